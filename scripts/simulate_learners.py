@@ -14,7 +14,7 @@ from pathlib import Path
 from random import Random
 from statistics import NormalDist, fmean
 
-from mteval.data.corpus import Segment, load_corpus
+from mteval.corpus.corpus import Segment, load_corpus
 
 CORPUS = Path(__file__).parents[1] / "corpora" / "travel"
 SEED = 2004

@@ -13,10 +13,10 @@ from collections import defaultdict
 from collections.abc import Iterator
 from pathlib import Path
 
-from mteval.data.sheets import write_table
-from mteval.data.study import LETTERS
+from mteval.io.sheets import write_table
 from mteval.toefl.audit import leaked_words, missing_terms
 from mteval.toefl.design import Design, load_design
+from mteval.toefl.study import LETTERS
 
 STUDY = Path(__file__).parents[1] / "corpora" / "reading"
 COLUMNS = ("examinee", "passage", "question", "system", "choice", "seconds", "simulated")

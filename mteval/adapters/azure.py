@@ -8,9 +8,9 @@ import msgspec
 
 from mteval.adapters.credentials import check_headers
 from mteval.adapters.service import Reply, ServiceAdapter, translation_or_failure
-from mteval.backends.faults import Cause, Rule
-from mteval.backends.urls import check_url, join_url
-from mteval.data.languages import Pair
+from mteval.corpus.languages import Pair
+from mteval.engines.faults import Cause, Rule
+from mteval.engines.urls import check_url, join_url
 
 _CODES = {"zh": "zh-Hans", "no": "nb", "tl": "fil"}
 

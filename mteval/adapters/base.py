@@ -5,9 +5,9 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import ClassVar
 
-from mteval.backends.progress import Advance, ignore_progress
-from mteval.data.corpus import Corpus
-from mteval.data.settings import Settings
+from mteval.corpus.corpus import Corpus
+from mteval.io.progress import Advance, ignore_progress
+from mteval.io.settings import Settings
 
 
 @dataclass(frozen=True)

@@ -5,8 +5,8 @@ from pathlib import Path
 
 from mteval.adapters.base import Adapter, Batch, Identity, Job
 from mteval.adapters.identities import identity_with_files
-from mteval.backends.process import run_lines, show_command
-from mteval.data.settings import Seconds
+from mteval.engines.process import run_lines, show_command
+from mteval.io.settings import Seconds
 
 
 class CommandAdapter(Adapter, frozen=True, kw_only=True):

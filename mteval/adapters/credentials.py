@@ -4,7 +4,7 @@ import re
 from collections.abc import Mapping
 
 from mteval.adapters.prompts import placeholders
-from mteval.backends.urls import names_secret
+from mteval.engines.urls import names_secret
 
 
 def custom_headers(headers: Mapping[str, str], key: str) -> dict[str, str]:

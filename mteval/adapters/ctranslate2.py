@@ -9,14 +9,14 @@ import msgspec
 
 from mteval.adapters.base import Adapter, Batch, Failure, Identity, Job
 from mteval.adapters.local import cut_off, opus_tags, translate_by_length
-from mteval.backends import converted_models
-from mteval.backends.checkpoints import model_path
-from mteval.backends.converted_models import Side, SpecialTokens
-from mteval.backends.digests import digest_files
-from mteval.backends.extras import import_extra, library_faults
-from mteval.backends.sentencepiece import open_sentencepiece
-from mteval.data.settings import Count, suggest
+from mteval.engines import converted_models
+from mteval.engines.checkpoints import model_path
+from mteval.engines.converted_models import Side, SpecialTokens
+from mteval.engines.extras import import_extra, library_faults
+from mteval.engines.sentencepiece import open_sentencepiece
 from mteval.errors import InputError
+from mteval.io.digests import digest_files
+from mteval.io.settings import Count, suggest
 
 _SIDES: tuple[Side, Side] = ("source", "target")
 

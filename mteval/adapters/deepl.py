@@ -8,9 +8,9 @@ import msgspec
 
 from mteval.adapters.credentials import refuse_written_keys
 from mteval.adapters.service import Reply, ServiceAdapter, translation_or_failure
-from mteval.backends.faults import Cause, Rule
-from mteval.backends.urls import check_url, join_url
-from mteval.data.languages import Pair
+from mteval.corpus.languages import Pair
+from mteval.engines.faults import Cause, Rule
+from mteval.engines.urls import check_url, join_url
 
 _SOURCES = {"no": "NB"}
 # DeepL keeps bare EN and PT as targets only for backward compatibility.

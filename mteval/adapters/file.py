@@ -6,10 +6,10 @@ from pathlib import Path
 from typing import ClassVar
 
 from mteval.adapters.base import Adapter, Batch, Identity, Job
-from mteval.backends.digests import digest_files
-from mteval.data.text import read_aligned
-from mteval.data.wmt import read_wmt_system
+from mteval.corpus.wmt import read_wmt_system
 from mteval.errors import InputError
+from mteval.io.digests import digest_files
+from mteval.io.text import read_aligned
 
 
 class FileAdapter(Adapter, frozen=True, kw_only=True):

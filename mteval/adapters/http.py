@@ -8,9 +8,9 @@ import msgspec
 from mteval.adapters.credentials import check_headers, custom_headers, refuse_written_keys
 from mteval.adapters.prompts import PLACEHOLDERS, fill, placeholders
 from mteval.adapters.service import Reply, ServiceAdapter, translation_or_failure
-from mteval.backends.faults import Cause, Rule
-from mteval.backends.urls import check_url
-from mteval.data.languages import Pair
+from mteval.corpus.languages import Pair
+from mteval.engines.faults import Cause, Rule
+from mteval.engines.urls import check_url
 
 _DEFAULT_BATCH_SIZE = 32
 

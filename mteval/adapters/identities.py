@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 
 from mteval.adapters.base import Identity
-from mteval.backends.digests import digest_files, named_files
+from mteval.io.digests import digest_files, named_files
 
 # Any other file that a command names may be one that it writes, such as a log.
 _SCRIPTS = frozenset({".py", ".sh", ".js", ".pl", ".rb", ".jar"})

@@ -9,11 +9,11 @@ from mteval.adapters.base import Failure, Job
 from mteval.adapters.credentials import check_headers, custom_headers, refuse_written_keys
 from mteval.adapters.prompts import DEFAULT_PROMPT, chat_messages, check_prompt
 from mteval.adapters.service import Reply, ServiceAdapter
-from mteval.backends.chat import CHAT_PATH, CHAT_RULES, parse_completion
-from mteval.backends.faults import Rule
-from mteval.backends.urls import check_url, join_url
-from mteval.data.languages import Pair
-from mteval.data.settings import Count, Temperature
+from mteval.corpus.languages import Pair
+from mteval.engines.chat import CHAT_PATH, CHAT_RULES, parse_completion
+from mteval.engines.faults import Rule
+from mteval.engines.urls import check_url, join_url
+from mteval.io.settings import Count, Temperature
 
 _OWN_FIELDS = ("model", "temperature", "seed", "max_tokens", "max_completion_tokens")
 

@@ -3,8 +3,8 @@
 import re
 from collections.abc import Collection, Mapping
 
-from mteval.data.languages import Pair, language_name
-from mteval.data.settings import suggest
+from mteval.corpus.languages import Pair, language_name
+from mteval.io.settings import suggest
 
 DEFAULT_PROMPT = (
     "Translate the following {source_language} text into {target_language}. "

@@ -5,9 +5,9 @@ from pathlib import Path
 
 from mteval.adapters.base import Adapter, Batch, Failure, Identity, Job
 from mteval.adapters.identities import identity_with_files
-from mteval.backends.callables import load_callable
-from mteval.data.settings import Count
+from mteval.engines.callables import load_callable
 from mteval.errors import RunError
+from mteval.io.settings import Count
 
 _SHAPE = (
     "It is given a list of sources and must return a list of as many strings. "

@@ -3,9 +3,9 @@
 from pkgutil import resolve_name
 
 from mteval.adapters.base import Adapter
-from mteval.backends.plugins import find_plugin, plugin_names
-from mteval.data.settings import suggest
+from mteval.engines.plugins import find_plugin, plugin_names
 from mteval.errors import InputError, RunError
+from mteval.io.settings import suggest
 
 ENTRY_POINT_GROUP = "mteval.adapters"
 

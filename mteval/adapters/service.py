@@ -10,12 +10,12 @@ import msgspec
 
 from mteval.adapters.base import Adapter, Batch, Failure, Identity, Job
 from mteval.adapters.credentials import custom_headers
-from mteval.backends.faults import Rule
-from mteval.backends.http import Client, Endpoint, Lost, Policy
-from mteval.backends.secrets import check_variable_name, read_key
-from mteval.backends.urls import show_url
-from mteval.data.languages import Pair
-from mteval.data.settings import Concurrency, Count, NonNegative, Seconds
+from mteval.corpus.languages import Pair
+from mteval.engines.faults import Rule
+from mteval.engines.http import Client, Endpoint, Lost, Policy
+from mteval.engines.secrets import check_variable_name, read_key
+from mteval.engines.urls import show_url
+from mteval.io.settings import Concurrency, Count, NonNegative, Seconds
 
 Reply = tuple[Sequence[str | Failure], Mapping[str, int]]
 """An output for each source of a request, and what the request cost."""

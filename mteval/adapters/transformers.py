@@ -8,12 +8,12 @@ import msgspec
 from mteval.adapters.base import Adapter, Batch, Failure, Identity, Job
 from mteval.adapters.local import cut_off, opus_tags, translate_by_length
 from mteval.adapters.prompts import DEFAULT_PROMPT, chat_messages, check_prompt
-from mteval.backends.checkpoints import find_checkpoint, local_folder
-from mteval.backends.generation import generate
-from mteval.backends.replies import UNFINISHED_REASONING, without_reasoning
-from mteval.backends.transformer_models import Precision, TransformerModel, choose_device, load_model
-from mteval.data.settings import Count, Name, suggest
+from mteval.engines.checkpoints import find_checkpoint, local_folder
+from mteval.engines.generation import generate
+from mteval.engines.replies import UNFINISHED_REASONING, without_reasoning
+from mteval.engines.transformer_models import Precision, TransformerModel, choose_device, load_model
 from mteval.errors import InputError
+from mteval.io.settings import Count, Name, suggest
 
 
 class TransformersAdapter(Adapter, frozen=True, kw_only=True):

@@ -4,12 +4,12 @@ from collections.abc import Mapping, Sequence
 
 from mteval.api.scoring import Metrics, metric_settings
 from mteval.api.shapes import checked_hypotheses, checked_segments
-from mteval.data.corpus import Segment, labelled
-from mteval.data.languages import Pair, parse_pair
-from mteval.data.settings import convert_settings
+from mteval.corpus.corpus import Segment, labelled
+from mteval.corpus.languages import Pair, parse_pair
 from mteval.gate.comparison import Side, compare_sides
 from mteval.gate.records import Comparison
 from mteval.gate.settings import GateSettings
+from mteval.io.settings import convert_settings
 from mteval.metrics.base import Metric
 from mteval.metrics.registry import build_metrics
 

@@ -7,9 +7,9 @@ from datetime import UTC
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from mteval.runs.project import Project, find_project
-from mteval.runs.records import Run, RunHeader
-from mteval.runs.store import find_run, read_history
+from mteval.project.project import Project, find_project
+from mteval.project.records import Run, RunHeader
+from mteval.project.store import find_run, read_history
 
 if TYPE_CHECKING:
     import pandas as pd

@@ -3,9 +3,9 @@
 from collections.abc import Mapping, Sequence
 
 from mteval.api.shapes import checked_hypotheses, checked_segments
-from mteval.data.languages import parse_pair
-from mteval.data.settings import convert_settings
+from mteval.corpus.languages import parse_pair
 from mteval.errors import InputError
+from mteval.io.settings import convert_settings
 from mteval.metrics.base import Score, score_hypotheses
 from mteval.metrics.registry import build_metrics
 from mteval.metrics.settings import MetricSettings

@@ -3,9 +3,9 @@
 import re
 from collections.abc import Iterable, Mapping, Sequence, Set
 
-from mteval.data.corpus import Segment, present_references
-from mteval.data.text import nfc, require_within_limits
+from mteval.corpus.corpus import Segment, present_references
 from mteval.errors import InputError
+from mteval.io.text import nfc, require_within_limits
 from mteval.metrics.base import require_one_each
 
 _REFERENCE_SHAPE = 'one list of references per segment, as in [["ref A of 1", "ref B of 1"], ["ref A of 2"]]'

@@ -11,13 +11,13 @@ from mteval.cli.main import BAD_INPUT, COULD_NOT_RUN
 from mteval.cli.options import Corpora, Json, Systems
 from mteval.errors import InputError, MtevalError
 from mteval.metrics.settings import BUILT_IN
-from mteval.runs.bench import Bench
-from mteval.runs.pipeline import plan
-from mteval.runs.preview import try_metric, try_reader, try_system
-from mteval.runs.project import find_project
-from mteval.runs.store import load_baseline
-from mteval.runs.systems import System
-from mteval.runs.workspace import Workspace, open_workspace
+from mteval.project.bench import Bench
+from mteval.project.pipeline import plan
+from mteval.project.preview import try_metric, try_reader, try_system
+from mteval.project.project import find_project
+from mteval.project.store import load_baseline
+from mteval.project.systems import System
+from mteval.project.workspace import Workspace, open_workspace
 
 app = typer.Typer()
 

@@ -12,12 +12,11 @@ from mteval.cli.console import warn
 from mteval.cli.metric_options import MetricNames, MetricsFile, SentencePiece, TokenizerOption, chosen_metrics
 from mteval.cli.options import Encoding, Json
 from mteval.cli.verdicts import JUnitFile, MarkdownFile, conclude
-from mteval.data.corpus import labelled, load_plain
-from mteval.data.names import file_names
-from mteval.data.text import read_aligned
+from mteval.corpus.corpus import labelled, load_plain
 from mteval.errors import InputError
 from mteval.gate.explanation import explain
 from mteval.gate.wording import score_changes
+from mteval.io.text import file_names, read_aligned
 from mteval.report.ci import Check
 
 app = typer.Typer()

@@ -7,11 +7,11 @@ from mteval.cli.console import progress
 from mteval.cli.verdicts import conclude
 from mteval.errors import InputError
 from mteval.gate.wording import score_changes
+from mteval.project import comparing
+from mteval.project.project import find_project
+from mteval.project.store import find_run
+from mteval.project.workspace import open_workspace
 from mteval.report.checks import check_of
-from mteval.runs import comparing
-from mteval.runs.project import find_project
-from mteval.runs.store import find_run
-from mteval.runs.workspace import open_workspace
 
 
 def compare_runs(names: list[str], as_json: bool, junit: Path | None, markdown: Path | None) -> None:

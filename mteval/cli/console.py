@@ -10,7 +10,7 @@ from typing import TextIO
 
 import msgspec
 
-from mteval.backends.progress import Advance
+from mteval.io.progress import Advance
 
 # Control characters steer a terminal, and CI runners obey `::command::` and `##[command]` in a log.
 _CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]")

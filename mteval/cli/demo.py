@@ -12,13 +12,13 @@ from mteval.cli.console import print_json, progress, say
 from mteval.cli.options import Json
 from mteval.cli.run_output import print_headers, print_runs, run_json, write_results
 from mteval.cli.toefl.results import print_study
-from mteval.data.study import load_study
-from mteval.runs.pipeline import plan, run_all
-from mteval.runs.project import Assignment, Project, find_project
-from mteval.runs.records import Run
-from mteval.runs.scaffold import copy_example
-from mteval.runs.workspace import open_workspace
+from mteval.project.pipeline import plan, run_all
+from mteval.project.project import Assignment, Project, find_project
+from mteval.project.records import Run
+from mteval.project.scaffold import copy_example
+from mteval.project.workspace import open_workspace
 from mteval.toefl.scoring import score_study
+from mteval.toefl.study import load_study
 
 app = typer.Typer()
 

@@ -8,13 +8,13 @@ import typer
 from mteval.api.frames import is_withheld, runs_sheet, segments_sheet
 from mteval.cli.console import print_json, say, warn
 from mteval.cli.options import Corpora, Json, RunNames, Systems
-from mteval.cli.output_paths import require_table_name
 from mteval.cli.run_choice import chosen_runs
-from mteval.data.sheets import write_table
 from mteval.errors import InputError
 from mteval.gate.wording import counted
-from mteval.runs.project import find_project
-from mteval.runs.store import read_history
+from mteval.io.outputs import TABLES, require_output
+from mteval.io.sheets import write_table
+from mteval.project.project import find_project
+from mteval.project.store import read_history
 
 app = typer.Typer()
 
@@ -34,7 +34,7 @@ def export(
     as_json: Json = False,
 ) -> None:
     """Write a table: of every stored run, or of the segments of each system's latest run on each corpus."""
-    require_table_name(output)
+    require_output(output, TABLES)
     project = find_project()
     if table == "runs" and not names:
         history = read_history(project).only(systems or (), corpora or ())

@@ -7,8 +7,8 @@ import typer
 from mteval.cli.console import print_json, say, warn
 from mteval.cli.options import Corpora, Json, Systems
 from mteval.cli.run_output import print_headers, run_json
-from mteval.runs.project import find_project
-from mteval.runs.store import read_baselines, read_history
+from mteval.project.project import find_project
+from mteval.project.store import read_baselines, read_history
 
 app = typer.Typer()
 

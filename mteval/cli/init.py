@@ -7,7 +7,7 @@ import typer
 
 from mteval.cli.console import print_json, say
 from mteval.cli.options import Json
-from mteval.runs.scaffold import start_project
+from mteval.project.scaffold import start_project
 
 app = typer.Typer()
 

@@ -89,7 +89,7 @@ def exit_code(arguments: Sequence[str]) -> int:
     except BaseException:
         import traceback
 
-        from mteval.backends.secrets import redact
+        from mteval.engines.secrets import redact
 
         _report(f"{redact(traceback.format_exc())}This is a bug in mteval. Please report it.", arguments)
         return COULD_NOT_RUN

@@ -7,11 +7,11 @@ from typing import Annotated
 
 import typer
 
-from mteval.backends.progress import ignore_progress
 from mteval.cli.console import progress
-from mteval.data.corpus import Corpus
-from mteval.data.settings import convert_settings, read_toml, suggest
+from mteval.corpus.corpus import Corpus
 from mteval.errors import InputError
+from mteval.io.progress import ignore_progress
+from mteval.io.settings import convert_settings, read_toml, suggest
 from mteval.metrics.base import Metric
 from mteval.metrics.registry import build_metrics
 from mteval.metrics.settings import BUILT_IN, MetricSettings

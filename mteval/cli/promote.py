@@ -7,9 +7,9 @@ import typer
 from mteval.cli.console import print_json, print_table, say, warn
 from mteval.cli.options import Corpora, Json, RunNames, Systems, require_names_or_filters
 from mteval.errors import InputError
-from mteval.runs import store
-from mteval.runs.project import Project, find_project
-from mteval.runs.records import Run, read_run
+from mteval.project import store
+from mteval.project.project import Project, find_project
+from mteval.project.records import Run, read_run
 
 app = typer.Typer()
 

@@ -10,10 +10,10 @@ from mteval.api.frames import is_withheld
 from mteval.cli.console import print_json, say, warn
 from mteval.cli.main import BAD_INPUT
 from mteval.cli.options import Corpora, Json, RunNames, Systems
-from mteval.cli.output_paths import require_suffix
 from mteval.cli.run_choice import chosen_runs
 from mteval.cli.run_output import print_headers, run_json, write_results
-from mteval.runs.project import find_project
+from mteval.io.outputs import require_output
+from mteval.project.project import find_project
 
 app = typer.Typer()
 
@@ -32,7 +32,7 @@ def report(
 
     It does not gate: it exits 0 whatever the verdicts, and 2 if a latest run cannot be read.
     """
-    require_suffix(output, (".html", ".htm"), "Give --output a file name that ends in .html.")
+    require_output(output, (".html", ".htm"))
     project = find_project()
     chosen = chosen_runs(project, names or (), systems or (), corpora or ())
     path = write_results(project, chosen.runs, output)

@@ -10,10 +10,10 @@ from mteval.cli.console import print_json, print_table, progress, say, warn
 from mteval.cli.main import BAD_INPUT, COULD_NOT_RUN, REGRESSED
 from mteval.cli.options import Corpora, Json, Systems
 from mteval.cli.run_output import print_runs, run_json, write_results
-from mteval.runs.pipeline import Outcome, Plan, plan, run_all
-from mteval.runs.preview import preview
-from mteval.runs.project import find_project
-from mteval.runs.workspace import open_workspace
+from mteval.project.pipeline import Outcome, Plan, plan, run_all
+from mteval.project.preview import preview
+from mteval.project.project import find_project
+from mteval.project.workspace import open_workspace
 
 app = typer.Typer()
 

@@ -4,9 +4,9 @@ from collections.abc import Sequence
 
 from mteval.cli.console import warn
 from mteval.cli.options import require_names_or_filters
+from mteval.project.project import Project
+from mteval.project.store import find_run
 from mteval.report.latest import Latest, latest_runs
-from mteval.runs.project import Project
-from mteval.runs.store import find_run
 
 
 def chosen_runs(

@@ -8,12 +8,12 @@ import msgspec
 from mteval.cli.console import print_table, say, warn
 from mteval.cli.verdicts import print_explanation, publish
 from mteval.gate.tables import comparison_tables
+from mteval.project.project import Project
+from mteval.project.records import Run, RunHeader
 from mteval.report.checks import check_of, problem_of, score_text, shared_notes
 from mteval.report.ci import Check, by_severity
-from mteval.runs.project import Project
-from mteval.runs.records import Run, RunHeader
+from mteval.report.toeic import describe
 from mteval.toefl import model_reading
-from mteval.toeic.wording import describe
 
 
 def run_json(header: RunHeader) -> dict[str, object]:

@@ -9,9 +9,8 @@ import typer
 from mteval.cli.console import print_json, print_table, say
 from mteval.cli.metric_options import MetricNames, MetricsFile, SentencePiece, TokenizerOption, chosen_metrics
 from mteval.cli.options import Encoding, Json, PairOption, References
-from mteval.data.corpus import load_plain
-from mteval.data.names import file_names
-from mteval.data.text import read_aligned
+from mteval.corpus.corpus import load_plain
+from mteval.io.text import file_names, read_aligned
 from mteval.metrics.base import Score, score_hypotheses
 from mteval.stats.measure import Measure
 

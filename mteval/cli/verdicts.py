@@ -9,18 +9,18 @@ import typer
 
 from mteval.cli.console import print_json, print_table, say, warn
 from mteval.cli.main import REGRESSED
-from mteval.cli.output_paths import require_suffix
-from mteval.data.files import write_atomically
 from mteval.gate.explanation import Explanation
 from mteval.gate.records import Comparison
 from mteval.gate.tables import comparison_tables
+from mteval.io.files import write_atomically
+from mteval.io.outputs import require_output
 from mteval.report.ci import Check, by_severity
 from mteval.report.markdown import STEP_SUMMARY_BYTES, summary_markdown
 
 
 def _ending_in(suffix: str) -> Callable[[Path | None], Path | None]:
     def check(path: Path | None) -> Path | None:
-        require_suffix(path, [suffix], f"Give that option a file name that ends in {suffix}.")
+        require_output(path, [suffix])
         return path
 
     return check

@@ -3,9 +3,9 @@
 from contextlib import suppress
 from urllib.parse import urlsplit
 
-from mteval.backends.urls import check_url
 from mteval.collect.people import ORGANISER_PATH, list_people
 from mteval.collect.store import Store, organiser_secret
+from mteval.engines.urls import check_url
 from mteval.errors import InputError
 
 LOOPBACK = "127.0.0.1"

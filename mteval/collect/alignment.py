@@ -3,7 +3,7 @@
 from collections import defaultdict
 from collections.abc import Sequence
 
-from mteval.data.corpus import Segment
+from mteval.corpus.corpus import Segment
 
 
 class Alignment:

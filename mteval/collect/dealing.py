@@ -8,9 +8,9 @@ import msgspec
 import numpy as np
 
 from mteval.collect.tasks import AskedQuestion, Assignment, PairTask, PassageTask, SentenceTask
-from mteval.data.study import LETTERS
 from mteval.errors import InputError
 from mteval.toefl.design import Booklet, Design
+from mteval.toefl.study import LETTERS
 
 MAX_TASKS = 1_000_000
 """For one invitation command."""

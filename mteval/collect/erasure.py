@@ -7,8 +7,8 @@ from urllib.parse import urlsplit
 from mteval.collect.exports import list_exports, remove_rows
 from mteval.collect.people import Person, find_person, list_people, progress_of
 from mteval.collect.store import Store, transaction
-from mteval.data.text import as_id
 from mteval.errors import InputError, RunError
+from mteval.io.text import as_id
 
 
 @dataclass(frozen=True)

@@ -8,9 +8,9 @@ from pathlib import Path
 from mteval.collect.people import Person
 from mteval.collect.store import Store, transaction
 from mteval.collect.tables import REQUIRED, Kind, Row, Sheet
-from mteval.data.sheets import write_table
-from mteval.data.tables import read_table
 from mteval.errors import InputError
+from mteval.io.sheets import write_table
+from mteval.io.tables import read_table
 
 _NUMBER_COLUMNS = {"score": int, "correct": int, "seconds": float}
 

@@ -14,11 +14,11 @@ from mteval.collect.people import Person, add_people, list_people
 from mteval.collect.store import Store, transaction
 from mteval.collect.tables import learners_translations
 from mteval.collect.tasks import PairTask, SentenceTask, Terms
-from mteval.data.corpus import Corpus
-from mteval.data.learners import Known, read_answers
-from mteval.data.panel import TOEIC
+from mteval.corpus.corpus import Corpus
+from mteval.corpus.panel import TOEIC
 from mteval.errors import InputError
 from mteval.toefl.design import Design
+from mteval.toeic.tables import Known, read_answers
 
 Translations = Mapping[str, Mapping[str, str]]
 """By learner or system, and then by segment id."""

@@ -6,8 +6,8 @@ from collections.abc import Iterator
 from contextlib import closing, contextmanager
 from pathlib import Path
 
-from mteval.data.files import private_folder
 from mteval.errors import InputError, RunError
+from mteval.io.files import private_folder
 
 Store = sqlite3.Connection
 

@@ -10,7 +10,7 @@ from mteval.collect.answers import Answered, answers_of
 from mteval.collect.people import Person
 from mteval.collect.store import Store
 from mteval.collect.tasks import PairTask, PassageTask, SentenceTask
-from mteval.data.corpus import Segment
+from mteval.corpus.corpus import Segment
 
 Kind = Literal["learners", "answers", "judgments", "responses"]
 Row = tuple[str | int | float | None, ...]

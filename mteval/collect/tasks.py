@@ -6,8 +6,8 @@ from typing import Literal
 
 import msgspec
 
-from mteval.data.study import LETTERS
 from mteval.errors import InputError
+from mteval.toefl.study import LETTERS
 
 Role = Literal["learner", "reader", "judge"]
 Answer = dict[str, str]

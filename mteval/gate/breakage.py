@@ -3,7 +3,7 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
-from mteval.data.corpus import Segment
+from mteval.corpus.corpus import Segment
 from mteval.gate.copying import untranslated_lines
 from mteval.gate.repetition import repeated_lines
 from mteval.gate.residue import is_escaped, is_leaked

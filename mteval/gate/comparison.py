@@ -7,8 +7,8 @@ from itertools import islice
 
 import numpy as np
 
-from mteval.data.corpus import Segment
-from mteval.data.languages import Pair
+from mteval.corpus.corpus import Segment
+from mteval.corpus.languages import Pair
 from mteval.errors import InputError
 from mteval.gate.breakage import Changes, find_changes
 from mteval.gate.differences import ROUNDING, Paired, pair_up, segment_losses

@@ -4,7 +4,7 @@ import re
 from collections.abc import Sequence
 from functools import cache
 
-from mteval.data.corpus import Segment
+from mteval.corpus.corpus import Segment
 
 _LATIN = "A-Za-z\u00aa-\u02ff\u1e00-\u1eff\uff21-\uff5a"
 _EAST_ASIAN = "\u3005-\u30ff\u3400-\u9fff\uf900-\ufaff\uff66-\uff9f\U00020000-\U0003ffff"

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import chain, zip_longest
 
-from mteval.data.corpus import Segment
+from mteval.corpus.corpus import Segment
 from mteval.gate.records import Comparison
 from mteval.gate.wording import counted
 

@@ -4,7 +4,7 @@ from collections.abc import Iterator, Mapping, Sequence
 
 import numpy as np
 
-from mteval.data.corpus import Segment
+from mteval.corpus.corpus import Segment
 from mteval.gate.breakage import Changes
 from mteval.gate.records import KindResult, MetricResult
 from mteval.gate.rules import Levels, can_reach

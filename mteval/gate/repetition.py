@@ -8,7 +8,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from mteval.data.corpus import Segment
+from mteval.corpus.corpus import Segment
 
 _WINDOW = 8
 _LINES_AT_ONCE = 512

@@ -6,7 +6,7 @@ Every repeat in these patterns is bounded, so the time is linear in the line.
 import re
 from html.entities import html5
 
-from mteval.data.corpus import Segment
+from mteval.corpus.corpus import Segment
 
 _FLAGS = re.IGNORECASE | re.VERBOSE
 

@@ -5,10 +5,10 @@ from collections.abc import Collection, Iterable
 
 import msgspec
 
-from mteval.data.panel import TOEIC
-from mteval.data.settings import Settings, suggest
+from mteval.corpus.panel import TOEIC
 from mteval.errors import InputError
 from mteval.gate.records import KINDS
+from mteval.io.settings import Settings, suggest
 from mteval.stats.measure import Measure
 
 DEFAULT_MARGIN_SHARE = 0.002

@@ -5,7 +5,7 @@ from itertools import pairwise
 
 import numpy as np
 
-from mteval.data.corpus import Segment
+from mteval.corpus.corpus import Segment
 from mteval.gate.differences import Paired, estimate
 from mteval.gate.records import Difference, Slice
 

@@ -8,10 +8,10 @@ from typing import Protocol
 import msgspec
 import numpy as np
 
-from mteval.backends.progress import Advance, ignore_progress
-from mteval.data.corpus import Segment
-from mteval.data.languages import Pair
+from mteval.corpus.corpus import Segment
+from mteval.corpus.languages import Pair
 from mteval.errors import InputError
+from mteval.io.progress import Advance, ignore_progress
 from mteval.stats.measure import Measure
 
 References = Sequence[Sequence[str]]

@@ -9,10 +9,10 @@ from typing import Any, TypedDict
 
 import numpy as np
 
-from mteval.backends.callables import load_callable
-from mteval.backends.digests import digest_files, named_files
-from mteval.backends.process import run_lines
+from mteval.engines.callables import load_callable
+from mteval.engines.process import run_lines
 from mteval.errors import InputError, RunError
+from mteval.io.digests import digest_files, named_files
 from mteval.metrics.base import Context, require_one_each
 from mteval.metrics.settings import ExternalSettings
 from mteval.stats.measure import Measure, mean_score, mean_statistics

@@ -3,11 +3,11 @@
 from collections.abc import MutableMapping, Sequence
 from pathlib import Path
 
-from mteval.backends.progress import Advance, ignore_progress
-from mteval.data.corpus import Segment
-from mteval.data.languages import Pair
-from mteval.data.settings import suggest
+from mteval.corpus.corpus import Segment
+from mteval.corpus.languages import Pair
 from mteval.errors import InputError, RunError
+from mteval.io.progress import Advance, ignore_progress
+from mteval.io.settings import suggest
 from mteval.metrics.base import Context, Metric
 from mteval.metrics.bleu import Bleu
 from mteval.metrics.chrf import Chrf
@@ -69,7 +69,7 @@ def _tokenizer(settings: MetricSettings, context: Context) -> Tokenizer:
 
 def _from_outside(name: str, settings: MetricSettings, context: Context) -> Metric:
     """An entry point is an `ExternalSettings`, or a function from a `Context` to a `Metric`."""
-    from mteval.backends.plugins import find_plugin, plugin_names
+    from mteval.engines.plugins import find_plugin, plugin_names
     from mteval.metrics.external import ExternalMetric
 
     definition = settings.external.get(name) or find_plugin(ENTRY_POINTS, name)

@@ -5,7 +5,7 @@ import re
 
 import msgspec
 
-from mteval.data.settings import Settings
+from mteval.io.settings import Settings
 from mteval.metrics.tokenizers import TokenizerName
 
 BUILT_IN = ("bleu", "chrf", "chrf++", "ter", "spbleu")

@@ -9,8 +9,8 @@ import numpy as np
 from rapidfuzz.distance import Levenshtein
 from sacrebleu.metrics import lib_ter
 
-from mteval.backends.progress import Advance
 from mteval.errors import InputError
+from mteval.io.progress import Advance
 from mteval.metrics.base import References, reference_signature, require_one_each
 from mteval.metrics.tokenizers import Tokenizer
 from mteval.stats.measure import Measure

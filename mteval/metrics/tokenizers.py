@@ -7,10 +7,10 @@ from functools import cache
 from pathlib import Path
 from typing import Literal, get_args
 
-from mteval.backends.digests import digest_files
-from mteval.backends.sentencepiece import open_sentencepiece
-from mteval.data.languages import UNSPACED
+from mteval.corpus.languages import UNSPACED
+from mteval.engines.sentencepiece import open_sentencepiece
 from mteval.errors import InputError
+from mteval.io.digests import digest_files
 
 TokenizerName = Literal["13a", "ja-mecab", "zh", "ko-mecab", "char", "intl", "none"]
 TOKENIZERS: tuple[TokenizerName, ...] = get_args(TokenizerName)
@@ -65,7 +65,7 @@ def load_tokenizer(name: TokenizerName) -> Tokenizer:
     if name == "13a":
         return Tokenizer(name, _split_13a, _cut_13a)
     if name == "ja-mecab":
-        from mteval.backends import mecab
+        from mteval.engines import mecab
 
         return Tokenizer(f"ja-mecab-{mecab.version()}", mecab.surfaces)
     tokenize, signature = _from_sacrebleu(name)

@@ -3,13 +3,13 @@
 from collections.abc import Sequence
 from dataclasses import replace
 
-from mteval.data.corpus import Segment
+from mteval.corpus.corpus import Segment
 from mteval.gate.explanation import Explanation, explain
 from mteval.metrics.settings import BUILT_IN
+from mteval.project.records import Run, RunHeader
 from mteval.report.ci import Check, Status
-from mteval.runs.records import Run, RunHeader
+from mteval.report.toeic import describe
 from mteval.toefl import model_reading
-from mteval.toeic.wording import describe
 
 WITHHELD_ERROR = "The run failed. Its message may quote the test set, so it is only in the run file."
 

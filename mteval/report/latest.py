@@ -7,9 +7,9 @@ from datetime import UTC, datetime
 from pathlib import Path
 
 from mteval.errors import InputError
-from mteval.runs.project import Project
-from mteval.runs.records import Run, RunHeader, read_header, read_run
-from mteval.runs.store import history_files, read_history
+from mteval.project.project import Project
+from mteval.project.records import Run, RunHeader, read_header, read_run
+from mteval.project.store import history_files, read_history
 
 # A run's id, which is its file's name: the time, the plain characters of its two names, and a random part.
 _ID = re.compile(r"(\d{8}-\d{6})-(.*?)[0-9a-f]{6}")

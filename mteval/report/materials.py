@@ -4,14 +4,14 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING
 
-from mteval.data.corpus import Corpus
-from mteval.data.names import file_name
-from mteval.data.study import STUDY_FILE, Study
+from mteval.corpus.corpus import Corpus
 from mteval.errors import MtevalError
-from mteval.runs.bench import load_test_set
-from mteval.runs.project import Project
-from mteval.runs.records import Run
-from mteval.runs.workspace import open_workspace
+from mteval.io.text import file_name
+from mteval.project.bench import load_test_set
+from mteval.project.project import Project
+from mteval.project.records import Run
+from mteval.project.workspace import open_workspace
+from mteval.toefl.study import STUDY_FILE, Study
 from mteval.toeic.calibration import Calibration
 
 if TYPE_CHECKING:  # It loads scipy, which a project without a study should not.

@@ -6,21 +6,21 @@ from collections.abc import Sequence
 from importlib.resources import files
 from pathlib import Path
 
-from mteval.data.files import write_atomically
 from mteval.gate.wording import counted, decimals, p_text
+from mteval.io.files import write_atomically
+from mteval.io.templates import render
+from mteval.project.project import Project
+from mteval.project.records import Run
+from mteval.project.store import History, read_history
 from mteval.report.axes import Axis
 from mteval.report.checks import score_text, shared_notes, status_of
 from mteval.report.ci import SEVERITY, visible
 from mteval.report.materials import Material, load_materials
 from mteval.report.rulers import plot_of, rulers_of
 from mteval.report.segments import data_elements
-from mteval.report.templates import render
+from mteval.report.toeic import caveats, points
 from mteval.report.trends import trends_of
 from mteval.report.verdicts import headline, verdicts_of
-from mteval.runs.project import Project
-from mteval.runs.records import Run
-from mteval.runs.store import History, read_history
-from mteval.toeic.wording import caveats, points
 
 _FUNCTIONS = {f.__name__: f for f in (caveats, counted, decimals, p_text, plot_of, points, score_text)}
 
@@ -28,7 +28,7 @@ _FUNCTIONS = {f.__name__: f for f in (caveats, counted, decimals, p_text, plot_o
 def write_report(project: Project, runs: Sequence[Run], path: Path) -> None:
     """The verdicts are those that `runs` store. Today's project adds learners, readers and references."""
     materials = load_materials(project, runs)
-    folder = files("mteval.report") / "templates" / "report"
+    folder = files("mteval.report") / "templates"
     script = "".join((folder / name).read_text("utf-8") for name in ("differences.js", "table.js")).encode()
     page = _page(materials, read_history(project), script)
     # The data comes last, so that the verdict shows while a large test set is still loading.
@@ -40,7 +40,7 @@ def _page(materials: Sequence[Material], history: History, script: bytes) -> str
     verdicts, headers = verdicts_of(materials), [entry.header for entry in history.entries]
     trends = [trend for material in materials for trend in trends_of(material, headers)]
     return render(
-        "report/page.html",
+        "page.html",
         "mteval.report",
         script_digest=base64.b64encode(hashlib.sha256(script).digest()).decode(),
         headline=headline(verdicts),

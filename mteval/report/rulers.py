@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import pairwise
 
-from mteval.data.panel import TOEIC
+from mteval.corpus.panel import TOEIC
 from mteval.report.axes import Axis, axis_around
 from mteval.report.materials import Material
 from mteval.toeic.calibration import Calibration

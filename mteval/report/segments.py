@@ -5,10 +5,10 @@ from html import escape
 
 import msgspec
 
-from mteval.data.languages import UNSPACED
+from mteval.corpus.languages import UNSPACED
+from mteval.project.pairing import pair_by_source
+from mteval.project.records import Run, SegmentResult
 from mteval.report.materials import Material
-from mteval.runs.pairing import pair_by_source
-from mteval.runs.records import Run, SegmentResult
 
 
 def data_elements(materials: Sequence[Material]) -> Iterator[bytes]:

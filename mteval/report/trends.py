@@ -4,10 +4,10 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import groupby, pairwise
 
+from mteval.project.records import RunHeader
 from mteval.report.axes import Axis, axis_around
 from mteval.report.materials import Material
 from mteval.report.rulers import made_by
-from mteval.runs.records import RunHeader
 from mteval.toeic.calibration import Calibration
 
 MOST_RUNS = 120

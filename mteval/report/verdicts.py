@@ -4,15 +4,15 @@ from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from mteval.data.languages import UNSPACED
+from mteval.corpus.languages import UNSPACED
 from mteval.gate.records import Comparison, Slice
 from mteval.gate.tables import TextTable, comparison_tables
 from mteval.gate.wording import counted
+from mteval.project.records import RunHeader
 from mteval.report.axes import Axis, axis_around
 from mteval.report.checks import check_of
 from mteval.report.ci import SEVERITY, Check
 from mteval.report.materials import Material
-from mteval.runs.records import RunHeader
 
 _OUTCOMES = {
     "failed": "could not be judged",

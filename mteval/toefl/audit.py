@@ -5,9 +5,9 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 
 import msgspec
 
-from mteval.data.languages import UNSPACED
-from mteval.data.study import Passage, Question
+from mteval.corpus.languages import UNSPACED
 from mteval.toefl.design import Texts
+from mteval.toefl.study import Passage, Question
 from mteval.toefl.terms import UNSPACED_SCRIPTS, Term, contains, plain, script, terms
 
 _FEWEST_FOR_COMMON = 6  # Passages. In fewer, even a key term can be in most of them.

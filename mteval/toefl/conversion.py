@@ -7,8 +7,8 @@ from pathlib import Path
 import msgspec
 import numpy as np
 
-from mteval.data.tables import read_table
 from mteval.errors import InputError
+from mteval.io.tables import read_table
 
 PAPER_POINTS = ((55, 465), (56, 471), (58, 477), (68, 518), (74, 544), (76, 550), (91, 620))
 """Tomita et al. 1993, Tables 1 to 4: percent right, and score."""

@@ -5,10 +5,10 @@ from collections.abc import Mapping, Sequence
 import msgspec
 import numpy as np
 
-from mteval.data.study import Passage, Study
 from mteval.errors import InputError
 from mteval.toefl.allocation import allocate
 from mteval.toefl.design import MAX_READERS, Booklet, Design, Reading, Texts
+from mteval.toefl.study import Passage, Study
 
 
 def make_design(

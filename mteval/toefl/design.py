@@ -6,11 +6,11 @@ from pathlib import Path
 
 import msgspec
 
-from mteval.data.files import decode_stored, write_atomically, write_stored
-from mteval.data.fingerprints import json_digest
-from mteval.data.study import Passage, Study
-from mteval.data.text import read_bytes
 from mteval.errors import InputError
+from mteval.io.digests import json_digest
+from mteval.io.files import decode_stored, write_atomically, write_stored
+from mteval.io.text import read_bytes
+from mteval.toefl.study import Passage, Study
 
 DESIGN_FILE = "design.json"
 FORMAT = 1

@@ -5,12 +5,12 @@ from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from mteval.data.responses import ENTRY_COLUMNS, Responses, truths
-from mteval.data.settings import suggest
-from mteval.data.study import LETTERS, Passage, Question, Study, option_index
-from mteval.data.text import as_id, respelt_ids
 from mteval.errors import InputError
+from mteval.io.settings import suggest
+from mteval.io.text import as_id, respelt_ids
 from mteval.toefl.design import Design
+from mteval.toefl.responses import ENTRY_COLUMNS, Responses, truths
+from mteval.toefl.study import LETTERS, Passage, Question, Study, option_index
 
 ASSUMED_OPTIONS = 4
 _NO_ANSWER = ("", "-", "ー", "−")  # A Japanese keyboard types the last two for the first.

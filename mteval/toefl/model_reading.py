@@ -10,12 +10,12 @@ from typing import Literal
 import msgspec
 import numpy as np
 
-from mteval.backends.progress import Advance, ignore_progress
-from mteval.data.fingerprints import json_digest
-from mteval.data.study import Passage, Question, Study
 from mteval.errors import RunError
-from mteval.readers.base import NO_CHOICE, Item, Reader
+from mteval.io.digests import json_digest
+from mteval.io.progress import Advance, ignore_progress
 from mteval.stats.measure import Measure, mean_score
+from mteval.toefl.reader import NO_CHOICE, Item, Reader
+from mteval.toefl.study import Passage, Question, Study
 
 MOST_UNANSWERED = 0.2
 """Beyond this share of replies that name no option, an accuracy says more of the reader than of the text."""

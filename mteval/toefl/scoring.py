@@ -5,10 +5,8 @@ from dataclasses import replace
 
 import msgspec
 
-from mteval.data.responses import Responses, read_responses
-from mteval.data.settings import suggest
-from mteval.data.study import Study
 from mteval.errors import InputError
+from mteval.io.settings import suggest
 from mteval.toefl.audit import leaked_words
 from mteval.toefl.breakdowns import AccuracyByTest, FailedQuestion, by_test, failed_questions
 from mteval.toefl.comparison import (
@@ -25,6 +23,8 @@ from mteval.toefl.design import DESIGN_FILE, Design, earlier_designs, find_desig
 from mteval.toefl.examinees import ReaderResult, reader_results
 from mteval.toefl.marking import Answer, Marked, mark_responses, row_of_other_design
 from mteval.toefl.notes import control_notes, size_notes
+from mteval.toefl.responses import Responses, read_responses
+from mteval.toefl.study import Study
 from mteval.toefl.tally import tally
 
 _CONTROL_NAMES = ("control", "human", "reference")

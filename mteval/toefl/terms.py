@@ -7,7 +7,7 @@ from functools import cache
 from itertools import groupby, zip_longest
 from typing import NamedTuple
 
-from mteval.data.languages import UNSPACED, language_name
+from mteval.corpus.languages import UNSPACED, language_name
 
 UNSPACED_SCRIPTS = {
     "CJK",
@@ -74,7 +74,7 @@ def contains(text: str, language: str) -> Callable[[str], bool]:
 
 
 def _nouns(text: str) -> Iterator[Term]:
-    from mteval.backends.mecab import analyse
+    from mteval.engines.mecab import analyse
 
     morphemes, end = analyse(text), 0
     for morpheme, following in zip_longest(morphemes, morphemes[1:]):

@@ -6,11 +6,11 @@ from collections.abc import Iterator, Sequence
 from itertools import groupby
 from pathlib import Path
 
-from mteval.data.corpus import Corpus
-from mteval.data.learners import Cells
+from mteval.corpus.corpus import Corpus
 from mteval.errors import InputError
 from mteval.metrics.tokenizers import words
 from mteval.toeic.marking import normalise
+from mteval.toeic.tables import Cells
 
 _FEWEST_ANSWERS, _MOST_TEXTS = 2, 8
 _FEWEST_IN_A_ROW = 3

@@ -5,10 +5,10 @@ from pathlib import Path
 import msgspec
 import numpy as np
 
-from mteval.backends.progress import Advance, ignore_progress
-from mteval.data.corpus import CORPUS_FILE, Corpus
-from mteval.data.panel import PanelSettings, SelectionSettings
+from mteval.corpus.corpus import CORPUS_FILE, Corpus
+from mteval.corpus.panel import PanelSettings, SelectionSettings
 from mteval.errors import InputError
+from mteval.io.progress import Advance, ignore_progress
 from mteval.stats.fitting import TINY, fit_line
 from mteval.toeic.panel import Panel, load_panel
 from mteval.toeic.patterns import fit_pattern, outliers, unusual_learners

@@ -4,7 +4,7 @@ from typing import Literal
 
 import msgspec
 
-from mteval.data.panel import TOEIC, Exam
+from mteval.corpus.panel import TOEIC, Exam
 
 Range = Literal["inside", "above", "below"]
 CEFR_MINIMA = {"A1": 120, "A2": 225, "B1": 550, "B2": 785, "C1": 945}

@@ -4,8 +4,8 @@ from collections.abc import Mapping, Sequence
 
 import numpy as np
 
-from mteval.data.corpus import Segment
-from mteval.data.fingerprints import json_digest
+from mteval.corpus.corpus import Segment
+from mteval.io.digests import json_digest
 from mteval.stats.measure import Measure, mean_score, mean_statistics
 from mteval.toeic.scale import Scale
 

@@ -7,14 +7,14 @@ import numpy as np
 from rapidfuzz.distance import Levenshtein
 from rapidfuzz.process import cdist
 
-from mteval.backends.progress import Advance, ignore_progress
-from mteval.data.corpus import Segment
-from mteval.data.languages import UNSPACED
-from mteval.data.learners import Cells
+from mteval.corpus.corpus import Segment
+from mteval.corpus.languages import UNSPACED
 from mteval.errors import InputError
+from mteval.io.progress import Advance, ignore_progress
 from mteval.metrics.chrf import sentence_chrf
 from mteval.metrics.tokenizers import words
 from mteval.toeic.scale import Marking, Scale, digest
+from mteval.toeic.tables import Cells
 
 _APOSTROPHES = str.maketrans("", "", "'’‘`´ʼ＇｀")
 _ANSWERS_PER_BATCH = 10_000

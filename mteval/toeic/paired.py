@@ -7,7 +7,7 @@ the pair was not compared.
 import msgspec
 import numpy as np
 
-from mteval.data.panel import Exam
+from mteval.corpus.panel import Exam
 from mteval.errors import InputError
 from mteval.stats.fitting import TINY, Line, fit_line, t_quantile
 from mteval.toeic.estimates import Estimate, Range, estimate, range_of

@@ -5,16 +5,16 @@ from pathlib import Path
 
 import numpy as np
 
-from mteval.backends.progress import Advance, ignore_progress
-from mteval.data.corpus import Corpus
-from mteval.data.learners import Known, as_matrix, read_answers, read_learners, read_marks
-from mteval.data.panel import TOEIC, Exam, PanelSettings
+from mteval.corpus.corpus import Corpus
+from mteval.corpus.panel import TOEIC, Exam, PanelSettings
 from mteval.errors import InputError
+from mteval.io.progress import Advance, ignore_progress
 from mteval.stats.fitting import TINY, fit_line
 from mteval.toeic.alignment import require_aligned
 from mteval.toeic.marking import mark_answers
 from mteval.toeic.profiles import MIN_ANSWERS
 from mteval.toeic.scale import MIN_LEARNERS, Marking
+from mteval.toeic.tables import Known, as_matrix, read_answers, read_learners, read_marks
 from mteval.toeic.validation import plain_marks
 
 

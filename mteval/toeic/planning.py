@@ -5,9 +5,9 @@ from bisect import bisect_left
 import msgspec
 import numpy as np
 
-from mteval.data.learners import MAX_LEARNERS
 from mteval.stats.fitting import t_quantile
 from mteval.toeic.scale import MIN_LEARNERS, Scale
+from mteval.toeic.tables import MAX_LEARNERS
 
 
 class Precision(msgspec.Struct, frozen=True):

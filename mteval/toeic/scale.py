@@ -8,13 +8,13 @@ import msgspec
 from msgspec import UNSET, Meta, UnsetType
 from msgspec.structs import replace
 
-from mteval.data.corpus import Corpus, Segment
-from mteval.data.files import decode_stored, write_stored
-from mteval.data.fingerprints import json_digest
-from mteval.data.panel import Exam, MarkingName, MethodName
-from mteval.data.settings import Share
-from mteval.data.text import read_bytes
+from mteval.corpus.corpus import Corpus, Segment
+from mteval.corpus.panel import Exam, MarkingName, MethodName
 from mteval.errors import InputError
+from mteval.io.digests import json_digest
+from mteval.io.files import decode_stored, write_stored
+from mteval.io.settings import Share
+from mteval.io.text import read_bytes
 from mteval.stats.fitting import Line
 from mteval.toeic.patterns import Pattern
 from mteval.toeic.validation import Errors

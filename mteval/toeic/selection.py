@@ -9,7 +9,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from mteval.data.panel import MethodName, SelectionSettings
+from mteval.corpus.panel import MethodName, SelectionSettings
 from mteval.stats.fitting import TINY, ridge_around_mean
 from mteval.toeic.search import descended_weights, remaining_after_removal
 from mteval.toeic.shortening import short_test

@@ -6,8 +6,8 @@ from typing import Literal
 import msgspec
 import numpy as np
 
-from mteval.backends.progress import Advance, ignore_progress
-from mteval.data.panel import TOEIC, Exam, SelectionSettings
+from mteval.corpus.panel import TOEIC, Exam, SelectionSettings
+from mteval.io.progress import Advance, ignore_progress
 from mteval.stats.fitting import TINY, fit_line
 from mteval.toeic.profiles import MIN_ANSWERS, Profiles, fit_profiles
 from mteval.toeic.selection import Selection, select

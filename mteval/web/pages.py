@@ -7,7 +7,7 @@ from importlib.resources import files
 from starlette.requests import Request
 from starlette.responses import HTMLResponse, RedirectResponse, Response
 
-from mteval.report.templates import render
+from mteval.io.templates import render
 
 LANGUAGES = ("ja", "en")
 

@@ -14,9 +14,9 @@ from mteval.collect.certificates import Certificate, read_certificate
 from mteval.collect.people import Person, choose_language, find_person, progress_of, record_consent
 from mteval.collect.store import Store
 from mteval.collect.tasks import MAX_TRANSLATION, PairTask, PassageTask, SentenceTask
-from mteval.data.languages import language_name
-from mteval.data.study import LETTERS
+from mteval.corpus.languages import language_name
 from mteval.errors import InputError
+from mteval.toefl.study import LETTERS
 from mteval.web.pages import PRIVATE, WORDING, asked_language, page, redirect, visitor_language
 
 _PAUSES = ("break", "late")

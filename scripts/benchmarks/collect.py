@@ -20,7 +20,7 @@ from itertools import takewhile
 from pathlib import Path
 from urllib.parse import urlencode, urlsplit
 
-from mteval.data.tables import read_table
+from mteval.io.tables import read_table
 
 PEOPLE, SECONDS, TARGET_MS = 200, 20, 200
 

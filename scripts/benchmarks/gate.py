@@ -13,11 +13,11 @@ from unittest import mock
 
 import numpy as np
 
-from mteval.data.corpus import load_plain
-from mteval.data.text import read_aligned, read_lines
+from mteval.corpus.corpus import load_plain
 from mteval.gate.breakage import find_changes
 from mteval.gate.comparison import Side, compare_sides
 from mteval.gate.settings import GateSettings
+from mteval.io.text import read_aligned, read_lines
 from mteval.metrics.registry import build_metrics
 from mteval.metrics.settings import MetricSettings
 

@@ -17,9 +17,9 @@ import transformers
 from mteval.adapters.base import Job
 from mteval.adapters.ctranslate2 import CTranslate2Adapter
 from mteval.adapters.transformers import TransformersAdapter
-from mteval.data.corpus import Corpus, CorpusSettings, Segment
-from mteval.data.languages import Pair
-from mteval.data.text import read_lines
+from mteval.corpus.corpus import Corpus, CorpusSettings, Segment
+from mteval.corpus.languages import Pair
+from mteval.io.text import read_lines
 
 MODEL, PREFIX, BATCH, LIMIT = "google-t5/t5-small", "translate English to German: ", 16, 512
 

@@ -10,11 +10,11 @@ import random
 import time
 from pathlib import Path
 
-from mteval.data.languages import Pair
-from mteval.data.study import Passage, Question, Study, StudySettings
-from mteval.readers.registry import build_reader
-from mteval.readers.settings import ReaderSettings
+from mteval.corpus.languages import Pair
 from mteval.toefl.model_reading import difference, read_study, summarise
+from mteval.toefl.reader_registry import build_reader
+from mteval.toefl.reader_settings import ReaderSettings
+from mteval.toefl.study import Passage, Question, Study, StudySettings
 
 
 def belebele(data: Path, count: int, seed: int) -> Study:

@@ -16,12 +16,12 @@ from pathlib import Path
 from msgspec.structs import replace
 from playwright.sync_api import sync_playwright
 
-from mteval.data.corpus import load_corpus
-from mteval.data.sheets import write_table
+from mteval.corpus.corpus import load_corpus
+from mteval.io.sheets import write_table
+from mteval.project.project import find_project
+from mteval.project.records import Run, digest, read_run
+from mteval.project.store import history_folder, read_history, store_run
 from mteval.report.page import write_report
-from mteval.runs.project import find_project
-from mteval.runs.records import Run, digest, read_run
-from mteval.runs.store import history_folder, read_history, store_run
 
 
 def seconds(action):

@@ -11,7 +11,7 @@ from pathlib import Path
 import numpy as np
 from toefl_statistics import BOTH_VARY, World
 
-from mteval.data.sheets import write_table
+from mteval.io.sheets import write_table
 
 SIZES = {
     "the paper's size": BOTH_VARY,

@@ -10,7 +10,7 @@ import numpy as np
 from toeic_simulation import world
 
 from mteval.cli.console import print_table
-from mteval.data.panel import PanelSettings, SelectionSettings
+from mteval.corpus.panel import PanelSettings, SelectionSettings
 from mteval.toeic.panel import load_panel
 from mteval.toeic.selection import SELECTORS
 from mteval.toeic.validation import guessing_error, held_out_residuals

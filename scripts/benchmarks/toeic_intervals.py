@@ -4,7 +4,7 @@ import numpy as np
 from toeic_simulation import by_segment, world
 
 from mteval.cli.console import print_table
-from mteval.data.panel import TOEIC, SelectionSettings
+from mteval.corpus.panel import TOEIC, SelectionSettings
 from mteval.toeic.calibration import calibrate
 from mteval.toeic.paired import outcomes_from_marks, place_paired
 from mteval.toeic.placement import difference, place

@@ -6,11 +6,11 @@ from pathlib import Path
 import numpy as np
 
 from mteval.cli.console import print_table
-from mteval.data.corpus import Segment
-from mteval.data.learners import Known, as_matrix, read_answers
-from mteval.data.tables import read_table
+from mteval.corpus.corpus import Segment
+from mteval.io.tables import read_table
 from mteval.toeic.marking import mark_answers
 from mteval.toeic.scale import Marking
+from mteval.toeic.tables import Known, as_matrix, read_answers
 
 
 def crowd_marks(folder, marking):

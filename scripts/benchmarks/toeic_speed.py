@@ -12,13 +12,13 @@ import numpy as np
 from sacrebleu.metrics import CHRF
 from toeic_simulation import world
 
-from mteval.data.corpus import Segment
-from mteval.data.learners import Cells
-from mteval.data.panel import SelectionSettings
-from mteval.data.sheets import write_table
+from mteval.corpus.corpus import Segment
+from mteval.corpus.panel import SelectionSettings
+from mteval.io.sheets import write_table
 from mteval.toeic.marking import mark_answers
 from mteval.toeic.scale import Marking
 from mteval.toeic.selection import SELECTORS
+from mteval.toeic.tables import Cells
 from mteval.toeic.validation import held_out_residuals
 
 LEARNERS, SEGMENTS, REFERENCES, SAMPLE = 500, 300, 16, 1500

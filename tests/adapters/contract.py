@@ -8,10 +8,10 @@ import pytest
 
 from mteval.adapters.base import Failure, Job
 from mteval.adapters.registry import adapter_class
-from mteval.data.corpus import Corpus, CorpusSettings, Segment
-from mteval.data.languages import parse_pair
-from mteval.data.settings import convert_settings
+from mteval.corpus.corpus import Corpus, CorpusSettings, Segment
+from mteval.corpus.languages import parse_pair
 from mteval.errors import InputError
+from mteval.io.settings import convert_settings
 
 
 def make_adapter(name, **settings):

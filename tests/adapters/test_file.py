@@ -2,7 +2,7 @@ from dataclasses import replace
 
 import pytest
 
-from mteval.data.corpus import CorpusSettings
+from mteval.corpus.corpus import CorpusSettings
 from mteval.errors import InputError
 from tests.adapters.contract import make_adapter, make_job, outputs_of
 

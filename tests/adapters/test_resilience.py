@@ -93,7 +93,7 @@ def test_a_reply_that_trickles_for_ever_times_out(call):
 
 
 def test_an_endless_reply_is_abandoned(call, monkeypatch):
-    monkeypatch.setattr("mteval.backends.http.MAX_REPLY_BYTES", 1_000_000)
+    monkeypatch.setattr("mteval.engines.http.MAX_REPLY_BYTES", 1_000_000)
 
     [failure] = call("openai", respond=scripted(chat_reply("x" * 2_000_000)), retries=0)
 

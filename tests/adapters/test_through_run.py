@@ -8,7 +8,7 @@ from collections import Counter
 
 import pytest
 
-from mteval.runs.systems import load_system
+from mteval.project.systems import load_system
 from tests.adapters.servers import (
     KEY,
     SERVICES,

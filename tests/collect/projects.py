@@ -7,7 +7,7 @@ from urllib.parse import urlsplit
 import httpx
 import lxml.html
 
-from mteval.data.tables import read_table
+from mteval.io.tables import read_table
 from mteval.web.app import build_app
 from tests.files import write_all
 

@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 from mteval.collect.alignment import Alignment
 from mteval.collect.dealing import deal_pairs, deal_sentences
 from mteval.collect.tasks import PairTask, SentenceTask
-from mteval.data.corpus import Segment
+from mteval.corpus.corpus import Segment
 from mteval.errors import InputError
 
 

@@ -5,7 +5,7 @@ import shutil
 import openpyxl
 import pytest
 
-from mteval.data.sheets import write_table
+from mteval.io.sheets import write_table
 from tests.collect.projects import OUTPUTS, REFERENCES, SOURCES, make_project, rows, source_on
 
 AWKWARD = [

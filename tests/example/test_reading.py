@@ -2,8 +2,8 @@ from collections import Counter
 
 import pytest
 
-from mteval.data.study import load_study
-from mteval.data.text import read_lines
+from mteval.io.text import read_lines
+from mteval.toefl.study import load_study
 from tests.files import ROOT
 
 

@@ -5,8 +5,8 @@ from collections import Counter
 
 import pytest
 
-from mteval.data.corpus import load_corpus
-from mteval.data.text import read_lines
+from mteval.corpus.corpus import load_corpus
+from mteval.io.text import read_lines
 from tests.files import ROOT
 
 TRAVEL = ROOT / "corpora" / "travel"

@@ -4,7 +4,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from mteval.data.corpus import Segment
+from mteval.corpus.corpus import Segment
 from mteval.gate.breakage import find_changes
 
 JA = "昨日は雨が降っていたので、私たちは家で映画を見ました。"

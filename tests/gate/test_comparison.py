@@ -5,8 +5,8 @@ import numpy as np
 import pytest
 from scipy import stats
 
-from mteval.data.corpus import Segment
-from mteval.data.languages import Pair
+from mteval.corpus.corpus import Segment
+from mteval.corpus.languages import Pair
 from mteval.errors import InputError, RunError
 from mteval.gate.comparison import Side, compare_sides
 from mteval.gate.explanation import explain

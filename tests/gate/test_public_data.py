@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 import mteval
-from mteval.data.text import read_lines
+from mteval.io.text import read_lines
 from scripts.benchmarks import gate as experiments
 
 pytestmark = pytest.mark.usefixtures("data")

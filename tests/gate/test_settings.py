@@ -1,8 +1,8 @@
 import pytest
 
-from mteval.data.settings import convert_settings
 from mteval.errors import InputError
 from mteval.gate.settings import GateSettings
+from mteval.io.settings import convert_settings
 
 
 def gated(table):

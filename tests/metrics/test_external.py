@@ -3,11 +3,11 @@ import sys
 
 import pytest
 
-from mteval.backends.progress import ignore_progress
-from mteval.data.corpus import Segment
-from mteval.data.languages import Pair
-from mteval.data.settings import convert_settings
+from mteval.corpus.corpus import Segment
+from mteval.corpus.languages import Pair
 from mteval.errors import InputError, RunError
+from mteval.io.progress import ignore_progress
+from mteval.io.settings import convert_settings
 from mteval.metrics.base import corpus_score
 from mteval.metrics.registry import build_metrics
 from mteval.metrics.settings import MetricSettings

@@ -7,8 +7,8 @@ from hypothesis import example, given, settings
 from hypothesis import strategies as st
 from sacrebleu.metrics import lib_ter
 
-from mteval.data.corpus import Segment
-from mteval.data.languages import Pair
+from mteval.corpus.corpus import Segment
+from mteval.corpus.languages import Pair
 from mteval.errors import InputError
 from mteval.metrics import bleu, blocks, chrf
 from mteval.metrics.base import corpus_score

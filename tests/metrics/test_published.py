@@ -6,9 +6,9 @@ import pytest
 import sacrebleu
 
 from mteval.api.scoring import score_systems
-from mteval.data.languages import Pair
-from mteval.data.text import read_lines
-from mteval.data.wmt import read_wmt
+from mteval.corpus.languages import Pair
+from mteval.corpus.wmt import read_wmt
+from mteval.io.text import read_lines
 
 
 def published(folder, metric):

@@ -8,9 +8,9 @@ from hypothesis import example, given, settings
 from hypothesis import strategies as st
 
 from mteval.api.scoring import score
-from mteval.backends import mecab
-from mteval.data.corpus import Segment
-from mteval.data.languages import Pair
+from mteval.corpus.corpus import Segment
+from mteval.corpus.languages import Pair
+from mteval.engines import mecab
 from mteval.errors import InputError
 from mteval.metrics.registry import build_metrics
 from mteval.metrics.settings import MetricSettings

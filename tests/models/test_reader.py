@@ -3,10 +3,10 @@ import random
 import pytest
 
 from mteval.errors import InputError, RunError
-from mteval.readers.base import Item
-from mteval.readers.registry import build_reader
-from mteval.readers.settings import ReaderSettings
 from mteval.toefl.model_reading import difference, read_study
+from mteval.toefl.reader import Item
+from mteval.toefl.reader_registry import build_reader
+from mteval.toefl.reader_settings import ReaderSettings
 from scripts.benchmarks.reader import belebele, drop_words
 from tests.models.conftest import CHAT
 

@@ -10,9 +10,9 @@ from pathlib import Path
 import httpx
 import pytest
 
-from mteval.readers.base import Item
-from mteval.readers.registry import build_reader
-from mteval.readers.settings import ReaderSettings
+from mteval.toefl.reader import Item
+from mteval.toefl.reader_registry import build_reader
+from mteval.toefl.reader_settings import ReaderSettings
 from tests.adapters.contract import make_adapter, make_job, outputs_of
 from tests.models.conftest import CHAT
 

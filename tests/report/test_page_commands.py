@@ -5,7 +5,7 @@ import shutil
 import pytest
 
 from mteval.api.frames import runs_frame, segments_frame
-from mteval.data.tables import read_table
+from mteval.io.tables import read_table
 from tests.report.page_project import REFERENCES, released, with_lines
 
 

@@ -2,10 +2,10 @@ import shutil
 
 import pytest
 
-from mteval.data.sheets import write_table
-from mteval.data.study import load_study
+from mteval.io.sheets import write_table
 from mteval.toefl.dealing import make_design
 from mteval.toefl.design import freeze_design
+from mteval.toefl.study import load_study
 from tests.files import FORMATS, toml, write_all
 
 # It says 蜂の家 where the questions say 巣箱, and leaves Varroa in English.

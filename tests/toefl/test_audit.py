@@ -2,8 +2,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from mteval.data.study import Passage, Question
 from mteval.toefl.audit import leaked_words, missing_terms
+from mteval.toefl.study import Passage, Question
 
 
 def passages(source, control, question, *options):

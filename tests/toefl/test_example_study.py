@@ -1,10 +1,10 @@
 import random
 import shutil
 
-from mteval.data.study import load_study
-from mteval.data.tables import read_table
+from mteval.io.tables import read_table
 from mteval.toefl.design import load_design
 from mteval.toefl.scoring import score_study
+from mteval.toefl.study import load_study
 from scripts.simulate_readers import CARELESS, COLUMNS, LEVELS, STUDY, simulate
 
 

@@ -4,10 +4,8 @@ import numpy as np
 import pytest
 from scipy import stats
 
-from mteval.data.languages import Pair
-from mteval.data.study import Passage, Question, Study, StudySettings
+from mteval.corpus.languages import Pair
 from mteval.errors import RunError
-from mteval.readers.base import NO_CHOICE
 from mteval.toefl.model_reading import (
     QuestionResult,
     describe,
@@ -18,6 +16,8 @@ from mteval.toefl.model_reading import (
     reading_statistics,
     summarise,
 )
+from mteval.toefl.reader import NO_CHOICE
+from mteval.toefl.study import Passage, Question, Study, StudySettings
 
 QUESTIONS = (Question("1", "Who?", ("Ann", "Bob", "Cy", "Di"), 2), Question("2", "Where?", ("in", "out"), 0))
 PASSAGES = tuple(

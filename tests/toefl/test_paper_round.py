@@ -6,8 +6,8 @@ from pathlib import Path
 import lxml.html
 import pytest
 
-from mteval.data.sheets import write_table
-from mteval.data.tables import read_table
+from mteval.io.sheets import write_table
+from mteval.io.tables import read_table
 
 ENTRY = ("examinee", "number", "choice", "passage", "question", "design")
 

@@ -3,8 +3,8 @@ import csv
 import numpy as np
 import pytest
 
-from mteval.data.responses import read_responses
 from mteval.toefl.marking import Answer, Marked
+from mteval.toefl.responses import read_responses
 from mteval.toefl.scoring import score_answers, score_responses
 
 MARKED = "examinee passage question system correct"

@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from mteval.data.panel import TOEIC
+from mteval.corpus.panel import TOEIC
 from mteval.errors import InputError
 from mteval.toeic.paired import outcomes_from_marks, place_paired
 from scripts.benchmarks.toeic_simulation import world

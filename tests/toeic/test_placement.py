@@ -6,9 +6,10 @@ from hypothesis import given
 from hypothesis import strategies as st
 from scipy import stats
 
-from mteval.data.corpus import Segment
-from mteval.data.panel import TOEIC, SelectionSettings
+from mteval.corpus.corpus import Segment
+from mteval.corpus.panel import TOEIC, SelectionSettings
 from mteval.errors import InputError
+from mteval.report.toeic import describe
 from mteval.toeic.calibration import calibrate
 from mteval.toeic.estimates import band
 from mteval.toeic.gating import mark_measure, mark_statistics
@@ -16,7 +17,6 @@ from mteval.toeic.placement import difference, half_width, place
 from mteval.toeic.planning import learners_needed, precision_with
 from mteval.toeic.selection import SELECTORS
 from mteval.toeic.validation import held_out_residuals
-from mteval.toeic.wording import describe
 from scripts.benchmarks.toeic_simulation import as_panel, by_segment, world
 
 ORDER = ["below", "inside", "above"]

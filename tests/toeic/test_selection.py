@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from mteval.data.panel import SelectionSettings
+from mteval.corpus.panel import SelectionSettings
 from mteval.stats.fitting import fit_line
 from mteval.toeic.search import descended_weights, remaining_after_removal
 from mteval.toeic.selection import SELECTORS, select

@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from mteval.data.panel import TOEIC, SelectionSettings
+from mteval.corpus.panel import TOEIC, SelectionSettings
 from mteval.toeic.selection import SELECTORS, Selection
 from mteval.toeic.validation import (
     folds,

@@ -9,7 +9,7 @@ from mteval.cli.console import print_json, say, warn
 from mteval.cli.options import Json
 from mteval.collect.erasure import erase_person, identify
 from mteval.collect.store import open_store
-from mteval.runs.project import find_project
+from mteval.project.project import find_project
 
 
 def erase(

@@ -15,11 +15,11 @@ from mteval.collect.exports import require_ours, write_export
 from mteval.collect.people import Person, list_people, progress_of
 from mteval.collect.store import FOLDER, Store, open_store
 from mteval.collect.tables import Sheet, judgment_sheets, learner_sheets, response_sheets
-from mteval.data.corpus import load_corpus
-from mteval.data.files import private_folder
-from mteval.data.settings import suggest
+from mteval.corpus.corpus import load_corpus
 from mteval.errors import InputError
-from mteval.runs.project import Project, find_project
+from mteval.io.files import private_folder
+from mteval.io.settings import suggest
+from mteval.project.project import Project, find_project
 from mteval.toefl.design import find_design
 
 

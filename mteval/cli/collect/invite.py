@@ -8,7 +8,6 @@ import numpy as np
 import typer
 from msgspec.structs import replace
 
-from mteval.backends.urls import is_loopback
 from mteval.cli.collect.names import corpus_name
 from mteval.cli.console import print_json, say, warn
 from mteval.cli.options import Json
@@ -23,12 +22,13 @@ from mteval.collect.invitations import (
 from mteval.collect.people import Person, list_people, progress_of
 from mteval.collect.store import Store, open_store
 from mteval.collect.tasks import SCORE_MONTHS, Terms
-from mteval.data.corpus import Corpus, load_corpus
-from mteval.data.study import is_study
-from mteval.data.text import as_id
+from mteval.corpus.corpus import Corpus, load_corpus
+from mteval.engines.urls import is_loopback
 from mteval.errors import InputError
-from mteval.runs.project import Project, find_project
+from mteval.io.text import as_id
+from mteval.project.project import Project, find_project
 from mteval.toefl.design import load_design
+from mteval.toefl.study import is_study
 
 _MAX_COUNT = 10_000
 _LONG = {"learner": 100, "judge": 600}
@@ -123,7 +123,7 @@ def _invite_judges(
     count: int,
     each: int | None,
 ) -> list[Person]:
-    from mteval.runs.store import latest_hypotheses
+    from mteval.project.store import latest_hypotheses
 
     project.assignments(names, [corpus.name])  # Refuses an unknown system, and suggests the nearest.
     systems = {name: latest_hypotheses(project, name, corpus) for name in names}

@@ -3,7 +3,7 @@
 import shlex
 from pathlib import Path
 
-from mteval.runs.project import Project
+from mteval.project.project import Project
 
 
 def corpus_name(project: Project, given: str) -> str:

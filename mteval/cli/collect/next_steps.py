@@ -8,9 +8,9 @@ import msgspec
 
 from mteval.cli.collect.names import shown
 from mteval.collect.tables import Sheet
-from mteval.data.corpus import CORPUS_FILE, CorpusSettings
-from mteval.data.settings import load_settings
-from mteval.runs.project import Project
+from mteval.corpus.corpus import CORPUS_FILE, CorpusSettings
+from mteval.io.settings import load_settings
+from mteval.project.project import Project
 
 _SCALE = "scale.json"
 

@@ -6,7 +6,6 @@ from typing import Annotated
 
 import typer
 
-from mteval.backends.urls import is_loopback
 from mteval.cli.console import print_json, say, warn
 from mteval.cli.options import Json
 from mteval.collect.addresses import (
@@ -19,7 +18,8 @@ from mteval.collect.addresses import (
 )
 from mteval.collect.people import list_people
 from mteval.collect.store import open_store
-from mteval.runs.project import find_project
+from mteval.engines.urls import is_loopback
+from mteval.project.project import find_project
 
 
 def serve(

@@ -12,7 +12,7 @@ from mteval.collect.addresses import latest_base_url, organiser_link
 from mteval.collect.answers import close_all_overdue
 from mteval.collect.people import list_people, progress_of
 from mteval.collect.store import open_store
-from mteval.runs.project import find_project
+from mteval.project.project import find_project
 
 
 def status(

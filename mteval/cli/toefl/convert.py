@@ -8,8 +8,8 @@ import typer
 from mteval.cli.console import print_json, say, warn
 from mteval.cli.options import Encoding, Json
 from mteval.cli.toefl.options import TableOption
-from mteval.data.text import as_id
 from mteval.errors import InputError
+from mteval.io.text import as_id
 from mteval.toefl.conversion import PAPER, load_conversion
 
 

@@ -9,9 +9,8 @@ from mteval.cli.console import print_json, say, warn
 from mteval.cli.options import Json
 from mteval.cli.toefl.options import StudyArgument, Systems
 from mteval.cli.toefl.studies import find_study, translate_study
-from mteval.data.study import Study
-from mteval.report.booklets import entry_sheet, write_materials
 from mteval.toefl.balance import Balance, measure_balance
+from mteval.toefl.booklets import entry_sheet, write_materials
 from mteval.toefl.dealing import make_design, require_feasible, with_readers
 from mteval.toefl.design import (
     DESIGN_FILE,
@@ -21,6 +20,7 @@ from mteval.toefl.design import (
     freeze_design,
     require_replaceable,
 )
+from mteval.toefl.study import Study
 
 _READERS = 60
 

@@ -11,10 +11,8 @@ from mteval.cli.console import print_json, print_table, progress, say, warn
 from mteval.cli.options import Json
 from mteval.cli.toefl.options import StudyArgument, Systems
 from mteval.cli.toefl.studies import find_study, translate_study
-from mteval.data.settings import convert_settings
-from mteval.data.study import Study
 from mteval.errors import InputError
-from mteval.readers.settings import ReaderSettings
+from mteval.io.settings import convert_settings
 from mteval.toefl.dealing import with_control
 from mteval.toefl.model_reading import (
     Difference,
@@ -25,6 +23,8 @@ from mteval.toefl.model_reading import (
     read_study,
     summarise,
 )
+from mteval.toefl.reader_settings import ReaderSettings
+from mteval.toefl.study import Study
 
 
 def read(
@@ -46,9 +46,9 @@ def read(
 
     The results are model-read accuracies: a proxy for people's, and never converted to a score.
     """
-    from mteval.readers.registry import build_reader
-    from mteval.runs.cache import open_cache
-    from mteval.runs.project import find_project
+    from mteval.io.cache import open_cache
+    from mteval.project.project import find_project
+    from mteval.toefl.reader_registry import build_reader
 
     study = find_study(study_name)
     project = find_project(study.folder)

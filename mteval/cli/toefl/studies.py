@@ -4,17 +4,17 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from mteval.cli.console import progress
-from mteval.data.responses import Responses, read_responses
-from mteval.data.settings import suggest
-from mteval.data.study import STUDY_FILE, Study, is_study, load_study
 from mteval.errors import InputError
+from mteval.io.settings import suggest
 from mteval.toefl.design import Texts
+from mteval.toefl.responses import Responses, read_responses
+from mteval.toefl.study import STUDY_FILE, Study, is_study, load_study
 
 
 def find_study(name: str | None) -> Study:
     if is_study(Path(name or ".")):
         return load_study(Path(name or "."))
-    from mteval.runs.project import find_project
+    from mteval.project.project import find_project
 
     folders = {each: folder for each, folder in find_project().folders.items() if is_study(folder)}
     if not folders:
@@ -43,8 +43,8 @@ def responses_with_study(
 
 
 def translate_study(study: Study, names: Sequence[str] | None) -> dict[str, Texts]:
-    from mteval.runs.project import find_project
-    from mteval.runs.translation import translate_all
+    from mteval.project.project import find_project
+    from mteval.project.translation import translate_all
 
     project = find_project(study.folder)
     systems = {name: system for name, system in project.systems.items() if system.pair == study.pair}

@@ -10,14 +10,14 @@ from msgspec.structs import replace
 from mteval.cli.console import print_json, print_table, progress, say, warn
 from mteval.cli.options import Json
 from mteval.cli.toeic import panels
-from mteval.data.panel import MethodName
-from mteval.data.text import read_bytes
+from mteval.corpus.panel import MethodName
 from mteval.errors import InputError
+from mteval.io.text import read_bytes
+from mteval.report.toeic import panel_phrase, points
 from mteval.toeic import calibration
 from mteval.toeic.placement import half_width
 from mteval.toeic.scale import Scale, save_scale
 from mteval.toeic.validation import folds
-from mteval.toeic.wording import panel_phrase, points
 
 _REASONS = {"unusual": "fails easy segments and passes hard ones", "outlier": "score far from the line"}
 

@@ -12,14 +12,13 @@ from mteval.cli.console import print_json, print_table, warn
 from mteval.cli.options import Json
 from mteval.cli.toeic import panels
 from mteval.cli.toeic.scales import estimate_cells
-from mteval.data.learners import Known, as_matrix, read_judgments, read_learners, read_marks
-from mteval.data.names import file_names
-from mteval.data.panel import PanelSettings
-from mteval.data.text import read_aligned
+from mteval.corpus.panel import PanelSettings
 from mteval.errors import InputError
+from mteval.io.text import file_names, read_aligned
 from mteval.toeic.marking import mark_texts
 from mteval.toeic.paired import outcomes_from_marks, place_paired
 from mteval.toeic.panel import Panel
+from mteval.toeic.tables import Known, as_matrix, read_judgments, read_learners, read_marks
 
 
 def paired(

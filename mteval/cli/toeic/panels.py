@@ -8,10 +8,10 @@ import msgspec
 import typer
 
 from mteval.cli.console import progress, warn
-from mteval.data.corpus import CORPUS_FILE, Corpus, is_corpus, load_corpus
-from mteval.data.panel import Blank, Exam, MarkingName, PanelSettings
-from mteval.data.settings import convert_settings
+from mteval.corpus.corpus import CORPUS_FILE, Corpus, is_corpus, load_corpus
+from mteval.corpus.panel import Blank, Exam, MarkingName, PanelSettings
 from mteval.errors import InputError
+from mteval.io.settings import convert_settings
 from mteval.toeic.panel import Panel, load_panel
 
 Folder = Annotated[Path | None, typer.Argument(metavar="[PANEL]", help="A corpus folder.")]

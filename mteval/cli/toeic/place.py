@@ -9,22 +9,21 @@ import typer
 
 from mteval.cli.console import print_json, print_table, progress, warn
 from mteval.cli.options import Encoding, Json
-from mteval.cli.output_paths import require_new_output, require_table_name
 from mteval.cli.toeic import panels
 from mteval.cli.toeic.scales import CorpusFolder, ScaleFile, corpus_of, estimate_cells
-from mteval.data.corpus import Corpus
-from mteval.data.learners import Cells, Known, read_answers, read_marks
-from mteval.data.names import file_names
-from mteval.data.settings import suggest
-from mteval.data.sheets import write_table
-from mteval.data.text import read_aligned
+from mteval.corpus.corpus import Corpus
 from mteval.errors import InputError
+from mteval.io.outputs import TABLES, require_output
+from mteval.io.settings import suggest
+from mteval.io.sheets import write_table
+from mteval.io.text import file_names, read_aligned
+from mteval.report.toeic import caveats, panel_phrase, points
 from mteval.toeic import placement
 from mteval.toeic.alignment import require_aligned
 from mteval.toeic.marking import mark_answers, mark_system, require_same_marking
 from mteval.toeic.placement import Difference, Placement
 from mteval.toeic.scale import Scale, load_scale
-from mteval.toeic.wording import caveats, panel_phrase, points
+from mteval.toeic.tables import Cells, Known, read_answers, read_marks
 
 
 def place(
@@ -56,8 +55,7 @@ def place(
     """Place systems from their outputs, or people from their answers or marks."""
     if sum(map(bool, (hypotheses, answers, marks))) != 1:
         raise InputError("Give exactly one of: output files, `--answers`, `--marks`.")
-    require_new_output(output, path, answers, marks, *(hypotheses or ()))
-    require_table_name(output)
+    require_output(output, TABLES, [path, answers, marks, *(hypotheses or ())])
     scale = load_scale(path)
     if marking and (scale.marking is None or marking != scale.marking.name):
         raise InputError(

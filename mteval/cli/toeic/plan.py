@@ -7,11 +7,11 @@ import typer
 from mteval.cli.console import print_json, print_table, say
 from mteval.cli.options import Json
 from mteval.cli.toeic.scales import ScaleFile
-from mteval.data.learners import MAX_LEARNERS
 from mteval.errors import InputError
+from mteval.report.toeic import panel_phrase, points
 from mteval.toeic.planning import learners_needed, precision_with
 from mteval.toeic.scale import load_scale
-from mteval.toeic.wording import panel_phrase, points
+from mteval.toeic.tables import MAX_LEARNERS
 
 _SIZES = {10, 20, 30, 50, 100, 200, 500}
 

@@ -6,11 +6,11 @@ from typing import Annotated
 import typer
 
 from mteval.cli.toeic.panels import open_corpus
-from mteval.data.corpus import Corpus, is_corpus
+from mteval.corpus.corpus import Corpus, is_corpus
 from mteval.errors import InputError
+from mteval.report.toeic import points
 from mteval.toeic.estimates import Estimate
 from mteval.toeic.scale import Scale
-from mteval.toeic.wording import points
 
 ScaleFile = Annotated[Path, typer.Argument(metavar="SCALE", help="A file from `mteval toeic calibrate`.")]
 CorpusFolder = Annotated[

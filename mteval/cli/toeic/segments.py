@@ -7,11 +7,11 @@ import typer
 
 from mteval.cli.console import print_json, print_table, say
 from mteval.cli.options import Json
-from mteval.cli.output_paths import require_new_output, require_table_name
 from mteval.cli.toeic.scales import CorpusFolder, ScaleFile, corpus_of
-from mteval.data.sheets import write_table
+from mteval.io.outputs import TABLES, require_output
+from mteval.io.sheets import write_table
+from mteval.report.toeic import panel_phrase
 from mteval.toeic.scale import load_scale
-from mteval.toeic.wording import panel_phrase
 
 
 def segments(
@@ -23,11 +23,10 @@ def segments(
     as_json: Json = False,
 ) -> None:
     """List a scale's segments. Difficulty is one less the learners' mean mark."""
-    require_table_name(output)
+    require_output(output, TABLES)
     scale, texts = load_scale(path), {}
     if sources or folder:
         corpus = corpus_of(scale, path, folder)
-        require_new_output(output, corpus.folder / (corpus.settings.table or ""))
         scale = scale.require_corpus(corpus)
         texts = {segment.id: segment.source for segment in corpus.segments}
     rows: list[dict[str, Any]] = [

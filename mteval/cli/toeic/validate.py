@@ -10,9 +10,10 @@ from msgspec.structs import replace
 from mteval.cli.console import print_json, print_table, progress, say, warn
 from mteval.cli.options import Json
 from mteval.cli.toeic import panels
-from mteval.data.panel import SelectionSettings
-from mteval.data.settings import require_known
+from mteval.corpus.panel import SelectionSettings
 from mteval.errors import InputError
+from mteval.io.settings import require_known
+from mteval.report.toeic import panel_phrase
 from mteval.toeic.calibration import require_length, selection_notes
 from mteval.toeic.panel import Panel
 from mteval.toeic.selection import SELECTORS
@@ -26,7 +27,6 @@ from mteval.toeic.validation import (
     paper_candidates,
     summarise,
 )
-from mteval.toeic.wording import panel_phrase
 
 _TITLES = {
     "nested": "Nested: segments are selected without the learner who is placed",

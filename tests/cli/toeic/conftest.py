@@ -1,6 +1,6 @@
 import pytest
 
-from mteval.data.sheets import write_table
+from mteval.io.sheets import write_table
 from tests.cli.toeic.planted import REFERENCES, SCORES, SEGMENTS, answers_of
 from tests.files import write
 

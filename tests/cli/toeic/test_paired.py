@@ -1,4 +1,4 @@
-from mteval.data.sheets import write_table
+from mteval.io.sheets import write_table
 from tests.cli.toeic.planted import SCORES, SEGMENTS, answers_of, loose
 
 

@@ -2,8 +2,8 @@ import shutil
 
 import pytest
 
-from mteval.data.corpus import load_corpus
-from mteval.data.sheets import write_table
+from mteval.corpus.corpus import load_corpus
+from mteval.io.sheets import write_table
 from mteval.toeic.calibration import calibrate_corpus
 from tests.cli.toeic.planted import SCORES, answers_of, loose
 from tests.files import write

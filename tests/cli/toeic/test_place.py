@@ -1,7 +1,7 @@
 import pytest
 
-from mteval.data.sheets import write_table
-from mteval.data.tables import read_table
+from mteval.io.sheets import write_table
+from mteval.io.tables import read_table
 from tests.cli.toeic.planted import REFERENCES, SCORES, SEGMENTS, answers_of
 from tests.files import write
 

@@ -3,7 +3,7 @@ import shutil
 
 import pytest
 
-from mteval.data.corpus import load_corpus
+from mteval.corpus.corpus import load_corpus
 from mteval.errors import InputError
 from mteval.toeic.marking import mark_system
 from mteval.toeic.scale import load_scale, save_scale

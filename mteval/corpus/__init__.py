@@ -1,0 +1,1 @@
+"""Test sets in each format, their languages, and finding a segment again after an edit."""

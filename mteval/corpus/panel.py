@@ -1,0 +1,72 @@
+"""The settings of a panel: learners with known scores, and how a scale is made from their answers."""
+
+import math
+from typing import Literal
+
+from mteval.io.settings import Count, Name, NonNegative, Settings, Share
+
+Blank = Literal["wrong", "not-asked"]
+MarkingName = Literal["chrf", "edit", "exact"]
+MethodName = Literal[
+    "auto", "all", "min-error", "max-correlation", "sugaya", "discrimination", "half-correct", "random"
+]
+
+
+class Exam(Settings, frozen=True, kw_only=True):
+    """The scale on which the learners' scores are certified."""
+
+    name: Name
+    low: float
+    high: float
+    step: float
+
+    def __post_init__(self) -> None:
+        if not 1e-6 <= self.step <= self.high - self.low < 1e9:
+            raise ValueError("an exam needs `low` below `high`, and a positive `step` that fits between them")
+
+    def nearest(self, score: float) -> float:
+        """The closest score that a certificate could show."""
+        return self._score_at(round(self._steps_to(score)))
+
+    def span(self, low: float, high: float) -> tuple[float, float]:
+        """An interval, widened to whole steps and cut off at the exam's ends."""
+        return self._score_at(math.floor(self._steps_to(low))), self._score_at(
+            math.ceil(self._steps_to(high))
+        )
+
+    def _steps_to(self, score: float) -> float:
+        return round((score - self.low) / self.step, 6)
+
+    def _score_at(self, steps: int) -> float:
+        return float(min(max(round(self.low + steps * self.step, 6), self.low), self.high))
+
+
+TOEIC = Exam(name="TOEIC", low=10, high=990, step=5)
+
+
+class SelectionSettings(Settings, frozen=True, kw_only=True):
+    """How the segments of a scale are chosen."""
+
+    method: MethodName = "auto"
+    length: Count | None = None
+    min_discrimination: Share = 0.3
+    seed: NonNegative = 0
+
+
+class PanelSettings(SelectionSettings, frozen=True, kw_only=True):
+    """The `[panel]` table of corpus.toml. Paths are relative to that file."""
+
+    learners: str
+    answers: str | None = None
+    marks: str | None = None
+    blank: Blank | None = None
+    marking: MarkingName | None = None
+    """For `answers`, chrf by default. With `marks`, it states that they were made by this marking."""
+    strict: bool = False
+    """Mark the strings as they are, so that case, punctuation, spacing and width count."""
+    exam: Exam = TOEIC
+    simulated: bool = False
+
+    def __post_init__(self) -> None:
+        if bool(self.answers) == bool(self.marks):
+            raise ValueError("a panel needs exactly one of `answers` and `marks`")

@@ -1,1 +1,0 @@
-"""Users' files: text, tables, settings, corpora, panels and studies."""

@@ -1,0 +1,201 @@
+"""The HTTP core of every service: JSON requests with timeouts and retries, and keys kept secret."""
+
+import itertools
+import random
+import time
+from collections import Counter
+from collections.abc import Callable, Generator, Iterable, Mapping, Sequence
+from dataclasses import dataclass, field
+from datetime import UTC, datetime
+from threading import Event, Lock
+from typing import TypeVar
+
+import httpx
+import msgspec
+
+from mteval.engines.concurrency import Item, map_unordered
+from mteval.engines.faults import Cause, Fault, Rule, backoff, cause_of, retry_after
+from mteval.engines.health import Health
+from mteval.engines.secrets import conceal, redact
+from mteval.engines.urls import is_loopback, show_url
+from mteval.errors import RunError
+
+Result = TypeVar("Result")
+
+MAX_REPLY_BYTES = 20_000_000
+MAX_RETRY_AFTER_SECONDS = 120
+_CONNECT_SECONDS = 5.0
+_SHOWN_REPLY_CHARACTERS = 400
+
+
+@dataclass(frozen=True)
+class Policy:
+    concurrency: int = 8
+    timeout: float = 120
+    """Seconds for one attempt."""
+    retries: int = 10
+    patience: float = 10
+    """Seconds for which every request may fail before the service counts as down."""
+
+
+@dataclass(frozen=True)
+class Endpoint:
+    url: str
+    headers: Mapping[str, str] = field(default_factory=dict, repr=False)
+    key: str = field(default="", repr=False)
+    """The secret inside `headers` or the bodies, to be removed from whatever comes back."""
+    key_env: str | None = None
+    rules: Sequence[Rule] = ()
+
+
+@dataclass(frozen=True)
+class Lost:
+    """A request that was given up, while others may still succeed."""
+
+    reason: str
+    divide: bool
+    """Whether the server objected to the content, and less of it could be sent."""
+
+
+class Client:
+    """Serves one call of `map`, whose `work` calls `post`."""
+
+    def __init__(self, endpoint: Endpoint, policy: Policy) -> None:
+        self._endpoint, self._policy = endpoint, policy
+        self._health = Health(policy.concurrency, policy.patience)
+        self._stop, self._lock, self._rng = Event(), Lock(), random.Random()
+        self._counts: Counter[str] = Counter()
+        try:
+            self._http = httpx.Client(
+                headers=httpx.Headers({"Content-Type": "application/json", **endpoint.headers}),
+                timeout=httpx.Timeout(policy.timeout, connect=min(policy.timeout, _CONNECT_SECONDS)),
+                limits=httpx.Limits(max_connections=None, max_keepalive_connections=None),
+                follow_redirects=False,
+                verify=httpx.create_ssl_context(),
+                # A proxy could not reach this machine's own servers.
+                trust_env=not is_loopback(endpoint.url),
+            )
+        except (ValueError, ImportError, OSError, httpx.InvalidURL) as error:
+            raise self._error(f"cannot be called; check the proxy and SSL variables: {error}") from None
+
+    def map(
+        self, work: Callable[[Item], Result], items: Iterable[Item]
+    ) -> Generator[list[Result], None, None]:
+        with self._http:
+            yield from map_unordered(work, items, self._policy.concurrency, self._stop)
+
+    def post(self, body: object, parse: Callable[[bytes], Result], divisible: bool = False) -> Result | Lost:
+        """The parsed reply. `parse` raises `ValueError` for a malformed one, which is tried again.
+
+        A `divisible` request that is rejected says nothing of the service, since its halves may pass.
+        Raises `RunError` when no other request could do better: a bad key, a spent quota, a dead server.
+        """
+        content, request = msgspec.json.encode(body), object()
+        strikes, successes = 0, self._health.successes
+        for attempt in itertools.count():
+            self._count("retries" if attempt else "requests")
+            outcome = self._attempt(content, parse)
+            if not isinstance(outcome, Fault):
+                self._health.succeeded()
+                return outcome
+            self._stop_if_hopeless(outcome, request)
+            # Neither waiting one's turn at a service that is answering others, nor an outage, is a strike.
+            queued = outcome.cause is Cause.THROTTLED and self._health.successes > successes
+            strikes += not (queued or outcome.cause is Cause.UNREACHABLE)
+            successes = self._health.successes
+            if outcome.cause is Cause.INPUT or strikes > self._policy.retries:
+                return self._give_up(outcome, attempt + 1, divisible)
+            if self._stop.wait(backoff(outcome, attempt, self._rng)):
+                break
+        raise self._error("was left before it had answered.")
+
+    def conceal(self, text: str) -> str:
+        """A successful reply's text, without the key if the server echoed it."""
+        return conceal(text, self._endpoint.key)
+
+    def take_counts(self) -> Counter[str]:
+        """The `requests` and `retries` since the last call."""
+        with self._lock:
+            counts, self._counts = self._counts, Counter()
+        return counts
+
+    def _count(self, name: str) -> None:
+        with self._lock:
+            self._counts[name] += 1
+
+    def _attempt(self, content: bytes, parse: Callable[[bytes], Result]) -> Result | Fault:
+        try:
+            response, reply = self._exchange(content)
+        except (httpx.ConnectError, httpx.ConnectTimeout, httpx.ProxyError) as error:
+            return Fault(Cause.UNREACHABLE, self._quote(str(error)))
+        except httpx.TimeoutException:
+            return Fault(Cause.TRANSIENT, f"timed out after {self._policy.timeout:g} s")
+        except (httpx.InvalidURL, httpx.LocalProtocolError) as error:
+            return Fault(Cause.SETTINGS, self._quote(str(error)))
+        except httpx.HTTPError as error:
+            return Fault(Cause.TRANSIENT, self._quote(f"{type(error).__name__}: {error}"))
+        if not response.is_success:
+            return self._status_fault(response, reply.decode(errors="replace"))
+        try:
+            return parse(reply)
+        except (ValueError, RecursionError, msgspec.DecodeError) as error:
+            detail = f"malformed reply ({error}): {reply.decode(errors='replace')}"
+            return Fault(Cause.TRANSIENT, self._quote(detail))
+
+    def _exchange(self, content: bytes) -> tuple[httpx.Response, bytes]:
+        # httpx times each read, so by itself it would wait for ever on a reply that trickles.
+        deadline, reply = time.monotonic() + self._policy.timeout, bytearray()
+        with self._http.stream("POST", self._endpoint.url, content=content) as response:
+            for chunk in response.iter_bytes():
+                reply += chunk
+                if time.monotonic() > deadline:
+                    raise httpx.ReadTimeout("")
+                if len(reply) > MAX_REPLY_BYTES:
+                    raise httpx.ReadError(f"the reply is over {MAX_REPLY_BYTES // 1_000_000} MB")
+        return response, bytes(reply)
+
+    def _status_fault(self, response: httpx.Response, reply: str) -> Fault:
+        status = response.status_code
+        if response.has_redirect_location:
+            place = show_url(response.headers["location"])
+            reply = f"a redirect to {place}, which is not followed. If you trust it, set that address."
+        cause = cause_of(status, reply, self._endpoint.rules)
+        wait = retry_after(response.headers, datetime.now(UTC))
+        if status == 503 and wait:
+            cause = Cause.THROTTLED
+        return Fault(cause, self._quote(f"HTTP {status} {reply}"), wait)
+
+    def _stop_if_hopeless(self, fault: Fault, request: object) -> None:
+        said = f"{fault.cause.value}: {fault.detail}"
+        if fault.cause is Cause.KEY:
+            variable = self._endpoint.key_env
+            remedy = f"Check the key in {variable}." if variable else "None was sent: set `key_env`."
+            raise self._error(f"{said}\n{remedy}")
+        if fault.cause in (Cause.QUOTA, Cause.SETTINGS):
+            raise self._error(said)
+        if (fault.retry_after or 0) > MAX_RETRY_AFTER_SECONDS:
+            raise self._error(
+                f"asks for a wait of {fault.retry_after:,.0f} s, over the limit of "
+                f"{MAX_RETRY_AFTER_SECONDS} s: {fault.detail}"
+            )
+        outage = fault.cause in (Cause.UNREACHABLE, Cause.TRANSIENT)
+        if outage and self._health.down_after_fault(request, fault.cause, time.monotonic()):
+            raise self._error(f"{said}\nNo request is getting through. Check the address and the server.")
+
+    def _give_up(self, fault: Fault, attempts: int, divisible: bool) -> Lost:
+        if fault.cause is Cause.THROTTLED and self._policy.retries:
+            raise self._error(f"still {fault.cause.value} after {attempts} attempts: {fault.detail}")
+        rejected = fault.cause is Cause.INPUT
+        what = fault.cause.value if rejected else f"failed at attempt {attempts}, the last"
+        divide = rejected and divisible
+        if not divide and self._health.down_after_loss():
+            raise self._error(f"is failing every request, most recently with: {fault.detail}")
+        return Lost(f"the service {what}: {fault.detail}", divide)
+
+    def _quote(self, text: str) -> str:
+        """Redacted before it is shortened, which could leave half a key."""
+        start = " ".join(redact(text, [self._endpoint.key]).split())[:_SHOWN_REPLY_CHARACTERS]
+        return "".join(filter(str.isprintable, start))
+
+    def _error(self, predicate: str) -> RunError:
+        return RunError(redact(f"{show_url(self._endpoint.url)} {predicate}", [self._endpoint.key]))

@@ -1,0 +1,1 @@
+"""Text, tables, settings, the cache and safe writes."""

@@ -1,0 +1,68 @@
+"""The guard that keeps a file which the user names as an output from replacing one of their inputs."""
+
+import os
+from collections.abc import Collection, Iterable, Iterator
+from contextlib import suppress
+from fnmatch import fnmatchcase
+from pathlib import Path
+
+from mteval.errors import InputError
+from mteval.io.settings import read_toml
+
+TABLES = (".csv", ".tsv", ".xlsx")
+_SETTINGS = ("mteval.toml", "corpus.toml", "study.toml")
+
+
+def require_output(
+    path: Path | None, suffixes: Collection[str], reading: Iterable[Path | None] = (), *, role: str = ""
+) -> None:
+    """Refuse to write `path` if the command is `reading` it, or if a settings file names it.
+
+    `role` is the one key under which settings may name it, as `scale` names the file that calibrating writes.
+    """
+    if path is None:
+        return
+    # An option that lacks its value would otherwise take the next input file, and overwrite it.
+    if path.suffix.lower() not in suffixes:
+        raise InputError(f"{path} would be written. Give a file name that ends in {' or '.join(suffixes)}.")
+    if not path.exists():
+        return
+    if any(other and other.exists() and other.samefile(path) for other in reading):
+        raise InputError(f"Writing {path} would replace a file that is being read. Name another.")
+    for settings, folder in _settings_around(path):
+        for key, value in _strings(read_toml(settings), ""):
+            if key != role and _names(folder, value, path):
+                raise InputError(f"Writing {path} would replace a file that {settings} names. Name another.")
+
+
+def _settings_around(path: Path) -> Iterator[tuple[Path, Path]]:
+    """The settings files of whatever holds `path` or the working folder, each with the base of its paths."""
+    for folder in dict.fromkeys([*path.resolve().parents, Path.cwd(), *Path.cwd().parents]):
+        yield from ((folder / name, folder) for name in _SETTINGS if (folder / name).is_file())
+        if (folder / _SETTINGS[0]).is_file():
+            yield from ((file, folder) for file in folder.glob("systems/[!.]*.toml"))
+            yield from (
+                (file, file.parent) for name in _SETTINGS for file in folder.glob(f"corpora/*/{name}")
+            )
+
+
+def _strings(value: object, key: str) -> Iterator[tuple[str, str]]:
+    if isinstance(value, str):
+        yield key, value
+    elif isinstance(value, dict):
+        for name, item in value.items():
+            yield from _strings(item, name)
+    elif isinstance(value, list):
+        for item in value:
+            yield from _strings(item, key)
+
+
+def _names(folder: Path, value: str, path: Path) -> bool:
+    if "{corpus}" in value:
+        pattern = os.path.normpath(value.replace("[", "[[]").replace("{corpus}", "*"))
+        return fnmatchcase(
+            str(path.resolve()) if Path(value).is_absolute() else os.path.relpath(path, folder), pattern
+        )
+    with suppress(OSError, ValueError):  # Most strings are no file's name.
+        return (folder / value).samefile(path)
+    return False

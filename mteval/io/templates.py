@@ -1,0 +1,22 @@
+"""HTML from Jinja templates, in which users' text stays text."""
+
+from functools import cache
+
+import jinja2
+
+
+def render(template: str, package: str, **values: object) -> str:
+    """Fill `template`, a file in the `templates` folder of `package`. An undefined name is an error."""
+    return _environment(package).get_template(template).render(values)
+
+
+@cache
+def _environment(package: str) -> jinja2.Environment:
+    return jinja2.Environment(
+        loader=jinja2.PackageLoader(package),
+        autoescape=True,
+        undefined=jinja2.StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+        keep_trailing_newline=True,
+    )

@@ -1,0 +1,144 @@
+"""Text files, and line-aligned text in which only a line feed ends a line."""
+
+import unicodedata
+from collections import Counter
+from collections.abc import Iterable, Sequence
+from pathlib import Path
+from typing import BinaryIO
+
+from mteval.errors import InputError
+
+MAX_FILE_BYTES = 512 * 2**20
+MAX_SEGMENT_CHARACTERS = 100_000
+MAX_ROWS = 5_000_000
+
+
+def nfc(text: str) -> str:
+    return unicodedata.normalize("NFC", text)
+
+
+def as_id(cell: str) -> str:
+    """An id without surrounding spaces and at normal width. `007` and `NA` stay as they are."""
+    return unicodedata.normalize("NFKC", cell).strip()
+
+
+def storable(text: str) -> str:
+    """A file name or an argument that is not UTF-8 arrives with surrogates, which JSON cannot hold."""
+    return text.encode("utf-8", "surrogateescape").decode("utf-8", "replace")
+
+
+def respelt_ids(name: str, known: Iterable[str]) -> list[str]:
+    """The ids that `name` may have been: a spreadsheet saves 01 as 1, and a data frame with a gap as 1.0."""
+    return [each for each in known if name.removesuffix(".0") in (each, each.isdecimal() and str(int(each)))]
+
+
+def read_bytes(path: Path) -> bytes:
+    try:
+        # A pipe has no size, so it is cut off while it is read instead.
+        if (size := path.stat().st_size) <= MAX_FILE_BYTES:
+            with path.open("rb") as file:
+                content = file.read(size) if size else _read_stream(file)
+            if len(content) <= MAX_FILE_BYTES:
+                return content
+    except OSError as error:
+        raise InputError(f"Cannot read {path}: {error.strerror}.") from None
+    raise InputError(f"{path} is larger than the limit of {MAX_FILE_BYTES // 2**20} MiB. Split it.")
+
+
+def _read_stream(file: BinaryIO) -> bytes:
+    """In pieces, since `read(limit)` reserves the whole limit at once."""
+    content = bytearray()
+    while len(content) <= MAX_FILE_BYTES and (piece := file.read(2**20)):
+        content += piece
+    return bytes(content)
+
+
+def read_text(path: Path, encoding: str | None = "utf-8") -> str:
+    """The file's text in NFC, without a byte order mark. `None` is for formats that are always UTF-8."""
+    remedy = "Save it as UTF-8"
+    if encoding:
+        remedy += (
+            ", or name its encoding with `--encoding` or the `encoding` setting: "
+            "`cp932` for Shift_JIS, `utf-16` for UTF-16"
+        )
+    content = read_bytes(path)
+    try:
+        text = content.decode(encoding or "utf-8")
+    except LookupError:
+        raise InputError(f"`{encoding}` is not an encoding. Try `utf-8`, `cp932` or `utf-16`.") from None
+    except UnicodeError as error:
+        line = content.count(b"\n", 0, getattr(error, "start", 0)) + 1
+        raise InputError(f"{path}, line {line}, is not {encoding or 'utf-8'} text. {remedy}.") from None
+    # English in UTF-16 is also valid UTF-8, with every other character a NUL.
+    if text.count("\0") > max(2, len(text) // 3):
+        raise InputError(f"{path} is full of NUL bytes, as UTF-16 is. {remedy}.")
+    return nfc(text.removeprefix("\ufeff"))
+
+
+def split_lines(text: str) -> list[str]:
+    """Unlike `str.splitlines`, leaves a lone CR, U+2028 or U+0085 inside its line."""
+    lines = text.replace("\r\n", "\n").split("\n")
+    return lines if lines[-1] else lines[:-1]
+
+
+def require_within_limits(segments: Sequence[str], where: str, unit: str = "line") -> None:
+    if len(segments) > MAX_ROWS:
+        raise InputError(f"{where} has {len(segments):,} {unit}s; the limit is {MAX_ROWS:,}. Split it.")
+    if max(map(len, segments), default=0) > MAX_SEGMENT_CHARACTERS:
+        number = next(n for n, text in enumerate(segments, 1) if len(text) > MAX_SEGMENT_CHARACTERS)
+        raise InputError(
+            f"{where}, {unit} {number}, is longer than the limit of {MAX_SEGMENT_CHARACTERS:,} characters. "
+            "Use sentences or paragraphs as segments."
+        )
+
+
+def read_lines(path: Path, encoding: str = "utf-8") -> list[str]:
+    lines = split_lines(read_text(path, encoding))
+    if len(lines) == 1 and lines[0].count("\r") > 2:
+        raise InputError(f"{path} ends its lines with CR alone. Save it with LF or CRLF line ends.")
+    require_within_limits(lines, str(path))
+    return lines
+
+
+def filled_length(lines: Sequence[str]) -> int:
+    """The number of lines up to the last one that is not blank."""
+    return next((n for n in range(len(lines), 0, -1) if lines[n - 1].strip()), 0)
+
+
+def aligned(lines: list[str], count: int, where: str) -> list[str]:
+    """Exactly `count` lines. Blank lines beyond that count are dropped; any other difference is refused."""
+    if len(lines) < count or filled_length(lines) > count:
+        raise InputError(
+            f"{where} has {len(lines)} lines but the test set has {count}. "
+            "Write one segment per line, keeping blank lines for empty ones."
+        )
+    return lines[:count]
+
+
+def read_aligned(path: Path, count: int, encoding: str = "utf-8") -> list[str]:
+    return aligned(read_lines(path, encoding), count, str(path))
+
+
+def file_names(paths: Sequence[Path]) -> list[str]:
+    """A distinct name for each file: its stem, extended by its suffix and folders where two collide."""
+    choices = [_longer_names(path) for path in paths]
+    names = [choice[0] for choice in choices]
+    for depth in range(1, max(map(len, choices), default=0)):
+        owners = Counter(name for name, _ in {(n, c[-1]) for n, c in zip(names, choices, strict=True)})
+        names = [
+            choice[min(depth, len(choice) - 1)] if owners[name] > 1 else name
+            for name, choice in zip(names, choices, strict=True)
+        ]
+    # What still collides is one file, given more than once.
+    repeats = [names[:position].count(name) for position, name in enumerate(names)]
+    return [f"{name} ({n + 1})" if n else name for name, n in zip(names, repeats, strict=True)]
+
+
+def file_name(path: Path) -> str:
+    """The last part of `path`, as text that can be stored."""
+    return storable(path.name)
+
+
+def _longer_names(path: Path) -> list[str]:
+    whole = Path(storable(str(path.absolute())))
+    return [whole.stem, *("/".join(whole.parts[-n:]) for n in range(1, len(whole.parts)))]

@@ -1,1 +1,0 @@
-"""Models that answer a study's questions."""

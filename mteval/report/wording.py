@@ -1,0 +1,29 @@
+"""Reasons and notes as sentences, and the small phrases that every output shares."""
+
+from collections.abc import Callable, Mapping, Sequence
+from importlib import import_module
+
+from mteval.reasons import Reason
+
+Sentences = Mapping[str, str | Callable[[Reason], str]]
+"""By kind: a function, or a template of the reason's figures, `subject`, `message`, `count` and `ids`."""
+
+
+def sentence(reason: Reason) -> str:
+    """The kind `toeic.kept-all` is worded by the `SENTENCES` of `report/toeic.py`."""
+    sentences: Sentences = import_module(f"mteval.report.{reason.kind.partition('.')[0]}").SENTENCES
+    wording = sentences[reason.kind]
+    if callable(wording):
+        return wording(reason)
+    parts = {"count": counted(len(reason.segments), "segment"), "ids": listed(reason.segments)}
+    return wording.format_map(
+        {"subject": reason.subject, "message": reason.message, **parts, **reason.figures}
+    )
+
+
+def counted(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'' if count == 1 else 's'}"
+
+
+def listed(ids: Sequence[str], most: int = 20) -> str:
+    return ", ".join(ids[:most]) + (f" and {len(ids) - most:,} more" if len(ids) > most else "")

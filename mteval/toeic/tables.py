@@ -1,0 +1,232 @@
+"""The tables of a panel: learners' scores, their answers or marks, and judgments against systems."""
+
+import math
+import re
+from collections import Counter
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Generic, TypeVar
+
+import numpy as np
+
+from mteval.corpus.panel import Blank, Exam
+from mteval.errors import InputError
+from mteval.io.settings import suggest
+from mteval.io.tables import Table, read_table
+
+MAX_LEARNERS = 5_000
+MAX_CELLS = 10_000_000
+
+_OUTCOMES = {"win": 1.0, "tie": 0.5, "loss": 0.0}
+
+T = TypeVar("T")
+
+
+@dataclass(frozen=True)
+class Cells(Generic[T]):
+    """One value for each (learner, segment) that was asked."""
+
+    values: dict[tuple[str, str], T]
+    notes: tuple[str, ...] = ()
+
+    def by_learner(self) -> dict[str, dict[str, T]]:
+        rows: dict[str, dict[str, T]] = {}
+        for (learner, segment), value in self.values.items():
+            rows.setdefault(learner, {})[segment] = value
+        return rows
+
+    @property
+    def segments(self) -> list[str]:
+        """In an order that does not depend on the rows': 2 comes before 10."""
+        return sorted({segment for _, segment in self.values}, key=_natural_order)
+
+
+@dataclass(frozen=True)
+class Known:
+    """The ids that a table may name; `None` allows any."""
+
+    learners: Collection[str] | None = None
+    segments: Collection[str] | None = None
+
+
+def as_matrix(cells: Cells[float], learners: Sequence[str], segments: Sequence[str]) -> np.ndarray:
+    """(learners, segments), with NaN for what was not asked. Cells of other segments are left out."""
+    if len(learners) * len(segments) > MAX_CELLS:
+        raise InputError(
+            f"{len(learners):,} learners by {len(segments):,} segments is over the limit of "
+            f"{MAX_CELLS:,} marks. Use fewer of either."
+        )
+    rows, columns = ({name: n for n, name in enumerate(names)} for names in (learners, segments))
+    matrix = np.full((len(learners), len(segments)), np.nan)
+    for (learner, segment), value in cells.values.items():
+        if segment in columns:
+            matrix[rows[learner], columns[segment]] = value
+    return matrix
+
+
+def read_learners(path: Path, exam: Exam, encoding: str = "utf-8") -> dict[str, float]:
+    """Each learner's certified score. A score between the exam's steps is fine."""
+    table = read_table(path, ("learner", "score"), encoding=encoding)
+    if len(table) > MAX_LEARNERS:
+        raise InputError(f"{path} has {len(table):,} learners; the limit is {MAX_LEARNERS:,}. Use a sample.")
+    learners = _unique_learners(table)
+    return dict(zip(learners, table.numbers("score", exam.low, exam.high).tolist(), strict=True))
+
+
+def read_answers(path: Path, known: Known, blank: Blank | None = None, encoding: str = "utf-8") -> Cells[str]:
+    """Learners' translations, long or wide. In a long table, an empty one is a wrong answer."""
+    table = _long_or_wide(path, "translation", encoding)
+    if table.has("segment"):
+        return Cells(dict(zip(_long_keys(table, known), table.text("translation"), strict=True)))
+    table = _under_segment_ids(table, known)
+    segments, notes = _segment_columns(table, "translation", known)
+    cells = _wide_cells(table, segments, known, blank)
+    return Cells({key: table.columns[key[1]][row] for key, row in cells.items()}, notes)
+
+
+def read_marks(path: Path, known: Known, blank: Blank | None = None, encoding: str = "utf-8") -> Cells[float]:
+    """Marks from 0 to 1, long or wide."""
+    table = _long_or_wide(path, "mark", encoding)
+    if table.has("segment"):
+        marks = table.numbers("mark", 0, 1, allow_blank=blank is not None).tolist()
+        rows = zip(_long_keys(table, known), marks, strict=True)
+        if blank == "wrong":
+            return Cells({key: 0.0 if math.isnan(mark) else mark for key, mark in rows})
+        return Cells({key: mark for key, mark in rows if not math.isnan(mark)})
+    table = _under_segment_ids(table, known)
+    segments, notes = _segment_columns(table, "mark", known)
+    cells = _wide_cells(table, segments, known, blank)
+    columns = {s: np.nan_to_num(table.numbers(s, 0, 1, allow_blank=True)).tolist() for s in segments}
+    return Cells({key: columns[key[1]][row] for key, row in cells.items()}, notes)
+
+
+def read_judgments(path: Path, known: Known, encoding: str = "utf-8") -> dict[str, Cells[float]]:
+    """Each system's outcomes: 1 for a win, 0.5 for a tie, 0 for a loss. Repeated judgments are averaged."""
+    table = read_table(path, ("system", "learner", "segment", "outcome"), encoding=encoding)
+    keys = zip(
+        _known_ids(table, "learner", known.learners),
+        _known_ids(table, "segment", known.segments),
+        strict=True,
+    )
+    judged: dict[str, dict[tuple[str, str], list[float]]] = {}
+    for row, (system, key, outcome) in enumerate(
+        zip(table.ids("system"), keys, table.ids("outcome"), strict=True)
+    ):
+        if outcome.lower() not in _OUTCOMES:
+            raise InputError(f"{table.where(row)}: outcome `{outcome}` is not `win`, `tie` or `loss`.")
+        judged.setdefault(system, {}).setdefault(key, []).append(_OUTCOMES[outcome.lower()])
+    return {
+        system: Cells({key: sum(outcomes) / len(outcomes) for key, outcomes in cells.items()})
+        for system, cells in judged.items()
+    }
+
+
+def _natural_order(name: str) -> tuple[str, str]:
+    return re.sub(r"\d+", lambda number: number[0].zfill(20), name), name
+
+
+def _long_or_wide(path: Path, column: str, encoding: str) -> Table:
+    try:
+        return read_table(path, ("learner", "segment", column), encoding=encoding)
+    except InputError:
+        table = read_table(path, ("learner",), ("segment", column), encoding, keep_extra=True)
+        if table.has("segment") or table.has(column):
+            raise
+        return table
+
+
+def _known_ids(table: Table, column: str, known: Collection[str] | None) -> list[str]:
+    ids = table.ids(column)
+    if known is not None and (unknown := set(ids).difference(known)):
+        row = next(row for row, name in enumerate(ids) if name in unknown)
+        home = "the learners' table" if column == "learner" else "the test set"
+        raise InputError(
+            f"{table.where(row)}: {column} `{ids[row]}` is not in {home}. {suggest(ids[row], known)}"
+        )
+    return ids
+
+
+def _first_repeat(keys: Sequence[object]) -> int | None:
+    first: dict[object, int] = {}
+    return next((row for row, key in enumerate(keys) if first.setdefault(key, row) != row), None)
+
+
+def _unique_learners(table: Table, known: Collection[str] | None = None) -> list[str]:
+    learners = _known_ids(table, "learner", known)
+    if (row := _first_repeat(learners)) is not None:
+        raise InputError(f"{table.where(row)}: learner `{learners[row]}` is listed twice. Keep one row.")
+    return learners
+
+
+def _long_keys(table: Table, known: Known) -> list[tuple[str, str]]:
+    learners = _known_ids(table, "learner", known.learners)
+    keys = list(zip(learners, _known_ids(table, "segment", known.segments), strict=True))
+    if (row := _first_repeat(keys)) is not None:
+        raise InputError(
+            f"{table.where(row)}: learner `{keys[row][0]}` has segment `{keys[row][1]}` twice. Keep one row."
+        )
+    return keys
+
+
+def _under_segment_ids(table: Table, known: Known) -> Table:
+    """Give a header such as `Q1` the id `q1`, where nothing else could be meant."""
+    ids: dict[str, list[str]] = {}
+    for name in known.segments or ():
+        ids.setdefault(name.casefold(), []).append(name)
+    headers = Counter(name.casefold() for name in table.extra)
+    renamed = {
+        name: ids[key][0]
+        for name in table.extra
+        if headers[key := name.casefold()] == 1 and len(ids.get(key, ())) == 1
+    }
+    columns = {renamed.get(name, name): cells for name, cells in table.columns.items()}
+    return replace(table, columns=columns, extra=tuple(renamed.get(name, name) for name in table.extra))
+
+
+def _segment_columns(table: Table, column: str, known: Known) -> tuple[list[str], tuple[str, ...]]:
+    """The columns of a wide table that are segments, and a note that lists the others."""
+    if known.segments is None:
+        named = set(table.extra) - set(table.unnamed)
+        wanted = {name for name in named if _holds_marks(table.ids(name, allow_blank=True))}
+    else:
+        wanted = set(known.segments)
+    segments = [name for name in table.extra if name in wanted]
+    if not segments:
+        raise InputError(
+            f"{table.path} needs the columns `learner`, `segment` and `{column}`, "
+            "or else `learner` and one column for each segment, headed by its id."
+        )
+    ignored = ", ".join(f"`{name}`" for name in table.extra if name not in wanted)
+    note = f"{table.path.name}: ignored the columns that are no segment: {ignored}."
+    return segments, (note,) if ignored else ()
+
+
+def _holds_marks(cells: Sequence[str]) -> bool:
+    # Half is enough, so that a mistyped mark is an error and does not drop its column.
+    looks = [_is_mark(cell) for cell in cells if cell]
+    return bool(looks) and 2 * sum(looks) >= len(looks)
+
+
+def _is_mark(cell: str) -> bool:
+    try:
+        return 0 <= float(cell.replace(",", ".")) <= 1
+    except ValueError:
+        return False
+
+
+def _wide_cells(
+    table: Table, segments: Sequence[str], known: Known, blank: Blank | None
+) -> dict[tuple[str, str], int]:
+    """The row of each (learner, segment) that was asked."""
+    cells = {}
+    for row, learner in enumerate(_unique_learners(table, known.learners)):
+        for segment in segments:
+            if blank == "wrong" or table.columns[segment][row].strip():
+                cells[learner, segment] = row
+            elif blank is None:
+                raise InputError(
+                    f"{table.where(row)}: segment `{segment}` is blank, which could mean two things. "
+                    'Set `blank = "wrong"` or `blank = "not-asked"` under [panel], or pass `--blank`.'
+                )
+    return cells

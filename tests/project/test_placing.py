@@ -1,0 +1,118 @@
+"""TOEIC placement through `mteval run`, on a panel with a planted truth."""
+
+import pytest
+
+from mteval.project import workspace
+
+PANEL = '[panel]\nlearners = "learners.csv"\nanswers = "answers.csv"\nsimulated = true\nmarking = "exact"\n'
+
+
+def answers(project, right):
+    return project.references[:right] + project.output(4)[right:]
+
+
+@pytest.fixture
+def placed(project):
+    """A learner with `n` answers right has the score 10 n."""
+    levels = range(30, 81, 5)
+    project.corpus(project.sources, project.references, settings=PANEL + 'method = "all"')
+    project.write("corpora/c/learners.csv", ["learner,score", *(f"L{n},{10 * n}" for n in levels)])
+    rows = [f"L{n},{segment},{text}" for n in levels for segment, text in enumerate(answers(project, n), 1)]
+    project.write("corpora/c/answers.csv", ["learner,segment,translation", *rows])
+    return project
+
+
+def test_a_system_that_gives_a_learners_answers_is_placed_as_that_learner(placed):
+    placed.system(answers(placed, 55))
+
+    placement = placed.run()[1]["toeic"]
+
+    assert (placement["range"], placement["score"], placement["simulated"]) == ("inside", 550, True)
+
+
+def test_a_system_that_returns_the_references_is_above_the_panel_and_can_still_regress(placed):
+    placed.write("mteval.toml", '[gate]\nmetrics = ["toeic"]')
+    placed.system(placed.references)
+    placed.release()
+    placed.system(answers(placed, 88))
+
+    code, run = placed.run()
+
+    assert (run["toeic"]["range"], run["toeic"]["score"]) == ("above", None)
+    assert (code, run["comparison"]["metrics"]["toeic"]["delta"]) == (1, pytest.approx(-0.12))
+    assert run["comparison"]["notes"][0].startswith("The mark's change is -120 TOEIC points (95% interval -1")
+    assert run["comparison"]["notes"][0].endswith(
+        "extrapolated beyond the panel; the learners are simulated."
+    )
+
+
+@pytest.mark.parametrize(("right", "code"), [(10, 1), (55, 1), (60, 0), (100, 0)])
+def test_min_toeic_fails_a_lower_placement_or_one_below_the_panel(placed, right, code):
+    placed.write("mteval.toml", "[gate]\nmin_toeic = 600")
+    placed.system(answers(placed, right))
+
+    assert placed("run").code == code
+
+
+def test_a_panel_is_calibrated_again_only_when_it_changes(placed, monkeypatch):
+    calls, calibrate = [], workspace.calibrate_corpus
+    monkeypatch.setattr(workspace, "calibrate_corpus", lambda *given: calls.append(1) or calibrate(*given))
+    placed.system(answers(placed, 55))
+
+    assert placed.run()[1]["toeic"] == placed.run()[1]["toeic"]
+    assert len(calls) == 1
+    placed.write(
+        "corpora/c/learners.csv", ["learner,score", *(f"L{n},{10 * n + 100}" for n in range(30, 81, 5))]
+    )
+    assert placed.run()[1]["toeic"]["score"] == 650
+
+
+def test_a_committed_short_scale_needs_no_answers_and_only_its_segments(placed):
+    placed(
+        "toeic",
+        "calibrate",
+        "corpora/c",
+        "--method",
+        "auto",
+        "--length",
+        25,
+        "--output",
+        "corpora/c/scale.json",
+    )
+    (placed.root / "corpora/c/answers.csv").unlink()
+    placed.corpus(placed.sources, placed.references, settings='scale = "scale.json"\nselected_only = true')
+    placed.system(answers(placed, 55))
+
+    run = placed.run()[1]
+
+    assert (run["translated"], run["toeic"]["segments"]) == (25, 25)
+    assert run["toeic"]["score"] == pytest.approx(550, abs=30)
+
+
+@pytest.mark.parametrize("at", [0, 20])
+def test_a_line_inserted_under_the_panels_answers_is_refused_and_one_at_the_end_is_not(placed, at):
+    references = [f"north{n} river{n} table{n} green{n} is open" for n in range(100)]
+    rows = [
+        f"L{n},{row + 1},{text if row < n else text.replace('open', 'shut')}"
+        for n in range(30, 81, 5)
+        for row, text in enumerate(references)
+    ]
+    placed.write("corpora/c/answers.csv", ["learner,segment,translation", *rows])
+
+    def run_with_a_line_at(row):
+        sources, texts = ([*lines[:row], "new", *lines[row:]] for lines in (placed.sources, references))
+        placed.corpus(sources, texts, settings=PANEL)
+        placed.system(texts)
+        return placed("run")
+
+    assert run_with_a_line_at(100).code == 0
+    placed("toeic", "calibrate", "corpora/c", "--output", "corpora/c/scale.json")
+
+    results = [
+        run_with_a_line_at(at),
+        placed("toeic", "place", "corpora/c/scale.json", "--answers", "corpora/c/answers.csv"),
+    ]
+
+    for refused in results:
+        assert refused.code == 2
+        assert f"segment `{at + 1}` read like translations of segment `{at + 2}`" in refused.stderr
