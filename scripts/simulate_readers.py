@@ -14,8 +14,8 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from mteval.io.sheets import write_table
-from mteval.toefl.audit import leaked_words, missing_terms
-from mteval.toefl.design import Design, load_design
+from mteval.toefl.auditing import leaked_words, missing_terms
+from mteval.toefl.designs import Design, load_design
 from mteval.toefl.study import LETTERS
 
 STUDY = Path(__file__).parents[1] / "corpora" / "reading"

@@ -10,7 +10,7 @@ from mteval.corpus.languages import UNSPACED
 from mteval.io.files import write_atomically
 from mteval.io.sheets import write_table
 from mteval.io.templates import render
-from mteval.toefl.design import Booklet, Design
+from mteval.toefl.designs import Booklet, Design
 from mteval.toefl.responses import ENTRY_COLUMNS
 from mteval.toefl.study import LETTERS, Passage, Question
 

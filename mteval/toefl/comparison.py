@@ -1,18 +1,64 @@
 """Each system's accuracy and score, and the differences between systems and between conditions."""
 
+from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import combinations
+from typing import NamedTuple
 
 import msgspec
+import numpy as np
 
-from mteval.stats.clustered import Estimate, accuracy, accuracy_interval, contrast
+from mteval.errors import InputError
+from mteval.stats.clustered import Cells, Estimate, accuracy, accuracy_interval, contrast
 from mteval.stats.holm import holm
 from mteval.toefl.conversion import Conversion
-from mteval.toefl.tally import Arm, Tally
+from mteval.toefl.responses import Answer
 
 ALPHA = 0.05
 FEW_CLUSTERS = 5
+MAX_ARMS = 100
+
+
+class Arm(NamedTuple):
+    """A system under one condition. Results are by arm, so that conditions are never pooled."""
+
+    condition: str
+    system: str
+
+
+@dataclass(frozen=True)
+class Tally:
+    """`cells.system` holds the codes in `arms`, and `cells.reader` those in `readers`."""
+
+    cells: Cells
+    arms: dict[Arm, int]
+    readers: dict[str, int]
+
+
+def tally(answers: Sequence[Answer]) -> Tally:
+    # Sorting makes every figure independent of the order of the rows.
+    asked = sorted(Counter((a.reader, a.passage, a.condition, a.system) for a in answers).items())
+    right = Counter((a.reader, a.passage) for a in answers if a.right)
+    arms = {arm: code for code, arm in enumerate(sorted({Arm(*cell[2:]) for cell, _ in asked}))}
+    if len(arms) > MAX_ARMS:
+        raise InputError(
+            f"There are {len(arms):,} combinations of system and condition; the limit is {MAX_ARMS}. "
+            "Check those two columns."
+        )
+    readers: dict[str, int] = {}
+    passages: dict[str, int] = {}
+    rows = [
+        (
+            readers.setdefault(reader, len(readers)),
+            passages.setdefault(passage, len(passages)),
+            arms[Arm(condition, system)],
+            right[reader, passage],
+            count,
+        )
+        for (reader, passage, condition, system), count in asked
+    ]
+    return Tally(Cells(*np.array(rows).T.copy()), arms, readers)
 
 
 class Relative(msgspec.Struct, frozen=True):
@@ -42,7 +88,7 @@ class SystemResult(msgspec.Struct, frozen=True, kw_only=True):
     answers: int
 
 
-class Difference(msgspec.Struct, frozen=True, kw_only=True):
+class TestedDifference(msgspec.Struct, frozen=True, kw_only=True):
     """`a` less `b`, in points of accuracy.
 
     The interval is this pair's own. `p_value` and `significant` are corrected for the number of pairs.
@@ -58,7 +104,7 @@ class Difference(msgspec.Struct, frozen=True, kw_only=True):
     significant: bool
 
 
-class ConditionEffect(Difference, frozen=True, kw_only=True):
+class ConditionEffect(TestedDifference, frozen=True, kw_only=True):
     """One system under the conditions `a` and `b`."""
 
     system: str
@@ -132,7 +178,7 @@ def _relative(evidence: Evidence, arm: Arm, control: Arm) -> Relative | None:
     return Relative(share, max(0.0, share - gap.margin / base.value), share + gap.margin / base.value)
 
 
-def differences(evidence: Evidence) -> list[Difference]:
+def differences(evidence: Evidence) -> list[TestedDifference]:
     """Every pair of systems under the same condition, the better one first. All pairs are one family."""
     pairs = [(a, b) for a, b in combinations(evidence.best_first(), 2) if a.condition == b.condition]
     return _tested(evidence, pairs)
@@ -153,10 +199,10 @@ def condition_effects(evidence: Evidence, conversion: Conversion) -> list[Condit
     return effects
 
 
-def _tested(evidence: Evidence, pairs: Sequence[tuple[Arm, Arm]]) -> list[Difference]:
+def _tested(evidence: Evidence, pairs: Sequence[tuple[Arm, Arm]]) -> list[TestedDifference]:
     gaps = [evidence.contrast(a, b) for a, b in pairs]
     return [
-        Difference(
+        TestedDifference(
             a=a.system,
             b=b.system,
             condition=a.condition or None,

@@ -36,7 +36,7 @@ class QuestionResult(msgspec.Struct, frozen=True):
         return (self.choices.count(self.key) + self.choices.count(None) / count) / count
 
 
-class Difference(msgspec.Struct, frozen=True):
+class PairedDifference(msgspec.Struct, frozen=True):
     """In points of accuracy, with its 95% interval."""
 
     delta: float
@@ -56,7 +56,7 @@ class ModelReading(msgspec.Struct, frozen=True, kw_only=True):
     high: float
     no_passage: float
     chance: float
-    gain: Difference
+    gain: PairedDifference
     """`accuracy` less `no_passage`."""
     passages: int
     questions: int
@@ -126,14 +126,14 @@ def summarise(
     )
 
 
-def difference(a: Sequence[QuestionResult], b: Sequence[QuestionResult]) -> Difference:
+def difference(a: Sequence[QuestionResult], b: Sequence[QuestionResult]) -> PairedDifference:
     """The accuracy of `a` less that of `b`, paired by passage."""
     from mteval.stats.clustered import paired_difference
 
     (first, asked), (second, _) = (np.array([*_by_passage(side).values()]).T for side in (a, b))
     gap = paired_difference(first - second, asked)
     delta, margin = gap.value, gap.margin
-    return Difference(100 * delta, 100 * max(delta - margin, -1.0), 100 * min(delta + margin, 1.0))
+    return PairedDifference(100 * delta, 100 * max(delta - margin, -1.0), 100 * min(delta + margin, 1.0))
 
 
 def describe(reading: ModelReading) -> str:
@@ -183,7 +183,7 @@ def _choices(
     advance: Advance,
 ) -> list[int]:
     """Asks only what has not been asked, so an unchanged passage gets unchanged answers."""
-    known = reader.memory
+    known = reader.choices
     keys = [json_digest([reader.identity, item.prompt(reader.instruction)]) for item in items]
     if cache is not None:
         known.update({key: cache[key] for key in keys if key not in known and key in cache})

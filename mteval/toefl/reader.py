@@ -2,8 +2,10 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Protocol
 
+from mteval.toefl.reader_settings import ReaderSettings
 from mteval.toefl.study import LETTERS
 
 NO_CHOICE = -1
@@ -32,8 +34,8 @@ class Reader(Protocol):
 
     name: str
     instruction: str
-    memory: dict[str, float]
-    """The choices that it has made so far, so that it gives one answer to one prompt on both sides."""
+    choices: dict[str, float]
+    """Its choices so far, by prompt, so that one prompt gets one answer for baseline and candidate."""
 
     @property
     def identity(self) -> str:
@@ -45,3 +47,12 @@ class Reader(Protocol):
 
     def choose(self, items: Sequence[Item]) -> Iterator[Mapping[int, int]]:
         """Yield finished batches: a position in `items` to the index of the chosen option, or `NO_CHOICE`."""
+
+
+def build_reader(settings: ReaderSettings, root: Path) -> Reader:
+    """The model reader that `settings` describes. Build it once: it holds the model and its choices."""
+    from mteval.toefl.reader_models import LocalReader, ServedReader
+
+    if settings.base_url is None:
+        return LocalReader(settings, root)
+    return ServedReader(settings, settings.base_url)

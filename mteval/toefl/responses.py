@@ -1,13 +1,19 @@
 """Readers' answers as they were typed or exported: one row per reader and question."""
 
-from collections.abc import Sequence
+import math
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
 
 from mteval.errors import InputError
+from mteval.io.settings import suggest
 from mteval.io.tables import Table, read_table
+from mteval.io.text import as_id, respelt_ids
+from mteval.toefl.designs import Design
+from mteval.toefl.study import LETTERS, Passage, Question, Study, option_index
 
 ENTRY_COLUMNS = ("examinee", "number", "choice", "passage", "question", "design")
 """Of the sheet that `toefl design` writes for typing in paper answers."""
@@ -82,3 +88,193 @@ def _one_each(table: Table, column: str, owners: Sequence[str]) -> list[str]:
                 "earlier row. It can have only one: correct the row."
             )
     return [values.get(owner, "") for owner in owners]
+
+
+ASSUMED_OPTIONS = 4
+_NO_ANSWER = ("", "-", "ー", "−")  # A Japanese keyboard types the last two for the first.
+
+
+class Answer(NamedTuple):
+    """`condition` and `test` are blank, and `seconds` is NaN, where they are not known."""
+
+    reader: str
+    passage: str
+    question: str
+    system: str
+    condition: str
+    test: str
+    right: bool
+    blank: bool
+    options: int
+    seconds: float
+
+
+@dataclass(frozen=True)
+class Marked:
+    answers: list[Answer]
+    simulated: bool = False
+    notes: tuple[str, ...] = ()
+
+
+def mark_responses(responses: Responses, study: Study | None = None, design: Design | None = None) -> Marked:
+    """A blank answer is wrong. A passage for which a reader has no row was never given: it is left out."""
+    table = responses.table
+    key = _Key.of(study, design) if study or design else None
+    by_choice = key is not None and table.has("choice")
+    if not by_choice and not table.has("correct"):
+        raise InputError(f"{table.path} holds choices, which need a key. Name its study with --study.")
+    if design and (row := row_of_other_design(responses, design)) is not None:
+        raise InputError(
+            f"{table.where(row)} answers the design {table.text('design')[row]}, not {design.fingerprint}. "
+            "Name the file of the design that these readers saw with --design."
+        )
+    column = "choice" if by_choice else "correct"
+    typed = table.ids(column, allow_blank=True)
+    if not any(typed):
+        raise InputError(f"{table.path} is still blank. Type the answers into `{column}`.")
+    marks = None if by_choice else truths(table, "correct")
+    answers: dict[tuple[str, ...], tuple[Answer, object, int]] = {}
+    for row, answer in enumerate(_unmarked(responses, typed)):
+        try:
+            answer, choice = _marked(answer, typed[row], None if marks is None else marks[row], key)
+        except InputError as problem:
+            raise InputError(f"{table.where(row)}: {problem}") from None
+        _, earlier, earlier_row = answers.setdefault(answer[:3], (answer, choice, row))
+        if earlier != choice:
+            raise InputError(
+                f"{table.where(row)}: {answer.reader} has a different answer to question {answer.question} "
+                f"of {answer.passage} on row {table.row_numbers[earlier_row]}. Keep one."
+            )
+    return _completed([answer for answer, _, _ in answers.values()], responses, key)
+
+
+@dataclass(frozen=True)
+class _Key:
+    """What can be asked, and of whom. Ids are spelt as the table reader spells them."""
+
+    passages: Mapping[str, Passage]
+    questions: Mapping[str, Mapping[str, Question]]
+    systems: Mapping[str, Mapping[str, str]]
+    """By reader and passage; empty without a design."""
+    conditions: Mapping[str, str]
+
+    @staticmethod
+    def of(study: Study | None, design: Design | None) -> "_Key":
+        current = study.passages if study else ()
+        passages = {
+            as_id(passage.id): passage for passage in (design.corrected(current) if design else current)
+        }
+        questions = {name: {as_id(q.id): q for q in passage.questions} for name, passage in passages.items()}
+        booklets = design.booklets if design else ()
+        systems = {b.reader: {as_id(each.passage): each.system for each in b.readings} for b in booklets}
+        return _Key(passages, questions, systems, {b.reader: b.condition for b in booklets})
+
+    def look_up(self, answer: Answer) -> tuple[Answer, Question]:
+        """The answer with all that the study knows of it."""
+        name = _known("passage", answer.passage, self.passages)
+        passage, questions = self.passages[name], self.questions[name]
+        question = questions[_known("question", answer.question, questions)]
+        system, condition = answer.system, answer.condition
+        if self.systems:
+            answer = answer._replace(reader=_known("reader", answer.reader, self.systems))
+            booklet = self.systems[answer.reader]
+            if name not in booklet:
+                raise InputError(f"{answer.reader}'s booklet lacks {passage.id}. Check the row, or --design.")
+            system = _as_designed("system", system, booklet[name])
+            condition = _as_designed("condition", condition, self.conditions[answer.reader])
+        answer = answer._replace(passage=passage.id, question=question.id, options=len(question.options))
+        return answer._replace(system=system, condition=condition, test=answer.test or passage.test), question
+
+
+def _known(kind: str, name: str, known: Mapping[str, object]) -> str:
+    if name in known:
+        return name
+    alike = respelt_ids(name, known)
+    if len(alike) != 1:
+        raise InputError(f"unknown {kind} `{name}`. {suggest(name, known)}")
+    return alike[0]
+
+
+def _as_designed(kind: str, typed: str, designed: str) -> str:
+    if typed and designed and typed != as_id(designed):
+        raise InputError(
+            f"the {kind} is `{typed}`, but `{designed}` in the design. "
+            "Correct the row, or name the design that these readers saw with --design."
+        )
+    return designed or typed
+
+
+def row_of_other_design(responses: Responses, design: Design) -> int | None:
+    """The first row whose `design` column names another design."""
+    allowed = ("", design.fingerprint)
+    typed = responses.table.ids("design", allow_blank=True)
+    return next((row for row, cell in enumerate(typed) if cell.lower() not in allowed), None)
+
+
+def _unmarked(responses: Responses, typed: Iterable[str]) -> Iterator[Answer]:
+    r = responses
+    rows = zip(
+        r.examinee, r.passage, r.question, r.system, r.condition, r.test, typed, r.seconds, strict=True
+    )
+    for reader, passage, question, system, condition, test, cell, seconds in rows:
+        blank = cell in _NO_ANSWER
+        yield Answer(
+            reader, passage, question, system, condition, test, False, blank, ASSUMED_OPTIONS, seconds
+        )
+
+
+def _marked(answer: Answer, typed: str, mark: bool | None, key: _Key | None) -> tuple[Answer, object]:
+    """The marked answer, and what was answered in a form that does not depend on how it was typed."""
+    choice: object = mark
+    if key:
+        answer, question = key.look_up(answer)
+        if mark is None:
+            choice = option_index(typed, answer.options)
+            if not answer.blank and choice is None:
+                raise InputError(
+                    f"unknown choice `{typed}`. Write A-{LETTERS[answer.options - 1]} or 1-{answer.options}; "
+                    "for no answer or a spoilt one, write - or nothing."
+                )
+            mark = choice == question.key
+    if not answer.system:
+        raise InputError("no `system` is given. Fill in that column, or name a designed study with --study.")
+    return answer._replace(right=bool(mark)), choice
+
+
+def _completed(answers: list[Answer], responses: Responses, key: _Key | None) -> Marked:
+    notes = []
+    if repeats := len(responses.table) - len(answers):
+        notes.append(f"Rows that repeat an earlier row were counted once: {repeats}.")
+    if unused := _unused_booklets(responses):
+        notes.append(
+            f"Booklets with nothing typed were taken as not handed out: {', '.join(sorted(unused))}. "
+            "If one came back blank, type - as its first choice, and its answers count as wrong."
+        )
+        answers = [answer for answer in answers if answer.reader not in unused]
+    if key and key.systems and (skipped := list(_skipped(answers, key))):
+        notes.append(f"Questions with no row, on a passage that was given, count as blank: {len(skipped)}.")
+        answers = answers + skipped
+    return Marked(answers, responses.simulated, tuple(notes))
+
+
+def _unused_booklets(responses: Responses) -> set[str]:
+    """The entry sheet has rows for every booklet before any is handed out. Other tables have no such rows."""
+    table = responses.table
+    if not all(map(table.has, ENTRY_COLUMNS)) or table.has("correct"):
+        return set()
+    typed = zip(responses.examinee, table.ids("choice", allow_blank=True), strict=True)
+    return set(responses.examinee) - {reader for reader, cell in typed if cell}
+
+
+def _skipped(answers: list[Answer], key: _Key) -> Iterator[Answer]:
+    seen = {answer[:3] for answer in answers}
+    for answer in {answer[:2]: answer for answer in answers}.values():
+        for question in key.questions[as_id(answer.passage)].values():
+            if (answer.reader, answer.passage, question.id) not in seen:
+                yield answer._replace(
+                    question=question.id,
+                    right=False,
+                    blank=True,
+                    options=len(question.options),
+                    seconds=math.nan,
+                )

@@ -1,33 +1,59 @@
 """The whole result of a reading study, from marked answers."""
 
-from collections.abc import Collection, Sequence
+from collections import defaultdict
+from collections.abc import Callable, Collection, Sequence
 from dataclasses import replace
 
 import msgspec
 
 from mteval.errors import InputError
 from mteval.io.settings import suggest
-from mteval.toefl.audit import leaked_words
-from mteval.toefl.breakdowns import AccuracyByTest, FailedQuestion, by_test, failed_questions
+from mteval.toefl.auditing import leaked_words
 from mteval.toefl.comparison import (
+    FEW_CLUSTERS,
     ConditionEffect,
-    Difference,
     Evidence,
     SystemResult,
+    TestedDifference,
     condition_effects,
     differences,
     system_results,
+    tally,
 )
 from mteval.toefl.conversion import PAPER, Conversion, load_conversion
-from mteval.toefl.design import DESIGN_FILE, Design, earlier_designs, find_design
+from mteval.toefl.designs import DESIGN_FILE, Design, earlier_designs, find_design
 from mteval.toefl.examinees import ReaderResult, reader_results
-from mteval.toefl.marking import Answer, Marked, mark_responses, row_of_other_design
-from mteval.toefl.notes import control_notes, size_notes
-from mteval.toefl.responses import Responses, read_responses
+from mteval.toefl.responses import (
+    Answer,
+    Marked,
+    Responses,
+    mark_responses,
+    read_responses,
+    row_of_other_design,
+)
 from mteval.toefl.study import Study
-from mteval.toefl.tally import tally
 
 _CONTROL_NAMES = ("control", "human", "reference")
+
+
+class AccuracyByTest(msgspec.Struct, frozen=True):
+    """A cell of the paper's Table 1."""
+
+    system: str
+    condition: str | None
+    test: str
+    accuracy: float
+    answers: int
+
+
+class FailedQuestion(msgspec.Struct, frozen=True):
+    """A question that most of the control's readers got wrong: suspect its wording or its key."""
+
+    passage: str
+    question: str
+    condition: str | None
+    accuracy: float
+    answers: int
 
 
 class WithoutLeaks(msgspec.Struct, frozen=True):
@@ -41,7 +67,7 @@ class StudyResult(msgspec.Struct, frozen=True, kw_only=True):
     """Accuracies run from 0 to 100. Systems are listed by condition, the best first."""
 
     systems: list[SystemResult]
-    differences: list[Difference]
+    differences: list[TestedDifference]
     simulated: bool
     control: str | None
     scale: str
@@ -162,3 +188,63 @@ def _without_leaks(
     kept = [answer for answer in clean if answer.reader not in trimmed]
     systems = system_results(Evidence(tally(kept), tally(clean)), control, conversion) if kept else []
     return WithoutLeaks(sorted(leaked), systems)
+
+
+def _accuracies(
+    answers: Sequence[Answer], group: Callable[[Answer], tuple[str, str, str]]
+) -> list[tuple[tuple[str, str, str], float, int]]:
+    marks = defaultdict(list)
+    for answer in answers:
+        marks[group(answer)].append(answer.right)
+    return [(key, 100 * sum(own) / len(own), len(own)) for key, own in sorted(marks.items())]
+
+
+def by_test(answers: Sequence[Answer]) -> list[AccuracyByTest]:
+    rows = _accuracies(answers, lambda a: (a.condition, a.system, a.test))
+    return [
+        AccuracyByTest(system, condition or None, test, accuracy, count)
+        for (condition, system, test), accuracy, count in rows
+        if test
+    ]
+
+
+def failed_questions(control_answers: Sequence[Answer]) -> list[FailedQuestion]:
+    rows = _accuracies(control_answers, lambda a: (a.passage, a.question, a.condition))
+    return [
+        FailedQuestion(passage, question, condition or None, accuracy, count)
+        for (passage, question, condition), accuracy, count in rows
+        if accuracy < 50 and count > 1  # One reader's slip says nothing of the question.
+    ]
+
+
+_PAPER_CONTROL = 91
+_FAR = 8
+
+
+def control_notes(systems: Sequence[SystemResult], control: str | None, conversion: Conversion) -> list[str]:
+    controls = {system.condition: system for system in systems if system.name == control}
+    notes = []
+    for condition in dict.fromkeys(system.condition for system in systems):
+        under = f" under the condition {condition}" if condition else ""
+        if condition not in controls:
+            notes.append(
+                f"There is no control{under}, so nothing shows whether the questions are as hard as the "
+                "conversion assumes. Compare accuracies rather than scores, or name one with --control."
+            )
+        elif conversion == PAPER and abs(controls[condition].accuracy - _PAPER_CONTROL) > _FAR:
+            notes.append(
+                f"The control{under} got {controls[condition].accuracy:.0f}%, far from the "
+                f"{_PAPER_CONTROL}% that the conversion assumes. Compare each system with the control rather "
+                "than by its score."
+            )
+    return notes
+
+
+def size_notes(systems: Sequence[SystemResult]) -> list[str]:
+    few = dict.fromkeys(s.name for s in systems if min(s.readers, s.passages) < FEW_CLUSTERS)
+    if not few:
+        return []
+    return [
+        f"Fewer than {FEW_CLUSTERS} readers or passages stand behind {', '.join(few)}, so the intervals "
+        "are wide. With only one, nothing can be bounded."
+    ]

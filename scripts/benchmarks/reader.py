@@ -12,7 +12,7 @@ from pathlib import Path
 
 from mteval.corpus.languages import Pair
 from mteval.toefl.model_reading import difference, read_study, summarise
-from mteval.toefl.reader_registry import build_reader
+from mteval.toefl.reader import build_reader
 from mteval.toefl.reader_settings import ReaderSettings
 from mteval.toefl.study import Passage, Question, Study, StudySettings
 

@@ -11,11 +11,9 @@ from scipy.special import expit
 
 from mteval.stats.clustered import Cells
 from mteval.toefl.allocation import allocate
-from mteval.toefl.comparison import Evidence, differences, system_results
+from mteval.toefl.comparison import Arm, Evidence, Tally, differences, system_results
 from mteval.toefl.conversion import PAPER
-from mteval.toefl.pilot import pilot_spread
-from mteval.toefl.power import Planner, Spread, assumed_spread
-from mteval.toefl.tally import Arm, Tally
+from mteval.toefl.planning import Planner, Spread, assumed_spread, pilot_spread
 
 
 @dataclass(frozen=True)

@@ -4,8 +4,7 @@ import pytest
 
 from mteval.errors import InputError, RunError
 from mteval.toefl.model_reading import difference, read_study
-from mteval.toefl.reader import Item
-from mteval.toefl.reader_registry import build_reader
+from mteval.toefl.reader import Item, build_reader
 from mteval.toefl.reader_settings import ReaderSettings
 from scripts.benchmarks.reader import belebele, drop_words
 from tests.models.conftest import CHAT

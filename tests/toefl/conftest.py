@@ -3,8 +3,8 @@ import shutil
 import pytest
 
 from mteval.io.sheets import write_table
-from mteval.toefl.dealing import make_design
-from mteval.toefl.design import freeze_design
+from mteval.toefl.allocation import make_design
+from mteval.toefl.designs import freeze_design
 from mteval.toefl.study import load_study
 from tests.files import FORMATS, toml, write_all
 

@@ -2,7 +2,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from mteval.toefl.audit import leaked_words, missing_terms
+from mteval.toefl.auditing import leaked_words, missing_terms
 from mteval.toefl.study import Passage, Question
 
 

@@ -8,10 +8,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from mteval.errors import InputError
-from mteval.toefl.allocation import allocate, full_cycle
-from mteval.toefl.balance import measure_balance
-from mteval.toefl.dealing import make_design, with_readers
-from mteval.toefl.design import freeze_design, load_design, read_design
+from mteval.toefl.allocation import allocate, full_cycle, make_design, measure_balance, with_readers
+from mteval.toefl.designs import freeze_design, load_design, read_design
 from tests.files import FORMATS
 
 STORED = FORMATS / "design-1.json"

@@ -2,7 +2,7 @@ import random
 import shutil
 
 from mteval.io.tables import read_table
-from mteval.toefl.design import load_design
+from mteval.toefl.designs import load_design
 from mteval.toefl.scoring import score_study
 from mteval.toefl.study import load_study
 from scripts.simulate_readers import CARELESS, COLUMNS, LEVELS, STUDY, simulate

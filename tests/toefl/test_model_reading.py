@@ -36,7 +36,7 @@ class Scripted:
     name, instruction, pins_model = "scripted", "Choose.", True
 
     def __init__(self, rule=literal, identity="1"):
-        self.rule, self.identity, self.memory, self.asked = rule, identity, {}, []
+        self.rule, self.identity, self.choices, self.asked = rule, identity, {}, []
 
     def choose(self, items):
         for position in reversed(range(len(items))):

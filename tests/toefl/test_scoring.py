@@ -3,8 +3,7 @@ import csv
 import numpy as np
 import pytest
 
-from mteval.toefl.marking import Answer, Marked
-from mteval.toefl.responses import read_responses
+from mteval.toefl.responses import Answer, Marked, read_responses
 from mteval.toefl.scoring import score_answers, score_responses
 
 MARKED = "examinee passage question system correct"

@@ -7,8 +7,7 @@ import pytest
 
 from mteval.errors import InputError
 from mteval.stats.clustered import Cells
-from mteval.toefl.pilot import pilot_spread
-from mteval.toefl.power import assumed_spread
+from mteval.toefl.planning import assumed_spread, pilot_spread
 from scripts.benchmarks.toefl_statistics import (
     BOTH_VARY,
     NEAR_DEFAULTS,

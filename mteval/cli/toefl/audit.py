@@ -10,9 +10,9 @@ from mteval.cli.console import print_json, print_table, say, warn
 from mteval.cli.options import Json
 from mteval.cli.toefl.options import StudyArgument, Systems
 from mteval.cli.toefl.studies import find_study, translate_study
-from mteval.toefl.audit import Finding, leaked_words, missing_terms
-from mteval.toefl.dealing import with_control
-from mteval.toefl.design import find_design
+from mteval.toefl.allocation import with_control
+from mteval.toefl.auditing import WordingFinding, leaked_words, missing_terms
+from mteval.toefl.designs import find_design
 
 
 def audit(
@@ -45,7 +45,7 @@ def audit(
         say("`mteval toefl score` shows the scores with and without the questions that hold a leak.")
 
 
-def _print_findings(findings: Sequence[Finding], title: str) -> None:
+def _print_findings(findings: Sequence[WordingFinding], title: str) -> None:
     rows = [
         [
             each.system,

@@ -9,10 +9,9 @@ from mteval.cli.console import print_json, say, warn
 from mteval.cli.options import Json
 from mteval.cli.toefl.options import StudyArgument, Systems
 from mteval.cli.toefl.studies import find_study, translate_study
-from mteval.toefl.balance import Balance, measure_balance
+from mteval.toefl.allocation import Balance, make_design, measure_balance, require_feasible, with_readers
 from mteval.toefl.booklets import entry_sheet, write_materials
-from mteval.toefl.dealing import make_design, require_feasible, with_readers
-from mteval.toefl.design import (
+from mteval.toefl.designs import (
     DESIGN_FILE,
     MAX_READERS,
     Design,

@@ -10,11 +10,10 @@ from mteval.cli.options import Json
 from mteval.cli.toefl.options import ResponsesEncoding, StudyOption
 from mteval.cli.toefl.studies import responses_with_study
 from mteval.errors import InputError
-from mteval.toefl.design import MAX_READERS
-from mteval.toefl.pilot import pilot_spread
-from mteval.toefl.power import MAX_PASSAGES, Plan, Planner, assumed_spread
+from mteval.toefl.comparison import MAX_ARMS, tally
+from mteval.toefl.designs import MAX_READERS
+from mteval.toefl.planning import MAX_PASSAGES, Planner, StudySize, assumed_spread, pilot_spread
 from mteval.toefl.scoring import design_answered, mark_for_study
-from mteval.toefl.tally import MAX_ARMS, tally
 
 _NO_PILOT = "Without a pilot: "
 
@@ -80,9 +79,9 @@ def power(
     )
 
 
-def _plans(planner: Planner, readers: int | None, passages: int | None, wanted: float) -> list[Plan]:
+def _plans(planner: Planner, readers: int | None, passages: int | None, wanted: float) -> list[StudySize]:
     if readers and passages:
-        plan: Plan | None = planner.plan(readers, passages)
+        plan: StudySize | None = planner.plan(readers, passages)
     elif readers:
         plan = planner.fewest_passages(readers, wanted)
     elif passages:

@@ -13,10 +13,10 @@ from mteval.cli.toefl.options import StudyArgument, Systems
 from mteval.cli.toefl.studies import find_study, translate_study
 from mteval.errors import InputError
 from mteval.io.settings import convert_settings
-from mteval.toefl.dealing import with_control
+from mteval.toefl.allocation import with_control
 from mteval.toefl.model_reading import (
-    Difference,
     ModelReading,
+    PairedDifference,
     QuestionResult,
     difference,
     prompt_count,
@@ -48,7 +48,7 @@ def read(
     """
     from mteval.io.cache import open_cache
     from mteval.project.project import find_project
-    from mteval.toefl.reader_registry import build_reader
+    from mteval.toefl.reader import build_reader
 
     study = find_study(study_name)
     project = find_project(study.folder)
@@ -110,7 +110,7 @@ def _warn_if_uninformative(readings: Mapping[str, ModelReading], control: str | 
 def _json(
     study: Study,
     readings: Mapping[str, ModelReading],
-    gaps: Mapping[str, Difference],
+    gaps: Mapping[str, PairedDifference],
     results: Mapping[str, Sequence[QuestionResult]],
 ) -> dict[str, object]:
     systems = [
@@ -127,7 +127,7 @@ def _json(
     return {"study": study.name, "kind": "model-read", "systems": systems, "differences": differences}
 
 
-def _print(readings: Mapping[str, ModelReading], gaps: Mapping[str, Difference]) -> None:
+def _print(readings: Mapping[str, ModelReading], gaps: Mapping[str, PairedDifference]) -> None:
     first = next(iter(readings.values()))
     rows = [_row(name, reading, gaps.get(name)) for name, reading in readings.items()]
     title = (
@@ -137,7 +137,7 @@ def _print(readings: Mapping[str, ModelReading], gaps: Mapping[str, Difference])
     say(f"Chance is {first.chance:.1f}. These are a model's answers, not people's: they have no score.")
 
 
-def _row(name: str, reading: ModelReading, gap: Difference | None) -> list[str | None]:
+def _row(name: str, reading: ModelReading, gap: PairedDifference | None) -> list[str | None]:
     return [
         name,
         f"{reading.accuracy:.1f}",
@@ -148,5 +148,5 @@ def _row(name: str, reading: ModelReading, gap: Difference | None) -> list[str |
     ]
 
 
-def _signed(value: Difference) -> str:
+def _signed(value: PairedDifference) -> str:
     return f"{value.delta:+.1f} ({value.low:+.1f} to {value.high:+.1f})"

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from mteval.cli.console import print_table, say
-from mteval.toefl.comparison import Difference, Relative, SystemResult
+from mteval.toefl.comparison import Relative, SystemResult, TestedDifference
 from mteval.toefl.scoring import StudyResult
 
 
@@ -49,7 +49,7 @@ def print_study(result: StudyResult, *, all_readers: bool = False) -> None:
 _GAP = ["Delta", "95% interval", "p", "Significant"]
 
 
-def _gap(gap: Difference) -> list[str]:
+def _gap(gap: TestedDifference) -> list[str]:
     p_value = "<0.001" if gap.p_value < 0.001 else f"{gap.p_value:.3f}"
     return [
         f"{gap.delta:+.1f}",

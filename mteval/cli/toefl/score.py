@@ -11,7 +11,7 @@ from mteval.cli.toefl.options import ResponsesEncoding, StudyOption, TableOption
 from mteval.cli.toefl.results import print_study
 from mteval.cli.toefl.studies import responses_with_study
 from mteval.toefl.conversion import load_conversion
-from mteval.toefl.design import read_design
+from mteval.toefl.designs import read_design
 from mteval.toefl.scoring import design_answered, score_responses
 
 

@@ -6,7 +6,7 @@ from pathlib import Path
 from mteval.cli.console import progress
 from mteval.errors import InputError
 from mteval.io.settings import suggest
-from mteval.toefl.design import Texts
+from mteval.toefl.designs import Texts
 from mteval.toefl.responses import Responses, read_responses
 from mteval.toefl.study import STUDY_FILE, Study, is_study, load_study
 

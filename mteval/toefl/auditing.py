@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 import msgspec
 
 from mteval.corpus.languages import UNSPACED
-from mteval.toefl.design import Texts
+from mteval.toefl.designs import Texts
 from mteval.toefl.study import Passage, Question
 from mteval.toefl.terms import UNSPACED_SCRIPTS, Term, contains, plain, script, terms
 
@@ -14,7 +14,7 @@ _FEWEST_FOR_COMMON = 6  # Passages. In fewer, even a key term can be in most of 
 _FOREIGN_SHARE = 0.2  # A script that makes up less of the questions is not the readers' own.
 
 
-class Finding(msgspec.Struct, frozen=True):
+class WordingFinding(msgspec.Struct, frozen=True):
     """Words that may hinder or help the readers of one system on one question."""
 
     system: str
@@ -25,7 +25,9 @@ class Finding(msgspec.Struct, frozen=True):
     """Whether one of them is in the question itself or its right option, and not only in wrong options."""
 
 
-def missing_terms(passages: Sequence[Passage], texts: Mapping[str, Texts], language: str) -> list[Finding]:
+def missing_terms(
+    passages: Sequence[Passage], texts: Mapping[str, Texts], language: str
+) -> list[WordingFinding]:
     """Terms of a question or its options that the control passage has and a system's passage lacks."""
     counts = Counter(
         stem for p in passages for stem in {t.stem for t in terms(" ".join(p.control), language)}
@@ -41,7 +43,7 @@ def missing_terms(passages: Sequence[Passage], texts: Mapping[str, Texts], langu
 
 def leaked_words(
     passages: Sequence[Passage], texts: Mapping[str, Texts], source_language: str, language: str
-) -> list[Finding]:
+) -> list[WordingFinding]:
     """Source words that survive into both a system's passage and a question or its options.
 
     `language` is the readers'. A word in their own script that the control uses too, such as a name,
@@ -74,7 +76,7 @@ def _findings(
     texts: Mapping[str, Texts],
     language: str,
     test_for: Callable[[Passage, str], Callable[[str], bool]],
-) -> list[Finding]:
+) -> list[WordingFinding]:
     findings = []
     for system, own in texts.items():
         for passage in passages:
@@ -87,13 +89,13 @@ def _findings(
 
 def _finding(
     system: str, passage: Passage, question: Question, language: str, at_fault: Callable[[str], bool]
-) -> Finding:
+) -> WordingFinding:
     found = [
         list(_phrases(part, [term for term in terms(part, language) if at_fault(term.stem)], language))
         for part in (question.text, *question.options)
     ]
     words = tuple(dict.fromkeys(phrase for phrases in found for phrase in phrases))
-    return Finding(system, passage.id, question.id, words, bool(found[0] or found[1 + question.key]))
+    return WordingFinding(system, passage.id, question.id, words, bool(found[0] or found[1 + question.key]))
 
 
 def _phrases(text: str, chosen: Sequence[Term], language: str) -> Iterator[str]:

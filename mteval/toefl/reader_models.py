@@ -1,7 +1,10 @@
 """A reader run here by transformers. Its choice is the letter that it is likeliest to say first."""
 
 import json
+import re
+import unicodedata
 from collections.abc import Iterator, Mapping, Sequence
+from contextlib import closing
 from functools import cached_property
 from pathlib import Path
 
@@ -10,9 +13,9 @@ from mteval.engines.checkpoints import Checkpoint, find_checkpoint
 from mteval.engines.generation import first_token_logits
 from mteval.engines.transformer_models import TransformerModel, choose_device, load_model
 from mteval.errors import InputError, RunError
-from mteval.toefl.reader import Item
+from mteval.toefl.reader import NO_CHOICE, Item
 from mteval.toefl.reader_settings import ReaderSettings
-from mteval.toefl.study import LETTERS
+from mteval.toefl.study import LETTERS, option_index
 
 LEAST_LEGIBLE = 0.8
 """The share of the questions' letters that the model's vocabulary must be able to spell."""
@@ -23,7 +26,7 @@ class LocalReader:
 
     def __init__(self, settings: ReaderSettings, root: Path) -> None:
         self.name, self.instruction = settings.model, settings.instruction
-        self.memory: dict[str, float] = {}
+        self.choices: dict[str, float] = {}
         self._settings, self._root = settings, root
 
     @cached_property
@@ -93,3 +96,64 @@ class LocalReader:
                 f"{1 - after / before:.0%} of the characters in the questions. "
                 "Choose a model that knows the readers' language."
             )
+
+
+class ServedReader:
+    def __init__(self, settings: ReaderSettings, base_url: str) -> None:
+        self.name, self.instruction = settings.model, settings.instruction
+        self.choices: dict[str, float] = {}
+        self._settings, self._base_url = settings, base_url
+        sampling = {} if settings.temperature == "default" else {"temperature": settings.temperature}
+        self._fields = {"model": settings.model, **sampling, **(settings.extra or {})}
+        self.identity = json.dumps([base_url, self._fields, settings.version], sort_keys=True, default=str)
+        # A server can put another model behind the same name, and nothing in its replies need show it.
+        self.pins_model = settings.version is not None
+
+    def choose(self, items: Sequence[Item]) -> Iterator[Mapping[int, int]]:
+        """A null, refused or cut-off reply is no wrong answer: it raises `RunError`."""
+        from mteval.engines.chat import chat_endpoint, complete_all
+        from mteval.engines.http import Policy
+
+        endpoint = chat_endpoint(self._base_url, self._settings.key_env)
+        policy = Policy(self._settings.concurrency, self._settings.timeout)
+        prompts = (item.prompt(self.instruction) for item in items)
+        bodies = [{**self._fields, "messages": [{"role": "user", "content": prompt}]} for prompt in prompts]
+        with closing(complete_all(endpoint, bodies, policy)) as batches:
+            for batch in batches:
+                replies = {at: reply.text for at, reply in batch if reply.text is not None}
+                yield {at: chosen_option(text, items[at].options) for at, text in replies.items()}
+                for at, reply in batch:
+                    if reply.text is None:
+                        raise RunError(f"The reader {self.name} failed on {items[at].where}: {reply.failure}")
+
+
+# A capital alone may be a word ("A man", "I think") or part of an option ("vitamin C"), so it must be marked.
+_LETTER = r"([A-Z])(?=\s*$|\s*[.:,()\]}<。、」]|\s+[-–—]|\s*(?:です|である|が正解)|\s+(?:because|since))"
+_OPENED = rf"(?i:option\s+|選択肢\s*)?(?:[(\[「]|\$*\\boxed\{{)?{_LETTER}"
+_DECLARED = re.compile(
+    rf"(?i:answer|(?:option|choice)(?=\s+is)|答え?|正解)(?:\s+is|\s*は)?\s*[:、>]?\s*{_OPENED}", re.MULTILINE
+)
+_LEADING = re.compile(rf"^[^\S\n]*{_OPENED}", re.MULTILINE)
+_HEDGED = re.compile(r"\b[A-Z]\)?\s*(?:[,/、]|,?\s*(?:or|and))\s*\(?[A-Z]\b(?!\s+[a-z'])")
+
+
+def chosen_option(reply: str, options: Sequence[str]) -> int:
+    """The index of the one option that `reply` names, by its letter or its whole text; else `NO_CHOICE`."""
+    text = _plain(reply)
+    # A number is never a position: options go by letter, and "3" may be an option's text.
+    if not any(map(str.isdigit, text)) and (index := option_index(text, len(options))) is not None:
+        return index
+    spelt = [_plain(option).casefold().rstrip(".。") for option in options]
+    if (said := text.casefold().rstrip(".。")) in spelt:
+        return spelt.index(said)
+    for pattern in (_DECLARED, _LEADING):
+        matches = [match for match in pattern.finditer(text) if LETTERS.index(match[1]) < len(options)]
+        if matches:
+            clear = len({match[1] for match in matches}) == 1 and not _HEDGED.match(text, matches[0].start(1))
+            return LETTERS.index(matches[0][1]) if clear else NO_CHOICE
+    return NO_CHOICE
+
+
+def _plain(text: str) -> str:
+    """Without full-width forms, Markdown's emphasis, or quotes."""
+    return re.sub(r"[*_`\"]", "", unicodedata.normalize("NFKC", text)).strip()

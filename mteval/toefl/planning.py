@@ -2,15 +2,17 @@
 
 import math
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import msgspec
 import numpy as np
 from scipy.special import chdtri, ndtr
 
 from mteval.errors import InputError
+from mteval.stats.clustered import Cells, group_means
 from mteval.stats.fitting import t_quantile
 from mteval.toefl.comparison import ALPHA
-from mteval.toefl.design import MAX_READERS
+from mteval.toefl.designs import MAX_READERS
 
 MAX_PASSAGES = 1_000
 _QUANTILES = (np.arange(200) + 0.5) / 200
@@ -27,7 +29,7 @@ class Spread(msgspec.Struct, frozen=True):
     """Mostly the luck of a few questions."""
 
 
-class Plan(msgspec.Struct, frozen=True):
+class StudySize(msgspec.Struct, frozen=True):
     readers: int
     passages: int
     per_reader: int
@@ -66,12 +68,12 @@ class Planner:
                 f"Cannot plan for a difference of {self.difference:g}. Give points of accuracy, such as 10."
             )
 
-    def plan(self, readers: int, passages: int) -> Plan:
+    def plan(self, readers: int, passages: int) -> StudySize:
         per_reader = min(self.per_reader or passages, passages)
         readings = readers * per_reader / self.systems
         freedom = int(min(readers, passages, readings)) - 1
         if freedom < 1:
-            return Plan(readers, passages, per_reader, 0.0)
+            return StudySize(readers, passages, per_reader, 0.0)
         spread = self.spread
         by_cell = 2 * spread.residual**2 / readings
         variance = (
@@ -84,14 +86,14 @@ class Planner:
         estimated = np.maximum(variance * chdtri(freedom, _QUANTILES) / freedom, by_cell)
         needed = t_quantile(freedom, ALPHA / math.comb(self.systems, 2)) * np.sqrt(estimated)
         power = ndtr((self.difference - needed) / math.sqrt(max(variance, 1e-12))).mean()
-        return Plan(readers, passages, per_reader, float(power))
+        return StudySize(readers, passages, per_reader, float(power))
 
     def _uneven(self, readings: int) -> float:
         """The chance that two given systems get unequal numbers of so many evenly dealt readings."""
         spare = readings % self.systems
         return spare * (self.systems - spare) / math.comb(self.systems, 2)
 
-    def fewest_readers(self, passages: int, power: float) -> Plan | None:
+    def fewest_readers(self, passages: int, power: float) -> StudySize | None:
         """In multiples of the number of systems; None if no design's readers are enough."""
         if self.plan(MAX_READERS, passages).power < power:
             return None
@@ -100,15 +102,87 @@ class Planner:
         )
         return next((plan for plan in plans if plan.power >= power), None)
 
-    def fewest_passages(self, readers: int, power: float) -> Plan | None:
+    def fewest_passages(self, readers: int, power: float) -> StudySize | None:
         plans = (self.plan(readers, count) for count in range(self.systems, MAX_PASSAGES + 1, self.systems))
         return next((plan for plan in plans if plan.power >= power), None)
 
-    def trade_offs(self, power: float) -> list[Plan]:
+    def trade_offs(self, power: float) -> list[StudySize]:
         """Up to six ways to reach `power`, from few passages and many readers to the reverse."""
-        plans: list[Plan] = []
+        plans: list[StudySize] = []
         for multiple in (1, 2, 3, 4, 5, 6, 8, 10, 12, 16, 20, 30, 50, 100):
             plan = self.fewest_readers(multiple * self.systems, power)
             if plan and (not plans or plan.readers < plans[-1].readers):
                 plans.append(plan)
         return plans[:6]
+
+
+MAX_TEXTS = 2_000
+_FEWEST_FREEDOM = 3
+
+
+class _Fit(NamedTuple):
+    """The sum of squares that some effects explain after the readers', and its degrees of freedom.
+
+    `passage` and `interaction` say how many times each of those variances is expected in that sum.
+    """
+
+    squares: float
+    freedom: int
+    passage: float
+    interaction: float
+
+    def after(self, other: "_Fit") -> "_Fit":
+        return _Fit._make(ours - theirs for ours, theirs in zip(self, other, strict=True))
+
+
+def pilot_spread(cells: Cells) -> Spread:
+    """A text is one passage in one system. The systems' effects are fixed, and all others random."""
+    pairs, text = np.unique(np.column_stack([cells.passage, cells.system]), axis=0, return_inverse=True)
+    if len(pairs) > MAX_TEXTS:
+        raise InputError(
+            f"This pilot has {len(pairs):,} combinations of passage and system; the limit is {MAX_TEXTS:,}. "
+            "Give the answers to fewer passages."
+        )
+    text, percent, ones = text.ravel(), 100 * cells.right / cells.asked, np.ones(len(cells.asked))
+    within_readers = percent - group_means(percent, cells.reader, ones)
+    systems, additive, texts = _fits(within_readers, cells.reader, text, pairs)
+    passages, interactions = additive.after(systems), texts.after(additive)
+    freedom = len(text) - len(set(cells.reader)) - texts.freedom
+    if min(freedom, interactions.freedom, passages.freedom + 1) < _FEWEST_FREEDOM:
+        raise InputError(
+            "This pilot is too small to tell readers, passages and luck apart. It needs several passages per "
+            "reader, and several readers of each passage in each of two or more systems. Leave out --pilot."
+        )
+    residual = (within_readers @ within_readers - texts.squares) / freedom
+    if residual < 1e-6:
+        raise InputError(
+            "This pilot shows no luck at all, as when every answer is right, so it would promise too much. "
+            "Use harder questions, or leave out --pilot."
+        )
+    interaction = max(0, (interactions.squares - interactions.freedom * residual) / interactions.interaction)
+    noise = passages.freedom * residual + passages.interaction * interaction
+    passage = (passages.squares - noise) / passages.passage
+    within_texts = percent - group_means(percent, text, ones)
+    reader = within_texts @ within_texts / (len(text) - len(pairs)) - residual
+    return Spread(*(math.sqrt(max(0, variance)) for variance in (reader, passage, interaction, residual)))
+
+
+def _fits(values: np.ndarray, reader: np.ndarray, text: np.ndarray, pairs: np.ndarray) -> list[_Fit]:
+    """Of systems, of systems and passages, and of texts. `pairs` is (texts, 2): passage and system."""
+    from scipy.sparse import csr_array
+
+    read = csr_array((np.bincount(reader)[reader] ** -0.5, (reader, text)))
+    # The texts' normal equations, (texts, texts), with the readers' effects absorbed.
+    normal, totals = np.diag(np.bincount(text)) - (read.T @ read).toarray(), np.bincount(text, values)
+    passages, systems = (np.equal.outer(codes, np.unique(codes)).astype(float) for codes in pairs.T)
+
+    def fit(effects: np.ndarray) -> _Fit:
+        sizes, axes = np.linalg.eigh(effects.T @ normal @ effects)
+        basis = effects @ axes[:, sizes > 1e-6] / np.sqrt(sizes[sizes > 1e-6])
+        loadings = normal @ basis
+        squares, passage, interaction = (
+            float(np.square(each).sum()) for each in (totals @ basis, passages.T @ loadings, loadings)
+        )
+        return _Fit(squares, basis.shape[1], passage, interaction)
+
+    return [fit(systems), fit(np.hstack([systems, passages])), fit(np.eye(len(pairs)))]
