@@ -135,6 +135,8 @@ def test_many_resamples_are_scored_at_once(name):
 def test_ter_shifts_as_sacrebleu_does_even_where_its_beam_misses_the_shortest_path(seed, monkeypatch):
     monkeypatch.setattr(lib_ter, "_BEAM_WIDTH", 3)
     monkeypatch.setattr(lib_ter, "_MAX_SHIFT_CANDIDATES", 150)
+    monkeypatch.setattr("mteval.metrics.ter.BAND", 3)
+    monkeypatch.setattr("mteval.metrics.ter.MAX_CANDIDATES", 150)
     rng = np.random.default_rng(seed)
     reference = [str(word) for word in rng.integers(20, size=14)]
     pieces = np.split(np.array(reference), np.sort(rng.integers(14, size=3)))
@@ -143,6 +145,26 @@ def test_ter_shifts_as_sacrebleu_does_even_where_its_beam_misses_the_shortest_pa
     words, reference = ["x"] * (seed % 6) + words, reference + ["y"] * (seed % 6)
 
     assert count_edits(words, reference) == lib_ter.translation_edit_rate(words, reference)[0]
+
+
+@pytest.mark.parametrize("vocabulary", [3, 40])
+@pytest.mark.parametrize(
+    "lengths", [(0, 4), (4, 0), (1, 130), (2, 90), (3, 170), (130, 2), (20, 70), (60, 60)]
+)
+def test_ter_equals_sacrebleu_at_the_limits_of_its_search(lengths, vocabulary):
+    rng = np.random.default_rng(lengths)
+    words, reference = ([str(word) for word in rng.integers(vocabulary, size=n)] for n in lengths)
+
+    assert count_edits(words, reference) == lib_ter.translation_edit_rate(words, reference)[0]
+
+
+@pytest.mark.parametrize(("length", "distance"), [(10, 12), (11, 12), (1, 50), (1, 51)])
+def test_ter_moves_a_phrase_as_long_and_as_far_as_sacrebleu_does(length, distance):
+    reference = [str(n) for n in range(length + distance)]
+    words = reference[length:] + reference[:length]
+
+    assert count_edits(words, reference) == lib_ter.translation_edit_rate(words, reference)[0]
+    assert count_edits(words, reference) == (1 if length <= 10 and distance <= 50 else 2)
 
 
 def test_ter_refuses_a_segment_that_would_exhaust_the_memory():
