@@ -3,26 +3,44 @@
 from collections.abc import Iterator
 from importlib.metadata import version
 from pathlib import Path
-from typing import Any
+from typing import Any, Literal
 
 import msgspec
 
 from mteval.adapters.base import Adapter, Batch, Failure, Identity, Job
 from mteval.adapters.local import cut_off, opus_tags, translate_by_length
-from mteval.engines import converted_models
-from mteval.engines.checkpoints import model_path
-from mteval.engines.converted_models import Side, SpecialTokens
-from mteval.engines.extras import import_extra, library_faults
+from mteval.engines.models import import_extra, library_faults, model_path
 from mteval.engines.sentencepiece import open_sentencepiece
 from mteval.errors import InputError
 from mteval.io.digests import digest_files
 from mteval.io.settings import Count, suggest
 
+Side = Literal["source", "target"]
+
 _SIDES: tuple[Side, Side] = ("source", "target")
+# As OPUS-MT, NLLB and M2M-100, T5, and Argos name them.
+_SENTENCEPIECE_NAMES = ("{side}.spm", "sentencepiece.bpe.model", "spiece.model", "sentencepiece.model")
+
+
+class SpecialTokens(msgspec.Struct, frozen=True):
+    """The tokens in a model's config.json, with CTranslate2's defaults."""
+
+    eos_token: str = "</s>"
+    add_source_eos: bool = False
+    decoder_start_token: str | None = "<s>"
+
+    @property
+    def caller_ends_source(self) -> bool:
+        """Whether the end token is ours to append.
+
+        Models converted from Marian or Fairseq append it themselves. OpenNMT's, whose decoders start with
+        `<s>`, were trained without it. Those converted from transformers expect it from their tokenizer.
+        """
+        return not self.add_source_eos and self.decoder_start_token != "<s>"
 
 
 class CTranslate2Adapter(Adapter, frozen=True, kw_only=True):
-    """The model reads `source_tags`, the pieces of `prefix` and the source, and any end token."""
+    """A converted model. It reads `source_tags`, the pieces of `prefix` and the source, and any end token."""
 
     model: str
     sentencepiece: str | None = None
@@ -80,18 +98,18 @@ class CTranslate2Adapter(Adapter, frozen=True, kw_only=True):
 
     def _folder(self, root: Path) -> Path:
         folder = root / model_path(self.model)
-        converted_models.require_converted(folder)
+        _require_converted(folder)
         return folder
 
     def _pieces(self, root: Path, side: Side) -> Path:
         if named := getattr(self, f"{side}_sentencepiece") or self.sentencepiece:
             return root / model_path(named)
-        return converted_models.find_sentencepiece(self._folder(root), side)
+        return _find_sentencepiece(self._folder(root), side)
 
     def _require_tags(self, folder: Path) -> None:
-        """CTranslate2 reads a tag that it does not know as `<unk>`, and translates into any language."""
+        """Refuse a missing or unknown tag, with which the model would translate into any language."""
         for side, tags in zip(_SIDES, (self.source_tags, self.target_tags), strict=True):
-            vocabulary = converted_models.read_vocabulary(folder, side)
+            vocabulary = _read_vocabulary(folder, side)
             for tag in tags:
                 if tag not in vocabulary:
                     hint = suggest(tag, (token for token in vocabulary if len(token) > 3))
@@ -108,7 +126,7 @@ class CTranslate2Adapter(Adapter, frozen=True, kw_only=True):
 
     def _end_token(self, folder: Path) -> tuple[str, bool]:
         """The token, and whether to append it to the source."""
-        special = converted_models.read_special_tokens(folder)
+        special = _read_special_tokens(folder)
         if self.end_token is not None:
             return (special or SpecialTokens()).eos_token, self.end_token
         if special is None:
@@ -135,3 +153,43 @@ class CTranslate2Adapter(Adapter, frozen=True, kw_only=True):
             return cut_off(self.max_output_tokens)
         # A piece that only the source side knows comes back with its word marker.
         return str(target.decode(tokens[len(self.target_tags) : -1])).replace("▁", " ").strip()
+
+
+def _require_converted(folder: Path) -> None:
+    if not (folder / "model.bin").is_file():
+        problem = "has no model.bin" if folder.is_dir() else "is not a folder"
+        raise InputError(
+            f"The model {folder} {problem}. Set `model` to the output folder of a CTranslate2 converter, "
+            "such as ct2-transformers-converter."
+        )
+
+
+def _read_special_tokens(folder: Path) -> SpecialTokens | None:
+    """The special tokens, or None for a model converted before CTranslate2 3.0, which has no config.json."""
+    path = folder / "config.json"
+    if not path.is_file():
+        return None
+    with library_faults(f"{path} could not be read"):
+        return msgspec.json.decode(path.read_bytes(), type=SpecialTokens)
+
+
+def _read_vocabulary(folder: Path, side: Side) -> set[str]:
+    for name in ("shared_vocabulary", f"{side}_vocabulary"):
+        with library_faults(f"The vocabulary of {folder} could not be read"):
+            if (path := folder / f"{name}.json").is_file():
+                return msgspec.json.decode(path.read_bytes(), type=set[str])
+            if (path := folder / f"{name}.txt").is_file():
+                return set(path.read_text("utf-8").split("\n"))
+    raise InputError(f"The model {folder} has no {side} vocabulary. Convert it again.")
+
+
+def _find_sentencepiece(folder: Path, side: Side) -> Path:
+    names = [name.format(side=side) for name in _SENTENCEPIECE_NAMES]
+    found = [name for name in names if (folder / name).is_file()]
+    if len(found) != 1:
+        problem = f"both {' and '.join(found)}" if found else f"none of {', '.join(names)}"
+        raise InputError(
+            f"The model {folder} holds {problem}. Name its SentencePiece model in `sentencepiece`, "
+            "or one for each side in `source_sentencepiece` and `target_sentencepiece`."
+        )
+    return folder / found[0]

@@ -5,18 +5,17 @@ from typing import Any, ClassVar
 
 import msgspec
 
-from mteval.adapters.credentials import check_headers, custom_headers, refuse_written_keys
-from mteval.adapters.prompts import PLACEHOLDERS, fill, placeholders
 from mteval.adapters.service import Reply, ServiceAdapter, translation_or_failure
 from mteval.corpus.languages import Pair
-from mteval.engines.faults import Cause, Rule
-from mteval.engines.urls import check_url
+from mteval.engines.prompts import PLACEHOLDERS, fill, placeholders
+from mteval.engines.retries import Cause, Rule
+from mteval.engines.urls import check_headers, check_url, custom_headers, refuse_written_keys
 
 _DEFAULT_BATCH_SIZE = 32
 
 
 class HttpAdapter(ServiceAdapter, frozen=True, kw_only=True):
-    """`template` is the request's JSON, in which `"{sources}"` stands for a list and so turns on batching."""
+    """A service described by `template`, its request, where `"{sources}"` is a list and turns on batching."""
 
     max_segments: ClassVar[int] = 10_000
     max_size: ClassVar[int] = 50_000

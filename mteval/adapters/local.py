@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import TypeVar
 
 from mteval.adapters.base import Batch, Failure, Job
-from mteval.engines.batching import batches_by_length
+from mteval.engines.models import batches_by_length
 
 Token = TypeVar("Token")
 

@@ -10,16 +10,16 @@ from mteval.io.settings import suggest
 ENTRY_POINT_GROUP = "mteval.adapters"
 
 _BUILT_IN = {
-    "azure": "AzureAdapter",
-    "command": "CommandAdapter",
-    "ctranslate2": "CTranslate2Adapter",
-    "deepl": "DeepLAdapter",
-    "file": "FileAdapter",
-    "google": "GoogleAdapter",
-    "http": "HttpAdapter",
-    "openai": "OpenAIAdapter",
-    "python": "PythonAdapter",
-    "transformers": "TransformersAdapter",
+    "azure": "vendors:AzureAdapter",
+    "command": "programs:CommandAdapter",
+    "ctranslate2": "ctranslate2:CTranslate2Adapter",
+    "deepl": "vendors:DeepLAdapter",
+    "file": "file:FileAdapter",
+    "google": "vendors:GoogleAdapter",
+    "http": "http:HttpAdapter",
+    "openai": "vendors:OpenAIAdapter",
+    "python": "programs:PythonAdapter",
+    "transformers": "transformers:TransformersAdapter",
 }
 
 
@@ -30,7 +30,7 @@ def adapter_names() -> list[str]:
 def adapter_class(name: str) -> type[Adapter]:
     """The class behind `adapter = name`. A plugin cannot replace a built-in adapter."""
     if name in _BUILT_IN:
-        found = resolve_name(f"mteval.adapters.{name}:{_BUILT_IN[name]}")
+        found = resolve_name(f"mteval.adapters.{_BUILT_IN[name]}")
     else:
         found = find_plugin(ENTRY_POINT_GROUP, name)
     if found is None:

@@ -9,12 +9,11 @@ from typing import ClassVar
 import msgspec
 
 from mteval.adapters.base import Adapter, Batch, Failure, Identity, Job
-from mteval.adapters.credentials import custom_headers
 from mteval.corpus.languages import Pair
-from mteval.engines.faults import Rule
-from mteval.engines.http import Client, Endpoint, Lost, Policy
-from mteval.engines.secrets import check_variable_name, read_key
-from mteval.engines.urls import show_url
+from mteval.engines.http import Client, Endpoint, Lost
+from mteval.engines.retries import Policy, Rule
+from mteval.engines.secrets import check_variable_name, read_key, redact, redact_outputs
+from mteval.engines.urls import custom_headers, show_url
 from mteval.io.settings import Concurrency, Count, NonNegative, Seconds
 
 Reply = tuple[Sequence[str | Failure], Mapping[str, int]]
@@ -28,7 +27,7 @@ class ServiceAdapter(Adapter, frozen=True, kw_only=True):
 
     max_segments: ClassVar[int] = 1
     max_size: ClassVar[int] = 5_000
-    """Of one request, in the unit of `size`. A longer segment goes alone, for the service to judge."""
+    """The limit of one request, in the unit of `size`. A longer segment is sent alone."""
     rules: ClassVar[tuple[Rule, ...]] = ()
 
     key_env: str | None = None
@@ -55,7 +54,7 @@ class ServiceAdapter(Adapter, frozen=True, kw_only=True):
         raise NotImplementedError
 
     def parse(self, reply: bytes, sources: Sequence[str]) -> Reply:
-        """Raise `ValueError` for a malformed reply, which is then asked for again."""
+        """Read a reply. Raise `ValueError` for a malformed one, which is then asked for again."""
         raise NotImplementedError
 
     def size(self, source: str) -> int:
@@ -71,14 +70,9 @@ class ServiceAdapter(Adapter, frozen=True, kw_only=True):
         # Services reject an empty text, and chat models answer it with a question.
         if blank := {p: "" for p, source in zip(job.wanted, job.sources, strict=True) if not source.strip()}:
             yield Batch(blank)
-        if not (requests := self._requests(job)):
-            return
-        pair, key = job.corpus.pair, read_key(self.key_env) if self.key_env else ""
-        endpoint = Endpoint(self.address(pair), self.request_headers(key), key, self.key_env, self.rules)
-        client = Client(endpoint, Policy(self.concurrency, self.timeout, self.retries, self.patience))
-        with closing(client.map(lambda sources: self._send(client, sources, pair, key), requests)) as done:
-            for batches in done:
-                yield _merged([*batches, Batch({}, client.take_counts())])
+        if requests := self._requests(job):
+            for batch in self._send_all(requests, job.corpus.pair):
+                yield Batch({p: _redacted(output) for p, output in batch.outputs.items()}, batch.usage)
 
     def identity(self, root: Path) -> Identity:
         settings = msgspec.to_builtins(self)
@@ -108,18 +102,29 @@ class ServiceAdapter(Adapter, frozen=True, kw_only=True):
                 filled += size
         return requests
 
+    def _policy(self) -> Policy:
+        return Policy(self.concurrency, self.timeout, self.retries, self.patience)
+
+    def _send_all(self, requests: list[dict[int, str]], pair: Pair) -> Iterator[Batch]:
+        key = read_key(self.key_env) if self.key_env else ""
+        endpoint = Endpoint(self.address(pair), self.request_headers(key), key, self.key_env, self.rules)
+        client = Client(endpoint, self._policy())
+        with closing(client.map(lambda request: self._send(client, request, pair, key), requests)) as done:
+            yield from map(merged, done)
+
     def _send(self, client: Client, request: dict[int, str], pair: Pair, key: str) -> Batch:
         sources = list(request.values())
         body = self.body(sources, pair, key)
-        outcome = client.post(body, lambda reply: self._aligned(reply, sources), divisible=len(sources) > 1)
+        outcome, counts = client.post(body, lambda reply: self._aligned(reply, sources), len(sources) > 1)
         if not isinstance(outcome, Lost):
             outputs, usage = outcome
-            return Batch({p: _concealed(client, o) for p, o in zip(request, outputs, strict=True)}, usage)
-        if outcome.divide:
-            # Halving finds a server's own size limit, and spares the neighbours of one bad segment.
-            items, middle = list(request.items()), len(request) // 2
-            return _merged([self._send(client, dict(h), pair, key) for h in (items[:middle], items[middle:])])
-        return Batch(dict.fromkeys(request, Failure(outcome.reason)))
+            return Batch(dict(zip(request, outputs, strict=True)), counts + Counter(usage))
+        if not outcome.divide:
+            return Batch(dict.fromkeys(request, Failure(outcome.reason)), counts)
+        # Halving finds a server's own size limit, and spares the neighbours of one bad segment.
+        items, middle = list(request.items()), len(request) // 2
+        halves = [self._send(client, dict(half), pair, key) for half in (items[:middle], items[middle:])]
+        return merged([*halves, Batch({}, counts)])
 
     def _aligned(self, reply: bytes, sources: Sequence[str]) -> Reply:
         outputs, usage = self.parse(reply, sources)
@@ -132,10 +137,10 @@ def translation_or_failure(text: str | None) -> str | Failure:
     return Failure("the service returned null") if text is None else text
 
 
-def _concealed(client: Client, output: str | Failure) -> str | Failure:
-    return client.conceal(output) if isinstance(output, str) else Failure(client.conceal(output.reason))
+def _redacted(output: str | Failure) -> str | Failure:
+    return redact_outputs([output])[0] if isinstance(output, str) else Failure(redact(output.reason))
 
 
-def _merged(batches: Sequence[Batch]) -> Batch:
+def merged(batches: Sequence[Batch]) -> Batch:
     usage = sum((Counter(batch.usage) for batch in batches), Counter[str]())
     return Batch({p: output for batch in batches for p, output in batch.outputs.items()}, dict(usage))

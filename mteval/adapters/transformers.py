@@ -7,17 +7,28 @@ import msgspec
 
 from mteval.adapters.base import Adapter, Batch, Failure, Identity, Job
 from mteval.adapters.local import cut_off, opus_tags, translate_by_length
-from mteval.adapters.prompts import DEFAULT_PROMPT, chat_messages, check_prompt
-from mteval.engines.checkpoints import find_checkpoint, local_folder
-from mteval.engines.generation import generate
-from mteval.engines.replies import UNFINISHED_REASONING, without_reasoning
-from mteval.engines.transformer_models import Precision, TransformerModel, choose_device, load_model
+from mteval.engines.models import (
+    Precision,
+    TransformerModel,
+    choose_device,
+    find_checkpoint,
+    generate,
+    load_model,
+    local_folder,
+)
+from mteval.engines.prompts import (
+    DEFAULT_PROMPT,
+    UNFINISHED_REASONING,
+    chat_messages,
+    check_prompt,
+    without_reasoning,
+)
 from mteval.errors import InputError
 from mteval.io.settings import Count, Name, suggest
 
 
 class TransformersAdapter(Adapter, frozen=True, kw_only=True):
-    """The model's configuration says which kind it is."""
+    """A model of either kind: its configuration says which."""
 
     model: Name
     revision: str | None = None
@@ -77,7 +88,7 @@ class TransformersAdapter(Adapter, frozen=True, kw_only=True):
                 raise InputError(f"{self.model}: `{key}` would have no effect on {kind}. {remedy}")
 
     def _require_opus_tag(self, model: TransformerModel) -> None:
-        """Without one that it knows, the model translates into any of its languages."""
+        """Refuse to run without a known tag, as the model would translate into any of its languages."""
         tags = [] if model.is_chat else opus_tags(model.tokenizer.get_vocab())
         if tags and not self.prefix.startswith(tuple(tags)):
             hint = suggest(self.prefix.strip(), tags)
@@ -114,6 +125,6 @@ class TransformersAdapter(Adapter, frozen=True, kw_only=True):
 
 
 def _answer(model: TransformerModel, reply: list[int], source: str) -> str | Failure:
-    text: str = model.tokenizer.decode(reply, skip_special_tokens=True).strip()
+    text = model.decode(reply)
     answer = without_reasoning(text, source) if model.is_chat else text
     return Failure(UNFINISHED_REASONING) if answer is None else answer

@@ -1,1 +1,1 @@
-"""Processes, HTTP and model loading."""
+"""What systems, metrics and readers run on: processes, HTTP, chat, models and keys."""

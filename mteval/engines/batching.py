@@ -1,9 +1,5 @@
-"""Batches of similar length, so that a local model spends little on padding."""
+"""See `models`."""
 
-from collections.abc import Mapping, Sized
+from mteval.engines.models import batches_by_length
 
-
-def batches_by_length(inputs: Mapping[int, Sized], size: int) -> list[list[int]]:
-    """The keys of `inputs` in batches, longest first, so that a lack of memory shows at once."""
-    order = sorted(inputs, key=lambda key: -len(inputs[key]))
-    return [order[start : start + size] for start in range(0, len(order), size)]
+__all__ = ["batches_by_length"]

@@ -1,20 +1,20 @@
-"""Chat completions from any OpenAI-compatible server."""
+"""The client of OpenAI-compatible chat servers, for systems and readers alike."""
 
-from collections.abc import Generator, Mapping, Sequence
+from collections.abc import Callable, Generator, Mapping, Sequence
 from contextlib import closing
 from dataclasses import dataclass, field
 from typing import Annotated, Any
 
 import msgspec
 
-from mteval.engines.faults import Cause, Rule
-from mteval.engines.http import Client, Endpoint, Lost, Policy
-from mteval.engines.replies import UNFINISHED_REASONING, without_reasoning
+from mteval.engines.http import Client, Endpoint, Lost
+from mteval.engines.prompts import UNFINISHED_REASONING, Conversation, without_reasoning
+from mteval.engines.retries import Cause, Policy, Rule
 from mteval.engines.secrets import read_key
-from mteval.engines.urls import join_url
+from mteval.engines.urls import custom_headers, join_url
 
 CHAT_PATH = "chat/completions"
-CHAT_RULES = (
+_RULES = (
     Rule(429, "insufficient_quota", Cause.QUOTA),
     Rule(403, "quota", Cause.QUOTA),
     Rule(400, "billing_hard_limit|credit balance", Cause.QUOTA),
@@ -33,7 +33,7 @@ _BAD_ENDINGS = {
 
 @dataclass(frozen=True)
 class Completion:
-    """`text` is the answer without its reasoning, or None with the reason in `failure`."""
+    """A model's reply. `text` is the answer without its reasoning, or None with the reason in `failure`."""
 
     text: str | None
     failure: str = ""
@@ -65,31 +65,41 @@ class _Reply(msgspec.Struct):
     usage: _Usage | None = None
 
 
-def chat_endpoint(base_url: str, key_env: str | None) -> Endpoint:
-    key = read_key(key_env) if key_env else ""
-    headers = {"Authorization": f"Bearer {key}"} if key else {}
-    return Endpoint(join_url(base_url, CHAT_PATH), headers, key, key_env, CHAT_RULES)
+def _user_turn(text: str) -> Conversation:
+    return [{"role": "user", "content": text}]
 
 
-def complete_all(
-    endpoint: Endpoint, bodies: Sequence[Mapping[str, Any]], policy: Policy
-) -> Generator[list[tuple[int, Completion]], None, None]:
-    """Send each request body (`model`, `messages` ...), and yield the finished ones by their index."""
-    client = Client(endpoint, policy)
+@dataclass(frozen=True)
+class ChatClient:
+    """One model on one server."""
 
-    def complete(index: int) -> tuple[int, Completion]:
-        prompt = "\n".join(message["content"] for message in bodies[index]["messages"])
-        outcome = client.post(bodies[index], lambda reply: parse_completion(reply, prompt))
-        if isinstance(outcome, Lost):
-            return index, Completion(None, outcome.reason)
-        text, failure = outcome.text and client.conceal(outcome.text), client.conceal(outcome.failure)
-        return index, Completion(text, failure, outcome.usage)
+    base_url: str
+    fields: Mapping[str, Any]
+    """All of a request but its `messages`: `model`, `temperature` and so on."""
+    key_env: str | None = None
+    headers: Mapping[str, str] = field(default_factory=dict)
+    policy: Policy = field(default_factory=Policy)
 
-    with closing(client.map(complete, range(len(bodies)))) as finished:
-        yield from finished
+    def complete(
+        self, texts: Sequence[str], messages: Callable[[str], Conversation] = _user_turn
+    ) -> Generator[dict[int, Completion], None, None]:
+        """Send the `messages` of each text, and yield the replies by index, as they finish."""
+        key = read_key(self.key_env) if self.key_env else ""
+        url, headers = join_url(self.base_url, CHAT_PATH), custom_headers(self.headers, key)
+        client = Client(Endpoint(url, headers, key, self.key_env, _RULES), self.policy)
+
+        def ask(index: int) -> tuple[int, Completion]:
+            body = {**self.fields, "messages": messages(texts[index])}
+            reply, counts = client.post(body, lambda content: _parse(content, texts[index]))
+            if isinstance(reply, Lost):
+                return index, Completion(None, reply.reason, counts)
+            return index, Completion(reply.text, reply.failure, {**reply.usage, **counts})
+
+        with closing(client.map(ask, range(len(texts)))) as finished:
+            yield from map(dict, finished)
 
 
-def parse_completion(content: bytes, prompt: str) -> Completion:
+def _parse(content: bytes, prompt: str) -> Completion:
     reply = msgspec.json.decode(content, type=_Reply)
     choice, used = reply.choices[0], reply.usage or _Usage()
     counts = {"input_tokens": used.prompt_tokens, "output_tokens": used.completion_tokens}
@@ -111,3 +121,15 @@ def _answer(choice: _Choice, prompt: str) -> tuple[str | None, str]:
         return None, "the reply's content is null"
     text = without_reasoning(content, prompt)
     return text, UNFINISHED_REASONING if text is None else ""
+
+
+def chat_endpoint(base_url: str, key_env: str | None) -> tuple[str, str | None]:
+    return base_url, key_env
+
+
+def complete_all(
+    endpoint: tuple[str, str | None], bodies: Sequence[Mapping[str, Any]], policy: Policy
+) -> Generator[list[tuple[int, Completion]], None, None]:
+    client = ChatClient(endpoint[0], bodies[0] if bodies else {}, endpoint[1], policy=policy)
+    with closing(client.complete([body["messages"][0]["content"] for body in bodies])) as finished:
+        yield from (list(replies.items()) for replies in finished)

@@ -1,41 +1,34 @@
-"""The HTTP core of every service: JSON requests with timeouts and retries, and keys kept secret."""
+"""The HTTP client of every service: JSON requests in parallel, with timeouts and retries."""
 
-import itertools
-import random
 import time
 from collections import Counter
 from collections.abc import Callable, Generator, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from datetime import UTC, datetime
-from threading import Event, Lock
+from itertools import islice
+from queue import Empty, SimpleQueue
+from threading import Event, Thread
 from typing import TypeVar
 
 import httpx
 import msgspec
+import tenacity
 
-from mteval.engines.concurrency import Item, map_unordered
-from mteval.engines.faults import Cause, Fault, Rule, backoff, cause_of, retry_after
-from mteval.engines.health import Health
-from mteval.engines.secrets import conceal, redact
+from mteval.engines.retries import Cause, Fault, Health, Rule, cause_of, retry_after
+from mteval.engines.retries import Policy as Policy
+from mteval.engines.secrets import redact
 from mteval.engines.urls import is_loopback, show_url
 from mteval.errors import RunError
 
+Item = TypeVar("Item")
 Result = TypeVar("Result")
 
 MAX_REPLY_BYTES = 20_000_000
 MAX_RETRY_AFTER_SECONDS = 120
+FIRST_WAIT_SECONDS = 0.1
 _CONNECT_SECONDS = 5.0
+_GRACE_SECONDS = 2.0
 _SHOWN_REPLY_CHARACTERS = 400
-
-
-@dataclass(frozen=True)
-class Policy:
-    concurrency: int = 8
-    timeout: float = 120
-    """Seconds for one attempt."""
-    retries: int = 10
-    patience: float = 10
-    """Seconds for which every request may fail before the service counts as down."""
 
 
 @dataclass(frozen=True)
@@ -58,13 +51,12 @@ class Lost:
 
 
 class Client:
-    """Serves one call of `map`, whose `work` calls `post`."""
+    """The requests of one job to one endpoint. Call `map` once, with a `work` that calls `post`."""
 
     def __init__(self, endpoint: Endpoint, policy: Policy) -> None:
         self._endpoint, self._policy = endpoint, policy
         self._health = Health(policy.concurrency, policy.patience)
-        self._stop, self._lock, self._rng = Event(), Lock(), random.Random()
-        self._counts: Counter[str] = Counter()
+        self._stop = Event()
         try:
             self._http = httpx.Client(
                 headers=httpx.Headers({"Content-Type": "application/json", **endpoint.headers}),
@@ -84,44 +76,45 @@ class Client:
         with self._http:
             yield from map_unordered(work, items, self._policy.concurrency, self._stop)
 
-    def post(self, body: object, parse: Callable[[bytes], Result], divisible: bool = False) -> Result | Lost:
-        """The parsed reply. `parse` raises `ValueError` for a malformed one, which is tried again.
+    def post(
+        self, body: object, parse: Callable[[bytes], Result], divisible: bool = False
+    ) -> tuple[Result | Lost, Counter[str]]:
+        """The parsed reply, and the count of `requests` and `retries` that it took.
 
-        A `divisible` request that is rejected says nothing of the service, since its halves may pass.
+        `parse` raises `ValueError` for a malformed reply, which is asked for again. A `divisible` request
+        that is rejected says nothing of the service, since its halves may pass.
         Raises `RunError` when no other request could do better: a bad key, a spent quota, a dead server.
         """
-        content, request = msgspec.json.encode(body), object()
         strikes, successes = 0, self._health.successes
-        for attempt in itertools.count():
-            self._count("retries" if attempt else "requests")
-            outcome = self._attempt(content, parse)
-            if not isinstance(outcome, Fault):
-                self._health.succeeded()
-                return outcome
-            self._stop_if_hopeless(outcome, request)
+
+        def spent(state: tenacity.RetryCallState) -> bool:
+            nonlocal strikes, successes
+            fault = _fault_of(state)
+            self._stop_if_hopeless(fault, state)
             # Neither waiting one's turn at a service that is answering others, nor an outage, is a strike.
-            queued = outcome.cause is Cause.THROTTLED and self._health.successes > successes
-            strikes += not (queued or outcome.cause is Cause.UNREACHABLE)
+            queued = fault.cause is Cause.THROTTLED and self._health.successes > successes
+            strikes += not (queued or fault.cause is Cause.UNREACHABLE)
             successes = self._health.successes
-            if outcome.cause is Cause.INPUT or strikes > self._policy.retries:
-                return self._give_up(outcome, attempt + 1, divisible)
-            if self._stop.wait(backoff(outcome, attempt, self._rng)):
-                break
-        raise self._error("was left before it had answered.")
+            return fault.cause is Cause.INPUT or strikes > self._policy.retries
 
-    def conceal(self, text: str) -> str:
-        """A successful reply's text, without the key if the server echoed it."""
-        return conceal(text, self._endpoint.key)
+        retrying = tenacity.Retrying(
+            retry=tenacity.retry_if_result(lambda outcome: isinstance(outcome, Fault)),
+            stop=spent,
+            wait=backoff,
+            sleep=self._sleep,
+            retry_error_callback=_fault_of,
+        )
+        outcome = retrying(self._attempt, msgspec.json.encode(body), parse)
+        attempts = retrying.statistics["attempt_number"]
+        counts = Counter(requests=1, retries=attempts - 1)
+        if isinstance(outcome, Fault):
+            return self._give_up(outcome, attempts, divisible), counts
+        self._health.succeeded()
+        return outcome, counts
 
-    def take_counts(self) -> Counter[str]:
-        """The `requests` and `retries` since the last call."""
-        with self._lock:
-            counts, self._counts = self._counts, Counter()
-        return counts
-
-    def _count(self, name: str) -> None:
-        with self._lock:
-            self._counts[name] += 1
+    def _sleep(self, seconds: float) -> None:
+        if self._stop.wait(seconds):
+            raise self._error("was left before it had answered.")
 
     def _attempt(self, content: bytes, parse: Callable[[bytes], Result]) -> Result | Fault:
         try:
@@ -193,9 +186,80 @@ class Client:
         return Lost(f"the service {what}: {fault.detail}", divide)
 
     def _quote(self, text: str) -> str:
-        """Redacted before it is shortened, which could leave half a key."""
+        """The start of a reply, redacted before it is shortened, which could leave half a key."""
         start = " ".join(redact(text, [self._endpoint.key]).split())[:_SHOWN_REPLY_CHARACTERS]
         return "".join(filter(str.isprintable, start))
 
     def _error(self, predicate: str) -> RunError:
         return RunError(redact(f"{show_url(self._endpoint.url)} {predicate}", [self._endpoint.key]))
+
+
+def backoff(state: tenacity.RetryCallState) -> float:
+    """Seconds to wait: doubling, with jitter, and never less than the server asked for."""
+    fault = _fault_of(state)
+    # Rate limits are mostly counted by the minute, which ten waits must outlast.
+    longest = 30 if fault.cause is Cause.THROTTLED else 4
+    doubled = tenacity.wait_exponential(FIRST_WAIT_SECONDS, max=longest)(state)
+    return max(doubled, fault.retry_after or 0) + tenacity.wait_random(0, doubled / 4)(state)
+
+
+def _fault_of(state: tenacity.RetryCallState) -> Fault:
+    assert state.outcome is not None
+    fault: Fault = state.outcome.result()
+    return fault
+
+
+def map_unordered(
+    work: Callable[[Item], Result], items: Iterable[Item], concurrency: int, stop: Event
+) -> Generator[list[Result], None, None]:
+    """Yield the results of `work`, as many at a time as have finished.
+
+    Nothing starts while a result waits to be handed over, so at most `concurrency` items are ever
+    started and not yet stored by the caller. After the first error, `stop` is set and nothing starts;
+    what finishes within a moment has been paid for and is still yielded; then the error is raised.
+    """
+    inbox: SimpleQueue[list[Item]] = SimpleQueue()
+    finished: SimpleQueue[list[Result]] = SimpleQueue()
+    errors: list[BaseException] = []
+
+    def serve() -> None:
+        while task := inbox.get():
+            try:
+                finished.put([work(task[0])])
+            except BaseException as error:
+                errors.append(error)
+                stop.set()
+                finished.put([])
+
+    waiting, workers, running, deadline = iter(items), 0, 0, None
+    try:
+        while True:
+            if errors:
+                deadline = deadline or time.monotonic() + _GRACE_SECONDS
+            elif finished.empty():
+                for item in islice(waiting, concurrency - running):
+                    inbox.put([item])
+                    running += 1
+            while workers < running:
+                # Not a ThreadPoolExecutor, whose threads make Ctrl-C wait for the slowest reply.
+                workers += 1
+                Thread(target=serve, daemon=True).start()
+            if not running or not (arrived := _take_all(finished, deadline)):
+                break
+            running -= len(arrived)
+            if results := [result for outcome in arrived for result in outcome]:
+                yield results
+    finally:
+        stop.set()
+        for _ in range(workers):
+            inbox.put([])
+    if errors:
+        raise errors[0]
+
+
+def _take_all(queue: SimpleQueue[Item], deadline: float | None) -> list[Item]:
+    try:
+        first = queue.get(timeout=deadline and max(0, deadline - time.monotonic()))
+    except Empty:
+        return []
+    return [first, *(queue.get() for _ in range(queue.qsize()))]

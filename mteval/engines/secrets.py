@@ -1,22 +1,35 @@
-"""Keys: read from the environment, and kept out of every message."""
+"""Keys: read from the environment, and kept out of every message and translation."""
 
 import json
 import os
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
+from functools import cache
 from urllib.parse import quote, quote_plus
 
 from mteval.errors import InputError
 
 REDACTED = "[redacted]"
-_SECRET_NAME = re.compile(r"(KEY|TOKEN|SECRET|PASSWORD|PASSWD)S?($|_)", re.IGNORECASE)
+_SECRET_WORD = re.compile(r"KEY|TOKEN|SECRET|PASSWORD|PASSWD|PASSPHRASE|CREDENTIAL|(^|_)(AUTH|PASS|PAT)\d*$")
+_ORDINARY_WORD = re.compile(
+    r"KEY(BOARD|WORD|MAP|PAD|STROKE)|TOKENI[SZ]|SECRETAR|(?<![A-Z])(MON|DON|TUR|HOC|JOC|WHIS|HOT)KEY"
+)
+# Such as `internationalization`, `Windows-11`, `2027-01-02` or `1,000,000`.
+_ORDINARY_VALUE = re.compile(r"[A-Z]?[a-z]{1,20}([-_]?\d{1,4})?|[A-Z]{1,20}|[\d.,:/-]{1,15}")
 _SHORTEST_KEY = 4
+
+_key_variables: set[str] = set()
+"""Every variable that a `key_env` has named, which need not be named like a secret."""
 
 
 def check_variable_name(name: str | None) -> None:
-    """For `__post_init__`. The message omits `name`, which may be a key pasted in the wrong place."""
-    if name is not None and not re.fullmatch(r"[A-Za-z_][A-Za-z0-9_]*", name):
+    """Check a `key_env` in `__post_init__`, and treat its variable as a secret from then on."""
+    if name is None:
+        return
+    if not re.fullmatch(r"[A-Za-z_][A-Za-z0-9_]*", name):
+        # The message omits `name`, which may be a key pasted in the wrong place.
         raise ValueError("`key_env` takes the name of an environment variable, not the key itself")
+    _key_variables.add(name)
 
 
 def read_key(variable: str) -> str:
@@ -32,29 +45,62 @@ def read_key(variable: str) -> str:
         raise InputError(
             f"The key in {variable} holds a line break or a character outside ASCII. Copy it again."
         )
+    _key_variables.add(variable)
     return key
 
 
 def redact(text: str, keys: Iterable[str] = ()) -> str:
-    """A message without `keys`, nor the value of any variable that is named like a secret."""
-    named = [value.strip() for name, value in os.environ.items() if _SECRET_NAME.search(name)]
-    secrets = {*filter(_is_distinctive, named), *(key for key in keys if len(key) >= _SHORTEST_KEY)}
-    for secret in sorted(secrets, key=len, reverse=True):
-        text = _without(text, secret)
+    """A message without `keys`, nor the value of a `key_env` or of a variable named like a secret."""
+    secrets = [value for value in _declared_keys() + _suspected_keys() if _is_distinctive(value)]
+    for spelling in _spellings(secrets + [key for key in keys if len(key) >= _SHORTEST_KEY]):
+        text = text.replace(spelling, REDACTED)
     return text
 
 
-def conceal(translation: str, key: str) -> str:
-    """Leaves the text alone where the key is a placeholder such as `anything`, which is also a word."""
-    return _without(translation, key) if _is_distinctive(key) else translation
+def redact_outputs(texts: Sequence[str]) -> list[str]:
+    """Translations without the keys that `redact` knows, except any that could be ordinary text.
+
+    A wrong match here would change a score, so a variable's name is not enough: its value must look the part.
+    """
+    secrets = [key for key in _declared_keys() if len(key) >= 16 or (len(key) >= 8 and not key.isalpha())]
+    secrets += filter(_looks_random, _suspected_keys())
+    outputs, whole = list(texts), "\n".join(texts)
+    for spelling in _spellings(secrets):
+        if spelling in whole:
+            outputs = [output.replace(spelling, REDACTED) for output in outputs]
+    return outputs
+
+
+def _declared_keys() -> list[str]:
+    return [os.environ.get(name, "").strip() for name in tuple(_key_variables)]
+
+
+def _suspected_keys() -> list[str]:
+    return [value.strip() for name, value in os.environ.items() if _names_key(name)]
+
+
+@cache
+def _names_key(variable: str) -> bool:
+    return bool(_SECRET_WORD.search(_ORDINARY_WORD.sub("", variable.upper())))
 
 
 def _is_distinctive(value: str) -> bool:
-    return len(value) >= 16 or (len(value) >= 8 and not value.isalpha())
+    """Whether it is more than a placeholder such as `anything`, a flag or a small number."""
+    return len(value) >= 12 or (len(value) >= 8 and not value.isalpha())
 
 
-def _without(text: str, secret: str) -> str:
-    raw, escaped = os.fsencode(secret), json.dumps(secret)[1:-1]
-    for spelling in (secret, escaped, escaped.replace("/", r"\/"), quote(raw), quote_plus(raw)):
-        text = text.replace(spelling, REDACTED)
-    return text
+def _looks_random(value: str) -> bool:
+    if not value.isascii() or _ORDINARY_VALUE.fullmatch(value):
+        return False
+    if " " in value:
+        return bool(re.search(r"\S{20}", value))
+    return len(value) >= 16 or (len(value) >= 8 and any(map(str.isdigit, value)))
+
+
+def _spellings(secrets: Iterable[str]) -> list[str]:
+    """Each secret as it is, in JSON and in an address. Longest first, as one may hold another."""
+    spellings = set()
+    for secret in secrets:
+        raw, escaped = os.fsencode(secret), json.dumps(secret)[1:-1]
+        spellings |= {secret, escaped, escaped.replace("/", r"\/"), quote(raw), quote_plus(raw)}
+    return sorted(spellings, key=lambda spelling: (-len(spelling), spelling))

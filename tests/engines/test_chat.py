@@ -1,6 +1,10 @@
-from mteval.engines.chat import chat_endpoint, complete_all
-from mteval.engines.http import Policy
-from tests.adapters.servers import Server, chat_reply
+from mteval.engines.chat import ChatClient
+from tests.adapters.servers import Response, Server, chat_reply
+
+
+def complete(server, texts):
+    finished = ChatClient(server.url, {"model": "m"}).complete(texts)
+    return {index: reply for replies in finished for index, reply in replies.items()}
 
 
 def test_replies_come_back_under_their_index_and_a_cut_off_one_has_no_text():
@@ -8,10 +12,17 @@ def test_replies_come_back_under_their_index_and_a_cut_off_one_has_no_text():
         letter = request.json["messages"][0]["content"]
         return chat_reply(letter, "length" if letter == "A" else "stop")
 
-    bodies = [{"model": "m", "messages": [{"role": "user", "content": letter}]} for letter in "ABC"]
     with Server(respond) as server:
-        finished = complete_all(chat_endpoint(server.url, None), bodies, Policy())
-        completions = dict(pair for pairs in finished for pair in pairs)
+        completions = complete(server, "ABC")
 
     assert [completions[n].text for n in range(3)] == [None, "B", "C"]
     assert "Authorization" not in server.requests[0].headers
+
+
+def test_a_reply_counts_the_attempts_that_it_took():
+    script = [chat_reply("B"), Response("", 500), Response("", 429)]
+
+    with Server(lambda request: script.pop()) as server:
+        usage = complete(server, ["A"])[0].usage
+
+    assert (usage["requests"], usage["retries"]) == (1, 2)

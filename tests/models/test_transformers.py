@@ -4,7 +4,7 @@ import shutil
 import pytest
 
 from mteval.adapters.base import Failure
-from mteval.engines.transformer_models import TransformerModel
+from mteval.engines.models import TransformerModel
 from mteval.errors import InputError, RunError
 from tests.adapters.contract import AdapterContract, make_adapter, make_job, outputs_of
 from tests.models.conftest import CHAT, SENTENCES, T5, TO_GERMAN

@@ -8,7 +8,7 @@ import pytest
 
 from mteval.adapters.base import Failure
 from mteval.adapters.local import translate_by_length
-from mteval.engines.checkpoints import local_folder
+from mteval.engines.models import local_folder
 from mteval.errors import InputError, RunError
 from mteval.project.systems import load_system
 from tests.adapters.contract import make_adapter, make_job, outputs_of
@@ -72,7 +72,7 @@ def test_a_converted_model_given_to_transformers_points_to_its_adapter(tmp_path)
 def test_reading_definitions_loads_no_model_library():
     script = (
         "import sys, mteval.adapters.ctranslate2, mteval.adapters.transformers\n"
-        "import mteval.toefl.reader_registry\n"
+        "import mteval.toefl.reader\n"
         "print({'ctranslate2', 'httpx', 'torch', 'transformers'} & sys.modules.keys())"
     )
 

@@ -1,9 +1,10 @@
-import random
 from datetime import UTC, datetime
 
 import pytest
+import tenacity
 
-from mteval.engines.faults import Cause, Fault, backoff, retry_after
+from mteval.engines.http import backoff
+from mteval.engines.retries import Cause, Fault, retry_after
 
 
 @pytest.mark.parametrize(
@@ -24,12 +25,17 @@ def test_retry_after_is_read_in_each_of_its_forms(headers, seconds):
     assert retry_after(headers, datetime(2015, 10, 21, 7, 28, tzinfo=UTC)) == seconds
 
 
-def test_waits_double_up_to_a_cap():
-    rng = random.Random(0)
+def wait_after(attempts, fault):
+    state = tenacity.RetryCallState(tenacity.Retrying(), None, (), {})
+    state.attempt_number = attempts
+    state.set_result(fault)
+    return backoff(state)
 
-    for earlier, least in [(0, 0.1), (1, 0.2), (5, 3.2), (6, 4), (5000, 4)]:
-        assert least <= backoff(Fault(Cause.TRANSIENT, ""), earlier, rng) <= 1.25 * least
+
+def test_waits_double_up_to_a_cap():
+    for attempts, least in [(1, 0.1), (2, 0.2), (6, 3.2), (7, 4), (5000, 4)]:
+        assert least <= wait_after(attempts, Fault(Cause.TRANSIENT, "")) <= 1.25 * least
 
 
 def test_the_default_retries_outlast_a_limit_by_the_minute():
-    assert sum(backoff(Fault(Cause.THROTTLED, ""), n, random.Random(0)) for n in range(10)) > 60
+    assert sum(wait_after(n, Fault(Cause.THROTTLED, "")) for n in range(1, 11)) > 60

@@ -1,6 +1,6 @@
 import pytest
 
-from mteval.engines.replies import without_reasoning
+from mteval.engines.prompts import without_reasoning
 
 
 @pytest.mark.parametrize(

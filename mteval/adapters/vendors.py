@@ -1,0 +1,237 @@
+"""The vendors' services: OpenAI-compatible chat, DeepL, Google and Azure."""
+
+import os
+from collections.abc import Iterator, Sequence
+from contextlib import closing
+from typing import Annotated, Any, ClassVar
+from urllib.parse import urlencode, urlsplit
+
+import msgspec
+
+from mteval.adapters.base import Batch, Failure, Job
+from mteval.adapters.service import Reply, ServiceAdapter, merged, translation_or_failure
+from mteval.corpus.languages import Pair
+from mteval.engines.chat import CHAT_PATH, ChatClient, Completion
+from mteval.engines.prompts import DEFAULT_PROMPT, Conversation, chat_messages, check_prompt
+from mteval.engines.retries import Cause, Rule
+from mteval.engines.urls import check_headers, check_url, join_url, refuse_written_keys
+from mteval.io.settings import Count, Temperature
+
+_CHAT_FIELDS = ("model", "temperature", "seed", "max_tokens", "max_completion_tokens")
+_DEEPL_SOURCES = {"no": "NB"}
+# DeepL keeps bare EN and PT as targets only for backward compatibility.
+_DEEPL_TARGETS = _DEEPL_SOURCES | {"en": "EN-US", "pt": "PT-BR"}
+_AZURE_CODES = {"zh": "zh-Hans", "no": "nb", "tl": "fil"}
+
+
+class OpenAIAdapter(ServiceAdapter, frozen=True, kw_only=True):
+    """A chat model, asked once per segment. `base_url` has no default, so no test set leaves by accident."""
+
+    model: str
+    base_url: str
+    prompt: str = DEFAULT_PROMPT
+    system_prompt: str | None = None
+    temperature: Temperature = 0.0
+    seed: int | None = None
+    max_tokens: Count | None = None
+    max_completion_tokens: Count | None = None
+    extra: dict[str, Any] = msgspec.field(default_factory=dict)
+    headers: dict[str, str] = msgspec.field(default_factory=dict)
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        check_url(self.base_url, "base_url")
+        check_prompt(self.prompt, self.system_prompt)
+        check_headers(self.headers, self.key_env)
+        refuse_written_keys(self.extra)
+        if taken := sorted(self.extra.keys() & {*_CHAT_FIELDS, "messages", "stream"}):
+            raise ValueError(f"`{taken[0]}` does not belong in `extra`")
+
+    def address(self, pair: Pair) -> str:
+        return join_url(self.base_url, CHAT_PATH)
+
+    def plan(self, job: Job) -> str:
+        return f"{super().plan(job)}, for the model {self.model}"
+
+    def _send_all(self, requests: list[dict[int, str]], pair: Pair) -> Iterator[Batch]:
+        fields = {name: value for name in _CHAT_FIELDS if (value := getattr(self, name)) is not None}
+        if self.temperature == "default":
+            del fields["temperature"]
+        client = ChatClient(self.base_url, fields | self.extra, self.key_env, self.headers, self._policy())
+        names = {"source_language": self.source_language, "target_language": self.target_language}
+
+        def messages(source: str) -> Conversation:
+            return chat_messages(self.prompt, self.system_prompt, source, pair, **names)
+
+        positions, sources = zip(*(item for request in requests for item in request.items()), strict=True)
+        with closing(client.complete(sources, messages)) as finished:
+            for replies in finished:
+                yield merged([_as_batch(positions[index], reply) for index, reply in replies.items()])
+
+
+def _as_batch(position: int, reply: Completion) -> Batch:
+    return Batch({position: Failure(reply.failure) if reply.text is None else reply.text}, reply.usage)
+
+
+class _Translation(msgspec.Struct):
+    text: str | None
+    billed_characters: int | None = None
+
+
+class _Translations(msgspec.Struct):
+    """DeepL's reply to a request, and Azure's to one text."""
+
+    translations: Annotated[list[_Translation], msgspec.Meta(min_length=1)]
+
+
+class DeepLAdapter(ServiceAdapter, frozen=True, kw_only=True):
+    """DeepL's API, version 2."""
+
+    max_segments: ClassVar[int] = 50
+    max_size: ClassVar[int] = 120_000  # Bytes: a request may have 128 KiB, options included.
+    rules: ClassVar[tuple[Rule, ...]] = (Rule(456, "", Cause.QUOTA), Rule(400, "", Cause.SETTINGS))
+
+    key_env: str = "DEEPL_AUTH_KEY"
+    base_url: str | None = None
+    formality: str | None = None
+    glossary_id: str | None = None
+    model_type: str | None = None
+    extra: dict[str, Any] = msgspec.field(default_factory=dict)
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        refuse_written_keys(self.extra)
+        if self.base_url is not None:
+            check_url(self.base_url, "base_url")
+
+    def address(self, pair: Pair) -> str:
+        host = "api-free" if os.environ.get(self.key_env, "").strip().endswith(":fx") else "api"
+        return join_url(self.base_url or f"https://{host}.deepl.com", "v2/translate")
+
+    def request_headers(self, key: str) -> dict[str, str]:
+        return {"Authorization": f"DeepL-Auth-Key {key}"}
+
+    def size(self, source: str) -> int:
+        return len(msgspec.json.encode(source)) + 1
+
+    def body(self, sources: Sequence[str], pair: Pair, key: str) -> object:
+        options = {name: getattr(self, name) for name in ("formality", "glossary_id", "model_type")}
+        return {
+            **self.extra,
+            **{name: value for name, value in options.items() if value},
+            "text": sources,
+            "source_lang": (self.source_language or _DEEPL_SOURCES.get(pair.source, pair.source)).upper(),
+            "target_lang": (self.target_language or _DEEPL_TARGETS.get(pair.target, pair.target)).upper(),
+            "show_billed_characters": True,
+        }
+
+    def parse(self, reply: bytes, sources: Sequence[str]) -> Reply:
+        results = msgspec.json.decode(reply, type=_Translations).translations
+        billed = sum(result.billed_characters or 0 for result in results) or sum(map(len, sources))
+        return [translation_or_failure(result.text) for result in results], {"characters": billed}
+
+
+class _GoogleTranslation(msgspec.Struct, rename="camel"):
+    translated_text: str | None
+
+
+class _GoogleData(msgspec.Struct):
+    translations: list[_GoogleTranslation]
+
+
+class _GoogleReply(msgspec.Struct):
+    data: _GoogleData
+
+
+class GoogleAdapter(ServiceAdapter, frozen=True, kw_only=True):
+    """Google Cloud Translation, version 2 (Basic)."""
+
+    max_segments: ClassVar[int] = 128
+    max_size: ClassVar[int] = 5_000  # Characters, as Google recommends; far below its limit of 100 kB.
+    rules: ClassVar[tuple[Rule, ...]] = (
+        Rule(403, "daily ?limit|billing", Cause.QUOTA),
+        Rule(403, "rate ?limit", Cause.THROTTLED),
+        Rule(429, "per day", Cause.QUOTA),
+        Rule(400, "API.key", Cause.KEY),
+        Rule(400, "too (long|many|large)|exceeds", Cause.INPUT),
+        Rule(400, "", Cause.SETTINGS),
+    )
+
+    key_env: str = "GOOGLE_API_KEY"
+    base_url: str = "https://translation.googleapis.com"
+    bearer: bool = False
+    """Whether the variable holds an OAuth access token in place of an API key."""
+    project: str | None = None
+    model: str | None = None
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        check_url(self.base_url, "base_url")
+        check_headers(self.request_headers("{key}"), self.key_env)
+
+    def address(self, pair: Pair) -> str:
+        return join_url(self.base_url, "language/translate/v2")
+
+    def request_headers(self, key: str) -> dict[str, str]:
+        headers = super().request_headers(key) if self.bearer else {"X-goog-api-key": key}
+        return headers | ({"X-goog-user-project": self.project} if self.project else {})
+
+    def body(self, sources: Sequence[str], pair: Pair, key: str) -> object:
+        source, target = self.languages(pair)
+        model = {"model": self.model} if self.model else {}
+        # The default format is HTML, in which an apostrophe comes back as `&#39;`.
+        return {"q": sources, "source": source, "target": target, "format": "text", **model}
+
+    def parse(self, reply: bytes, sources: Sequence[str]) -> Reply:
+        results = msgspec.json.decode(reply, type=_GoogleReply).data.translations
+        outputs = [translation_or_failure(result.translated_text) for result in results]
+        return outputs, {"characters": sum(map(len, sources))}
+
+
+class AzureAdapter(ServiceAdapter, frozen=True, kw_only=True):
+    """Azure Translator, version 3.0."""
+
+    max_segments: ClassVar[int] = 1_000
+    # A request may have 50,000 characters, but the free tier passes only about 33,300 a minute.
+    max_size: ClassVar[int] = 10_000
+    rules: ClassVar[tuple[Rule, ...]] = (
+        Rule(403, "403001", Cause.QUOTA),
+        Rule(400, "400050|400072|400077", Cause.INPUT),  # Too long a text, array or request.
+        Rule(400, "", Cause.SETTINGS),
+    )
+
+    key_env: str = "AZURE_TRANSLATOR_KEY"
+    base_url: str = "https://api.cognitive.microsofttranslator.com"
+    region: str | None = None
+    category: str | None = None
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        check_url(self.base_url, "base_url")
+        check_headers(self.request_headers("{key}"), self.key_env)
+
+    def address(self, pair: Pair) -> str:
+        query = {
+            "api-version": "3.0",
+            "from": self.source_language or _AZURE_CODES.get(pair.source, pair.source),
+            "to": self.target_language or _AZURE_CODES.get(pair.target, pair.target),
+            "textType": "plain",
+        } | ({"category": self.category} if self.category else {})
+        url = urlsplit(join_url(self.base_url, "translate"))
+        return url._replace(query="&".join(filter(None, [url.query, urlencode(query)]))).geturl()
+
+    def request_headers(self, key: str) -> dict[str, str]:
+        region = {"Ocp-Apim-Subscription-Region": self.region} if self.region else {}
+        return {"Ocp-Apim-Subscription-Key": key, **region}
+
+    def size(self, source: str) -> int:
+        """Characters as Azure counts them: twice outside the Basic Multilingual Plane."""
+        return len(source.encode("utf-16-le")) // 2
+
+    def body(self, sources: Sequence[str], pair: Pair, key: str) -> object:
+        return [{"text": source} for source in sources]
+
+    def parse(self, reply: bytes, sources: Sequence[str]) -> Reply:
+        results = msgspec.json.decode(reply, type=list[_Translations])
+        outputs = [translation_or_failure(result.translations[0].text) for result in results]
+        return outputs, {"characters": sum(map(self.size, sources))}
