@@ -10,8 +10,7 @@ from pathlib import Path
 import httpx
 import pytest
 
-from mteval.toefl.reader import Item
-from mteval.toefl.reader import build_reader
+from mteval.toefl.reader import Item, build_reader
 from mteval.toefl.reader_settings import ReaderSettings
 from tests.adapters.contract import make_adapter, make_job, outputs_of
 from tests.models.conftest import CHAT
