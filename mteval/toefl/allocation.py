@@ -1,4 +1,4 @@
-"""Who reads which passage in which system's translation (Tomita et al. 1993, section 3)."""
+"""Making a balanced design: who reads which passage in which system (Tomita et al. 1993, section 3)."""
 
 import math
 from collections import Counter
@@ -59,7 +59,7 @@ def make_design(
     texts = with_control(study, translations)
     per_reader = len(study.passages) if per_reader is None else per_reader
     groups = list(dict.fromkeys(conditions)) or [""]
-    require_feasible(study, readers, per_reader, groups)
+    require_feasible(study, readers, per_reader, groups, seed)
     return Design(
         study=study.name,
         title=study.settings.title,
@@ -76,19 +76,30 @@ def make_design(
     )
 
 
-def require_feasible(study: Study, readers: int, per_reader: int | None, conditions: Sequence[str]) -> None:
+def require_feasible(
+    study: Study, readers: int, per_reader: int | None, conditions: Sequence[str], seed: int
+) -> None:
     if per_reader is not None and not 1 <= per_reader <= len(study.passages):
         raise InputError(f"A reader can read from 1 to {len(study.passages)} passages, not {per_reader}.")
+    if not 0 <= seed <= 2**32:
+        raise InputError(f"The seed is a number from 0 to {2**32}, not {seed}.")
+    _require_readers(readers, conditions)
+
+
+def _require_readers(readers: int, conditions: Sequence[str]) -> None:
     if not (fewest := max(1, len(set(conditions)))) <= readers <= MAX_READERS:
         raise InputError(f"This design takes from {fewest} to {MAX_READERS:,} readers, not {readers}.")
 
 
 def with_readers(design: Design, readers: int) -> Design:
     """The same design, with booklets added up to the number of `readers`."""
+    _require_readers(readers, design.conditions)
     rng = np.random.default_rng(design.seed)
-    dealt = _booklets(design.passages, list(design.texts), readers, design.per_reader, design.conditions, rng)
+    booklets = _booklets(
+        design.passages, list(design.texts), readers, design.per_reader, design.conditions, rng
+    )
     # The frozen booklets stand even if a later NumPy draws other numbers from the seed.
-    return msgspec.structs.replace(design, booklets=design.booklets + dealt[len(design.booklets) :])
+    return msgspec.structs.replace(design, booklets=design.booklets + booklets[len(design.booklets) :])
 
 
 def with_control(study: Study, translations: Mapping[str, Texts]) -> dict[str, Texts]:

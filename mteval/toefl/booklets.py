@@ -2,17 +2,23 @@
 
 from collections.abc import Iterator, Sequence
 from pathlib import Path
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 import msgspec
 
 from mteval.corpus.languages import UNSPACED
 from mteval.io.files import write_atomically
+from mteval.io.outputs import require_output
 from mteval.io.sheets import write_table
 from mteval.io.templates import render
-from mteval.toefl.designs import Booklet, Design
+from mteval.reasons import Note
+from mteval.toefl.allocation import Balance, measure_balance
+from mteval.toefl.designs import DESIGN_FILE, Booklet, Design
 from mteval.toefl.responses import ENTRY_COLUMNS
-from mteval.toefl.study import LETTERS, Passage, Question
+from mteval.toefl.study import LETTERS, Passage, Question, Study
+
+if TYPE_CHECKING:
+    import pandas as pd
 
 _WORDING = {
     "en": {
@@ -53,16 +59,71 @@ class Page(NamedTuple):
     questions: list[tuple[int, Question]]
 
 
-def entry_sheet(design: Design, folder: Path) -> Path:
-    """The table into which paper answers are typed. A design that gains readers gets a new one."""
-    return folder / f"entry-{len(design.booklets)}-readers.csv"
+class PrintedDesign(msgspec.Struct, frozen=True, kw_only=True):
+    """A frozen design, and the files that were written for it."""
+
+    study: str
+    fingerprint: str
+    readers: int
+    passages: int
+    systems: list[str]
+    balance: Balance
+    files: dict[str, Path]
+    booklets: tuple[Booklet, ...]
+    notes: list[Note]
+
+    def frame(self) -> "pd.DataFrame":
+        """One row per reader and passage, in reading order, with the system that the reader sees."""
+        import pandas as pd
+
+        rows = [
+            (booklet.reader, booklet.condition or None, each.passage, each.system)
+            for booklet in self.booklets
+            for each in booklet.readings
+        ]
+        return pd.DataFrame(rows, columns=["examinee", "condition", "passage", "system"])
 
 
-def write_materials(design: Design, folder: Path, written: Sequence[Passage] = ()) -> None:
-    """Only `folder/readers` may be shown to readers. An existing entry sheet is never overwritten.
+def print_design(design: Design, study: Study, output: Path, notes: Sequence[Note] = ()) -> PrintedDesign:
+    """Write a design's papers under `output`. Only the folder `readers` there may be shown to readers."""
+    # A folder for each design keeps the booklets of two designs from being mixed.
+    folder = output / design.fingerprint
+    files = {
+        "design": study.folder / DESIGN_FILE,
+        "booklets": folder / "readers" / "all-booklets.html",
+        "answer_sheets": folder / "readers" / "answer-sheets.html",
+        "key": folder / "key.html",
+        # A design that gains readers gets a new one.
+        "entry_sheet": folder / f"entry-{len(design.booklets)}-readers.csv",
+    }
+    for name in ("booklets", "answer_sheets", "key"):
+        require_output(files[name], [".html"])
+    _write_papers(design, study.passages, files)
+    return PrintedDesign(
+        study=design.study,
+        fingerprint=design.fingerprint,
+        readers=len(design.booklets),
+        passages=len(design.passages),
+        systems=list(design.texts),
+        balance=measure_balance(design),
+        files=files,
+        booklets=design.booklets,
+        notes=[*notes, *_notes(design, study)],
+    )
 
-    The key takes up any corrections in the study's `written` passages.
-    """
+
+def _notes(design: Design, study: Study) -> Iterator[Note]:
+    for system, texts in design.texts.items():
+        if empty := [passage for passage, paragraphs in texts.items() if not all(map(str.strip, paragraphs))]:
+            yield Note("toefl.empty-paragraphs", system, figures={"passages": empty})
+    if design.control is None:
+        yield Note("toefl.no-control-translation")
+    if design.corrected(study.passages) != study.passages:
+        yield Note("toefl.study-changed")
+
+
+def _write_papers(design: Design, written: Sequence[Passage], files: dict[str, Path]) -> None:
+    """Write the pages, with the keys now `written`, and the entry sheet unless it exists."""
     fingerprint = design.fingerprint
     design = msgspec.structs.replace(design, passages=design.corrected(written))
     pages = {booklet.reader: list(_pages(design, booklet)) for booklet in design.booklets}
@@ -76,22 +137,22 @@ def write_materials(design: Design, folder: Path, written: Sequence[Passage] = (
         "letters": LETTERS,
     }
 
-    def write(name: str, template: str, **values: object) -> None:
-        write_atomically(folder / name, render(template, "mteval.toefl", **shared, **values))
+    def write(path: Path, template: str, **values: object) -> None:
+        write_atomically(path, render(template, "mteval.toefl", **shared, **values))
 
     for reader in pages:
-        write(f"readers/{reader}.html", "booklets.html", booklets={reader: pages[reader]})
-    write("readers/all-booklets.html", "booklets.html", booklets=pages)
-    write("readers/answer-sheets.html", "answer_sheets.html", booklets=pages)
-    write("key.html", "key.html", booklets=pages, design=design)
-    if not (entry := entry_sheet(design, folder)).exists():
+        write(files["booklets"].with_stem(reader), "booklets.html", booklets={reader: pages[reader]})
+    write(files["booklets"], "booklets.html", booklets=pages)
+    write(files["answer_sheets"], "answer_sheets.html", booklets=pages)
+    write(files["key"], "key.html", booklets=pages, design=design)
+    if not files["entry_sheet"].exists():
         rows = (
             (reader, number, None, page.passage, question.id, fingerprint)
             for reader in pages
             for page in pages[reader]
             for number, question in page.questions
         )
-        write_table(entry, ENTRY_COLUMNS, rows)
+        write_table(files["entry_sheet"], ENTRY_COLUMNS, rows)
 
 
 def _pages(design: Design, booklet: Booklet) -> Iterator[Page]:

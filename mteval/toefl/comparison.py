@@ -29,7 +29,7 @@ class Arm(NamedTuple):
 
 @dataclass(frozen=True)
 class Tally:
-    """`cells.system` holds the codes in `arms`, and `cells.reader` those in `readers`."""
+    """Answers counted by reader and passage. `arms` and `readers` give the codes that `cells` holds."""
 
     cells: Cells
     arms: dict[Arm, int]
@@ -70,7 +70,7 @@ class Relative(msgspec.Struct, frozen=True):
 
 
 class SystemResult(msgspec.Struct, frozen=True, kw_only=True):
-    """`low` and `high` bound `score`."""
+    """One system's accuracy and score under one condition. `low` and `high` bound `score`."""
 
     name: str
     condition: str | None

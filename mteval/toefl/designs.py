@@ -36,7 +36,7 @@ class Booklet(msgspec.Struct, frozen=True):
 
 
 class Design(msgspec.Struct, frozen=True, kw_only=True):
-    """Later changes to the study or its systems do not reach a design. Never show it to readers."""
+    """Who reads which text. Later changes to the study or its systems do not reach it. Not for readers."""
 
     format: int = FORMAT
     study: str
@@ -71,10 +71,27 @@ class Design(msgspec.Struct, frozen=True, kw_only=True):
 
     @property
     def fingerprint(self) -> str:
-        """Ties answers to the design under which they were given. Adding readers keeps it."""
+        """The id that ties answers to the design under which they were given. Adding readers keeps it."""
         content = [self.seed, self.passages, self.texts, self.booklets[0], self.conditions]
         # The letter stops a spreadsheet from taking it for a number.
         return "d" + json_digest(content)[:7]
+
+    def allows(
+        self,
+        readers: int | None,
+        systems: Sequence[str],
+        per_reader: int | None,
+        conditions: Sequence[str],
+        seed: int | None,
+    ) -> bool:
+        """Whether these options, where given, ask for this design with at most more readers."""
+        return (
+            (readers is None or readers >= len(self.booklets))
+            and (not systems or {*systems, self.control} == {*self.texts, self.control})
+            and per_reader in (None, self.per_reader)
+            and list(conditions) in ([], self.conditions)
+            and seed in (None, self.seed)
+        )
 
     def corrected(self, written: Sequence[Passage]) -> tuple[Passage, ...]:
         """The frozen passages, with the keys now `written` for questions that are still what readers saw."""

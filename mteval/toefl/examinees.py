@@ -33,7 +33,7 @@ class ReaderResult(msgspec.Struct, frozen=True):
 
 
 def reader_results(answers: Sequence[Answer], counts: Tally, trim: float = 0) -> list[ReaderResult]:
-    """`trim` is a number of readers, or a share under 0.5, to drop at each end of each condition."""
+    """Each reader's result. `trim` is a count, or a share under 0.5, to drop at each end of a condition."""
     by_reader: dict[str, list[Answer]] = defaultdict(list)
     for answer in answers:
         by_reader[answer.reader].append(answer)

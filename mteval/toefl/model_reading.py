@@ -5,7 +5,7 @@ liking for one letter earns exactly chance. A question's mark is the share of it
 """
 
 from collections.abc import Iterator, MutableMapping, Sequence
-from typing import Literal
+from typing import TYPE_CHECKING, Literal
 
 import msgspec
 import numpy as np
@@ -13,16 +13,20 @@ import numpy as np
 from mteval.errors import RunError
 from mteval.io.digests import json_digest
 from mteval.io.progress import Advance, ignore_progress
+from mteval.reasons import Note
 from mteval.stats.measure import Measure, mean_score
 from mteval.toefl.reader import NO_CHOICE, Item, Reader
 from mteval.toefl.study import Passage, Question, Study
+
+if TYPE_CHECKING:
+    import pandas as pd
 
 MOST_UNANSWERED = 0.2
 """Beyond this share of replies that name no option, an accuracy says more of the reader than of the text."""
 
 
 class QuestionResult(msgspec.Struct, frozen=True):
-    """`choices` has one entry per rotation: an option's index in the study's own order, or None."""
+    """A model reader's choices on one question: per rotation, an index into its options, or None."""
 
     passage: str
     question: str
@@ -31,13 +35,13 @@ class QuestionResult(msgspec.Struct, frozen=True):
 
     @property
     def mark(self) -> float:
-        """From 0 to 1. A reply that names no option earns what a blind guess would."""
+        """The share answered right. A reply that names no option earns what a blind guess would."""
         count = len(self.choices)
         return (self.choices.count(self.key) + self.choices.count(None) / count) / count
 
 
 class PairedDifference(msgspec.Struct, frozen=True):
-    """In points of accuracy, with its 95% interval."""
+    """A difference in points of accuracy, paired by passage, with its 95% interval."""
 
     delta: float
     low: float
@@ -45,7 +49,7 @@ class PairedDifference(msgspec.Struct, frozen=True):
 
 
 class ModelReading(msgspec.Struct, frozen=True, kw_only=True):
-    """Accuracies from 0 to 100. `low` and `high` bound 95% intervals over passages, for this one reader."""
+    """One model reader's accuracy on one translation, from 0 to 100, with a 95% interval over passages."""
 
     kind: Literal["model-read"] = "model-read"
     reader: str
@@ -62,6 +66,33 @@ class ModelReading(msgspec.Struct, frozen=True, kw_only=True):
     questions: int
     unanswered: int
     """Replies with the passage that named no option."""
+
+
+class ModelReadings(msgspec.Struct, frozen=True, kw_only=True):
+    """One model reader's results on a study, by system."""
+
+    study: str
+    control: str | None
+    systems: dict[str, ModelReading]
+    differences: dict[str, PairedDifference]
+    """Each system's accuracy less the control's."""
+    questions: dict[str, list[QuestionResult]]
+    notes: list[Note]
+
+    def frame(self, table: Literal["systems", "differences", "questions"] = "systems") -> "pd.DataFrame":
+        import pandas as pd
+
+        from mteval.toefl.frames import records_frame
+
+        if table == "questions":
+            rows = [
+                (name, q.passage, q.question, q.mark) for name, own in self.questions.items() for q in own
+            ]
+            return pd.DataFrame(rows, columns=["system", "passage", "question", "mark"])
+        records = getattr(self, table)
+        frame = records_frame([*records.values()], ModelReading if table == "systems" else PairedDifference)
+        frame.insert(0, "system", list(records))
+        return frame
 
 
 def prompt_count(study: Study) -> int:
@@ -102,7 +133,7 @@ def longest_item(study: Study) -> Item:
 def summarise(
     reader: Reader, results: Sequence[QuestionResult], no_passage: Sequence[QuestionResult]
 ) -> ModelReading:
-    """Both are results of `read_study` on one study: with a translation, and with None."""
+    """The accuracy and gain, from two results of `read_study`: with a translation, and with None."""
     # Imported here because it loads scipy, which opening a run file should not.
     from mteval.stats.clustered import Cells, accuracy, accuracy_interval
 
@@ -145,6 +176,38 @@ def describe(reading: ModelReading) -> str:
     )
 
 
+def compare_readings(
+    reader: Reader,
+    study: Study,
+    results: dict[str, list[QuestionResult]],
+    no_passage: Sequence[QuestionResult],
+) -> ModelReadings:
+    """Summarise each system's results, and set them beside the control's."""
+    readings = {name: summarise(reader, own, no_passage) for name, own in results.items()}
+    control = study.control
+    best = readings[control] if control else max(readings.values(), key=lambda reading: reading.accuracy)
+    notes = []
+    if best.gain.low <= 0:
+        notes.append(
+            Note("toefl.no-gain", reader.name, figures={"passages": "control" if control else "best"})
+        )
+    for name, reading in readings.items():
+        if reading.unanswered:
+            notes.append(Note("toefl.unanswered", name, figures={"replies": reading.unanswered}))
+    return ModelReadings(
+        study=study.name,
+        control=control,
+        systems=readings,
+        differences={
+            name: difference(own, results[control])
+            for name, own in results.items()
+            if control and name != control
+        },
+        questions=results,
+        notes=notes,
+    )
+
+
 def reading_measure(reader: Reader) -> Measure:
     signature = (
         f"model-read|reader:{reader.name}|id:{json_digest([reader.identity, reader.instruction])[:12]}"
@@ -182,7 +245,7 @@ def _choices(
     cache: MutableMapping[str, float] | None,
     advance: Advance,
 ) -> list[int]:
-    """Asks only what has not been asked, so an unchanged passage gets unchanged answers."""
+    """The choice on each item. Only new prompts are asked, so an unchanged passage keeps its answers."""
     known = reader.choices
     keys = [json_digest([reader.identity, item.prompt(reader.instruction)]) for item in items]
     if cache is not None:

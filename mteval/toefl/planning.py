@@ -2,19 +2,26 @@
 
 import math
 from dataclasses import dataclass
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 import msgspec
 import numpy as np
 from scipy.special import chdtri, ndtr
 
 from mteval.errors import InputError
+from mteval.reasons import Note
 from mteval.stats.clustered import Cells, group_means
 from mteval.stats.fitting import t_quantile
-from mteval.toefl.comparison import ALPHA
+from mteval.toefl.comparison import ALPHA, MAX_ARMS
 from mteval.toefl.designs import MAX_READERS
+from mteval.toefl.frames import records_frame
+
+if TYPE_CHECKING:
+    import pandas as pd
 
 MAX_PASSAGES = 1_000
+MAX_TEXTS = 2_000
+_FEWEST_FREEDOM = 3
 _QUANTILES = (np.arange(200) + 0.5) / 200
 
 
@@ -30,16 +37,41 @@ class Spread(msgspec.Struct, frozen=True):
 
 
 class StudySize(msgspec.Struct, frozen=True):
+    """Numbers of readers and passages, and the power that they give."""
+
     readers: int
     passages: int
     per_reader: int
     power: float
 
 
+class PowerAnalysis(msgspec.Struct, frozen=True):
+    """The sizes of study that detect `difference` points between two of `systems`."""
+
+    difference: float
+    systems: int
+    spread: Spread
+    plans: list[StudySize]
+    simulated: bool
+    basis: Note
+    """Where `spread` comes from."""
+    notes: list[Note]
+
+    def frame(self) -> "pd.DataFrame":
+        return records_frame(self.plans, StudySize)
+
+
+def _require_within(name: str, value: float | None, low: float, high: float) -> None:
+    if value is not None and not low <= value <= high:
+        raise InputError(f"Cannot plan for {value:g} as {name}. Give a number from {low:,} to {high:,}.")
+
+
 def assumed_spread(
     accuracy: float, questions: float, reader: float, passage: float, interaction: float
 ) -> Spread:
     """The spread at a mean `accuracy`, with `questions` on each passage."""
+    for deviation in (reader, passage, interaction):
+        _require_within("a standard deviation", deviation, 0, 50)
     left = accuracy * (100 - accuracy) - reader**2 - passage**2 - interaction**2
     if not left > 0 or not questions >= 1:
         raise InputError(
@@ -67,6 +99,24 @@ class Planner:
             raise InputError(
                 f"Cannot plan for a difference of {self.difference:g}. Give points of accuracy, such as 10."
             )
+        _require_within("the systems", self.systems, 2, MAX_ARMS)
+        _require_within("the passages in a booklet", self.per_reader, 1, math.inf)
+
+    def sizes(self, readers: int | None, passages: int | None, power: float) -> list[StudySize]:
+        """The sizes that reach `power`, given what is fixed. With both fixed, that size and its power."""
+        if not 0 < power < 1:
+            raise InputError(f"The power is a share between 0 and 1, such as 0.8, not {power:g}.")
+        _require_within("the readers", readers, 2, MAX_READERS)
+        _require_within("the passages", passages, 2, MAX_PASSAGES)
+        if readers and passages:
+            return [self.plan(readers, passages)]
+        if readers:
+            size = self.fewest_passages(readers, power)
+        elif passages:
+            size = self.fewest_readers(passages, power)
+        else:
+            return self.trade_offs(power)
+        return [size] if size else []
 
     def plan(self, readers: int, passages: int) -> StudySize:
         per_reader = min(self.per_reader or passages, passages)
@@ -89,12 +139,12 @@ class Planner:
         return StudySize(readers, passages, per_reader, float(power))
 
     def _uneven(self, readings: int) -> float:
-        """The chance that two given systems get unequal numbers of so many evenly dealt readings."""
+        """The chance that two given systems get unequal numbers of so many evenly spread readings."""
         spare = readings % self.systems
         return spare * (self.systems - spare) / math.comb(self.systems, 2)
 
     def fewest_readers(self, passages: int, power: float) -> StudySize | None:
-        """In multiples of the number of systems; None if no design's readers are enough."""
+        """The smallest study of `passages`, in multiples of the number of systems; None if none will do."""
         if self.plan(MAX_READERS, passages).power < power:
             return None
         plans = (
@@ -116,10 +166,6 @@ class Planner:
         return plans[:6]
 
 
-MAX_TEXTS = 2_000
-_FEWEST_FREEDOM = 3
-
-
 class _Fit(NamedTuple):
     """The sum of squares that some effects explain after the readers', and its degrees of freedom.
 
@@ -136,7 +182,12 @@ class _Fit(NamedTuple):
 
 
 def pilot_spread(cells: Cells) -> Spread:
-    """A text is one passage in one system. The systems' effects are fixed, and all others random."""
+    """Estimate the spread from a pilot, by Henderson's method III (1953). A text is a passage in one system.
+
+    The systems' effects are fixed, and all others random. Each variance comes from the sum of squares that
+    its effects explain after all the others. Plain mean squares will not do: in a Latin square, where groups
+    of readers share a booklet, they take the groups' differences for a system-by-passage effect.
+    """
     pairs, text = np.unique(np.column_stack([cells.passage, cells.system]), axis=0, return_inverse=True)
     if len(pairs) > MAX_TEXTS:
         raise InputError(

@@ -1,4 +1,4 @@
-"""A reader run here by transformers. Its choice is the letter that it is likeliest to say first."""
+"""The two kinds of model reader: one run here by transformers, and one on an OpenAI-compatible server."""
 
 import json
 import re
@@ -22,6 +22,8 @@ LEAST_LEGIBLE = 0.8
 
 
 class LocalReader:
+    """A model run by transformers. Its choice is the letter that it is likeliest to say first."""
+
     pins_model = True
 
     def __init__(self, settings: ReaderSettings, root: Path) -> None:
@@ -99,6 +101,8 @@ class LocalReader:
 
 
 class ServedReader:
+    """A model on a server. Its choice is the option that its reply names."""
+
     def __init__(self, settings: ReaderSettings, base_url: str) -> None:
         self.name, self.instruction = settings.model, settings.instruction
         self.choices: dict[str, float] = {}

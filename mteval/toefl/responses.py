@@ -1,18 +1,19 @@
-"""Readers' answers as they were typed or exported: one row per reader and question."""
+"""Readers' answers, one row per reader and question: read, checked against the design, and marked."""
 
 import math
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass
-from pathlib import Path
+from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 import numpy as np
 
 from mteval.errors import InputError
 from mteval.io.settings import suggest
-from mteval.io.tables import Table, read_table
+from mteval.io.tables import Table
 from mteval.io.text import as_id, respelt_ids
-from mteval.toefl.designs import Design
+from mteval.reasons import Note
+from mteval.toefl.designs import DESIGN_FILE, Design, earlier_designs, find_design
+from mteval.toefl.frames import TableSource, read_frame_or_table
 from mteval.toefl.study import LETTERS, Passage, Question, Study, option_index
 
 ENTRY_COLUMNS = ("examinee", "number", "choice", "passage", "question", "design")
@@ -21,6 +22,8 @@ _REQUIRED = ("examinee", "passage", "question")
 _OPTIONAL = ("system", "choice", "correct", "condition", "test", "seconds", "simulated", "design", "number")
 _TRUE = {"1", "1.0", "1,0", "true", "yes", "right", "correct", "○", "◯", "〇"}
 _FALSE = {"", "0", "0.0", "0,0", "false", "no", "wrong", "incorrect", "×", "✕"}
+ASSUMED_OPTIONS = 4
+_NO_ANSWER = ("", "-", "ー", "−")  # A Japanese keyboard types the last two for the first.
 
 
 @dataclass(frozen=True)
@@ -39,10 +42,12 @@ class Responses:
     simulated: bool
 
 
-def read_responses(path: Path, encoding: str = "utf-8") -> Responses:
-    table = read_table(path, _REQUIRED, _OPTIONAL, encoding)
+def read_responses(source: TableSource, encoding: str = "utf-8") -> Responses:
+    table = read_frame_or_table(source, _REQUIRED, _OPTIONAL, encoding)
     if not table.has("choice") and not table.has("correct"):
-        raise InputError(f"{path} has no answers. Add a column `choice` (A, B ...) or `correct` (1 or 0).")
+        raise InputError(
+            f"{table.path} has no answers. Add a column `choice` (A, B ...) or `correct` (1 or 0)."
+        )
     simulated = truths(table, "simulated")
     if any(simulated) and not all(simulated):
         raise InputError(
@@ -90,12 +95,8 @@ def _one_each(table: Table, column: str, owners: Sequence[str]) -> list[str]:
     return [values.get(owner, "") for owner in owners]
 
 
-ASSUMED_OPTIONS = 4
-_NO_ANSWER = ("", "-", "ー", "−")  # A Japanese keyboard types the last two for the first.
-
-
 class Answer(NamedTuple):
-    """`condition` and `test` are blank, and `seconds` is NaN, where they are not known."""
+    """One marked answer. `condition` and `test` are blank, and `seconds` is NaN, where not known."""
 
     reader: str
     passage: str
@@ -113,11 +114,39 @@ class Answer(NamedTuple):
 class Marked:
     answers: list[Answer]
     simulated: bool = False
-    notes: tuple[str, ...] = ()
+    notes: tuple[Note, ...] = ()
+
+
+def design_answered(responses: Responses, study: Study | None) -> Design | None:
+    """The study's design, unless the table may as well answer an earlier one, which gave other systems."""
+    if study is None:
+        return None
+    table, earlier = responses.table, earlier_designs(study.folder)
+    if earlier and not any(table.text("design")) and not all(responses.system):
+        raise InputError(
+            f"{table.path} does not say which design it answers, and {study.name} has had several: "
+            f"{', '.join([DESIGN_FILE, *(path.name for path in earlier)])}. Add a column `design` with the "
+            "fingerprint on the booklets' covers, or name the file with `mteval toefl score --design`."
+        )
+    return find_design(study.folder)
+
+
+def mark_for_study(
+    responses: Responses, study: Study | None, design: Design | None
+) -> tuple[Marked, Design | None]:
+    """The marked answers, and `design` if they were given under it."""
+    # Answers to an earlier design that are already marked need nothing from today's.
+    if design and responses.table.has("correct") and row_of_other_design(responses, design) is not None:
+        return mark_responses(responses), None
+    marked = mark_responses(responses, study, design)
+    own = study and study.responses and study.responses.resolve() == responses.table.path.resolve()
+    if study and own and study.settings.simulated:
+        marked = replace(marked, simulated=True)
+    return marked, design
 
 
 def mark_responses(responses: Responses, study: Study | None = None, design: Design | None = None) -> Marked:
-    """A blank answer is wrong. A passage for which a reader has no row was never given: it is left out."""
+    """Mark each answer. A blank is wrong; a passage with no row from a reader was never given to them."""
     table = responses.table
     key = _Key.of(study, design) if study or design else None
     by_choice = key is not None and table.has("choice")
@@ -157,6 +186,7 @@ class _Key:
     systems: Mapping[str, Mapping[str, str]]
     """By reader and passage; empty without a design."""
     conditions: Mapping[str, str]
+    withhold_text: bool
 
     @staticmethod
     def of(study: Study | None, design: Design | None) -> "_Key":
@@ -167,7 +197,8 @@ class _Key:
         questions = {name: {as_id(q.id): q for q in passage.questions} for name, passage in passages.items()}
         booklets = design.booklets if design else ()
         systems = {b.reader: {as_id(each.passage): each.system for each in b.readings} for b in booklets}
-        return _Key(passages, questions, systems, {b.reader: b.condition for b in booklets})
+        conditions = {b.reader: b.condition for b in booklets}
+        return _Key(passages, questions, systems, conditions, bool(study and study.settings.withhold_text))
 
     def look_up(self, answer: Answer) -> tuple[Answer, Question]:
         """The answer with all that the study knows of it."""
@@ -231,8 +262,10 @@ def _marked(answer: Answer, typed: str, mark: bool | None, key: _Key | None) -> 
         if mark is None:
             choice = option_index(typed, answer.options)
             if not answer.blank and choice is None:
+                # A form's export holds the option's own words.
+                shown = "(withheld)" if key.withhold_text else f"`{typed}`"
                 raise InputError(
-                    f"unknown choice `{typed}`. Write A-{LETTERS[answer.options - 1]} or 1-{answer.options}; "
+                    f"unknown choice {shown}. Write A-{LETTERS[answer.options - 1]} or 1-{answer.options}; "
                     "for no answer or a spoilt one, write - or nothing."
                 )
             mark = choice == question.key
@@ -244,21 +277,18 @@ def _marked(answer: Answer, typed: str, mark: bool | None, key: _Key | None) -> 
 def _completed(answers: list[Answer], responses: Responses, key: _Key | None) -> Marked:
     notes = []
     if repeats := len(responses.table) - len(answers):
-        notes.append(f"Rows that repeat an earlier row were counted once: {repeats}.")
+        notes.append(Note("toefl.repeated-rows", figures={"rows": repeats}))
     if unused := _unused_booklets(responses):
-        notes.append(
-            f"Booklets with nothing typed were taken as not handed out: {', '.join(sorted(unused))}. "
-            "If one came back blank, type - as its first choice, and its answers count as wrong."
-        )
+        notes.append(Note("toefl.unused-booklets", figures={"readers": sorted(unused)}))
         answers = [answer for answer in answers if answer.reader not in unused]
     if key and key.systems and (skipped := list(_skipped(answers, key))):
-        notes.append(f"Questions with no row, on a passage that was given, count as blank: {len(skipped)}.")
+        notes.append(Note("toefl.skipped-questions", figures={"questions": len(skipped)}))
         answers = answers + skipped
     return Marked(answers, responses.simulated, tuple(notes))
 
 
 def _unused_booklets(responses: Responses) -> set[str]:
-    """The entry sheet has rows for every booklet before any is handed out. Other tables have no such rows."""
+    """The readers with nothing typed on an entry sheet, which lists every booklet, handed out or not."""
     table = responses.table
     if not all(map(table.has, ENTRY_COLUMNS)) or table.has("correct"):
         return set()

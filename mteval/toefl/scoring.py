@@ -1,13 +1,14 @@
 """The whole result of a reading study, from marked answers."""
 
 from collections import defaultdict
-from collections.abc import Callable, Collection, Sequence
-from dataclasses import replace
+from collections.abc import Callable, Collection, Iterator, Sequence
+from typing import TYPE_CHECKING, Literal, get_args, get_type_hints
 
 import msgspec
 
 from mteval.errors import InputError
 from mteval.io.settings import suggest
+from mteval.reasons import Note
 from mteval.toefl.auditing import leaked_words
 from mteval.toefl.comparison import (
     FEW_CLUSTERS,
@@ -21,19 +22,25 @@ from mteval.toefl.comparison import (
     tally,
 )
 from mteval.toefl.conversion import PAPER, Conversion, load_conversion
-from mteval.toefl.designs import DESIGN_FILE, Design, earlier_designs, find_design
+from mteval.toefl.designs import Design
 from mteval.toefl.examinees import ReaderResult, reader_results
+from mteval.toefl.frames import records_frame
 from mteval.toefl.responses import (
     Answer,
     Marked,
     Responses,
-    mark_responses,
+    design_answered,
+    mark_for_study,
     read_responses,
-    row_of_other_design,
 )
 from mteval.toefl.study import Study
 
+if TYPE_CHECKING:
+    import pandas as pd
+
 _CONTROL_NAMES = ("control", "human", "reference")
+_PAPER_CONTROL = 91  # Percent right on the human translation, in the paper.
+_FAR_FROM_PAPER = 8
 
 
 class AccuracyByTest(msgspec.Struct, frozen=True):
@@ -63,22 +70,29 @@ class WithoutLeaks(msgspec.Struct, frozen=True):
     systems: list[SystemResult]
 
 
+ResultTable = Literal["systems", "differences", "tests", "condition_effects", "failed_questions", "readers"]
+
+
 class StudyResult(msgspec.Struct, frozen=True, kw_only=True):
-    """Accuracies run from 0 to 100. Systems are listed by condition, the best first."""
+    """What readers understood. Accuracies run from 0 to 100; systems go by condition, the best first."""
 
     systems: list[SystemResult]
     differences: list[TestedDifference]
     simulated: bool
     control: str | None
-    scale: str
-    """A sentence to show with the scores."""
-    notes: list[str]
+    scale: Note
+    """Which scale the scores are on; show it with them."""
+    notes: list[Note]
     """What limits these figures; show them too."""
     tests: list[AccuracyByTest]
     condition_effects: list[ConditionEffect]
     failed_questions: list[FailedQuestion]
     without_leaks: WithoutLeaks | None
     readers: list[ReaderResult]
+
+    def frame(self, table: ResultTable = "systems") -> "pd.DataFrame":
+        [kind] = get_args(get_type_hints(StudyResult)[table])
+        return records_frame(getattr(self, table), kind)
 
 
 def score_study(study: Study) -> StudyResult | None:
@@ -87,34 +101,6 @@ def score_study(study: Study) -> StudyResult | None:
         return None
     responses = read_responses(study.responses, study.settings.encoding)
     return score_responses(responses, study, design_answered(responses, study))
-
-
-def design_answered(responses: Responses, study: Study | None) -> Design | None:
-    """The study's design, unless the table may as well answer an earlier one, which dealt other systems."""
-    if study is None:
-        return None
-    table, earlier = responses.table, earlier_designs(study.folder)
-    if earlier and not any(table.text("design")) and not all(responses.system):
-        raise InputError(
-            f"{table.path} does not say which design it answers, and {study.name} has had several: "
-            f"{', '.join([DESIGN_FILE, *(path.name for path in earlier)])}. Add a column `design` with the "
-            "fingerprint on the booklets' covers, or name the file with `mteval toefl score --design`."
-        )
-    return find_design(study.folder)
-
-
-def mark_for_study(
-    responses: Responses, study: Study | None, design: Design | None
-) -> tuple[Marked, Design | None]:
-    """The marked answers, and `design` if they were given under it."""
-    # Answers to an earlier design that are already marked need nothing from today's.
-    if design and responses.table.has("correct") and row_of_other_design(responses, design) is not None:
-        return mark_responses(responses), None
-    marked = mark_responses(responses, study, design)
-    own = study and study.responses and study.responses.resolve() == responses.table.path.resolve()
-    if study and own and study.settings.simulated:
-        marked = replace(marked, simulated=True)
-    return marked, design
 
 
 def score_responses(
@@ -126,7 +112,7 @@ def score_responses(
     conversion: Conversion | None = None,
     trim: float = 0,
 ) -> StudyResult:
-    """Whatever is not given comes from the study and its design."""
+    """Mark and score responses. Whatever is not given comes from the study and its design."""
     marked, design = mark_for_study(responses, study, design)
     systems = {answer.system for answer in marked.answers}
     if control is not None and control not in systems:
@@ -157,9 +143,9 @@ def score_answers(
     if lost := everyone.arms.keys() - evidence.kept.arms.keys():
         raise InputError(f"Trimming leaves {min(lost).system} without a reader. Trim fewer.")
     systems = system_results(evidence, control, conversion)
-    notes = [*marked.notes, *control_notes(systems, control, conversion), *size_notes(systems)]
+    notes = [*marked.notes, *_caveats(systems, control, conversion)]
     if trim:
-        notes.append(f"The best and worst readers were trimmed: {len(trimmed)} of {len(readers)}.")
+        notes.append(Note("toefl.trimmed", figures={"trimmed": len(trimmed), "readers": len(readers)}))
     return StudyResult(
         systems=systems,
         differences=differences(evidence),
@@ -217,34 +203,13 @@ def failed_questions(control_answers: Sequence[Answer]) -> list[FailedQuestion]:
     ]
 
 
-_PAPER_CONTROL = 91
-_FAR = 8
-
-
-def control_notes(systems: Sequence[SystemResult], control: str | None, conversion: Conversion) -> list[str]:
-    controls = {system.condition: system for system in systems if system.name == control}
-    notes = []
+def _caveats(systems: Sequence[SystemResult], control: str | None, conversion: Conversion) -> Iterator[Note]:
+    controls = {system.condition: system.accuracy for system in systems if system.name == control}
     for condition in dict.fromkeys(system.condition for system in systems):
-        under = f" under the condition {condition}" if condition else ""
         if condition not in controls:
-            notes.append(
-                f"There is no control{under}, so nothing shows whether the questions are as hard as the "
-                "conversion assumes. Compare accuracies rather than scores, or name one with --control."
-            )
-        elif conversion == PAPER and abs(controls[condition].accuracy - _PAPER_CONTROL) > _FAR:
-            notes.append(
-                f"The control{under} got {controls[condition].accuracy:.0f}%, far from the "
-                f"{_PAPER_CONTROL}% that the conversion assumes. Compare each system with the control rather "
-                "than by its score."
-            )
-    return notes
-
-
-def size_notes(systems: Sequence[SystemResult]) -> list[str]:
-    few = dict.fromkeys(s.name for s in systems if min(s.readers, s.passages) < FEW_CLUSTERS)
-    if not few:
-        return []
-    return [
-        f"Fewer than {FEW_CLUSTERS} readers or passages stand behind {', '.join(few)}, so the intervals "
-        "are wide. With only one, nothing can be bounded."
-    ]
+            yield Note("toefl.no-control", condition or "")
+        elif conversion == PAPER and abs(controls[condition] - _PAPER_CONTROL) > _FAR_FROM_PAPER:
+            figures = {"accuracy": controls[condition], "assumed": _PAPER_CONTROL}
+            yield Note("toefl.unusual-control", condition or "", figures=figures)
+    if few := dict.fromkeys(s.name for s in systems if min(s.readers, s.passages) < FEW_CLUSTERS):
+        yield Note("toefl.few-clusters", figures={"fewest": FEW_CLUSTERS, "systems": list(few)})

@@ -192,13 +192,10 @@ def _question(path: Path, number: int, written: _WrittenQuestion) -> Question:
     key = option_index(answer, len(options))
     if key is None:
         raise InputError(
-            f"{where}: the answer `{answer}` names no option. "
-            f"Write a letter from A to {LETTERS[len(options) - 1]}."
+            f"{where}: `answer` names no option. Write a letter from A to {LETTERS[len(options) - 1]}."
         )
     if answer.isdigit() and answer in options and options.index(answer) != key:
-        raise InputError(
-            f"{where}: the answer `{answer}` may be an option or its position. Write its letter."
-        )
+        raise InputError(f"{where}: `answer` may be an option or its position. Write its letter.")
     return Question(str(number if written.id is None else written.id), written.text.strip(), options, key)
 
 

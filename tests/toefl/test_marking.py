@@ -1,5 +1,7 @@
 import pytest
 
+from mteval import toefl
+
 CHOICES = "examinee passage question choice"
 MARKED = "examinee passage question system correct"
 
@@ -37,11 +39,12 @@ def test_a_blank_is_wrong_but_a_passage_never_given_is_not(score):
     assert counts(score(rows)) == {"R01": (2, 50), "R02": (1, 100), "R03": (1, 0)}
 
 
-def test_a_question_left_out_of_a_given_passage_is_a_blank(score):
+def test_a_question_left_out_of_a_given_passage_is_a_blank(score, small_study, tmp_path):
     result = score([("R01", "bees", 1, "B")])
 
     assert counts(result) == {"R01": (2, 50)}
-    assert "count as blank: 1" in result.json["notes"][0]
+    note = toefl.score(tmp_path / "responses.csv", study=small_study.folder).notes[0]
+    assert (note.kind, note.figures) == ("toefl.skipped-questions", {"questions": 1})
 
 
 def test_a_repeated_row_counts_once(score):

@@ -6,6 +6,7 @@ from pathlib import Path
 import lxml.html
 import pytest
 
+from mteval import toefl
 from mteval.io.sheets import write_table
 from mteval.io.tables import read_table
 
@@ -40,7 +41,8 @@ def test_a_reader_who_follows_the_printed_key_is_always_right_and_absent_ones_do
     result = cli("toefl", "score", files["entry_sheet"], "--json").json
 
     assert [(s["accuracy"], s["readers"], s["answers"]) for s in result["systems"]] == [(100, 4, 6)] * 2
-    assert "not handed out: R05, R06." in result["notes"][0]
+    note = toefl.score(files["entry_sheet"]).notes[0]
+    assert (note.kind, note.figures) == ("toefl.unused-booklets", {"readers": ["R05", "R06"]})
     assert result["without_leaks"]["questions"] == [["bees", "2"]]
 
 
@@ -74,14 +76,22 @@ def test_printing_again_uses_the_frozen_texts(cli, printed, tmp_path):
 
 
 def test_a_near_balance_is_described(cli, small_study):
-    output = cli("toefl", "design", "--readers", 5).stdout
+    balance = cli("toefl", "design", "--readers", 5, "--json").json["balance"]
 
-    assert "Readers per passage and system: 2 to 3" in output
-    assert "multiple of 2" in output
+    assert (balance["exact"], balance["readers_per_text"], balance["readers_multiple"]) == (False, [2, 3], 2)
+    assert "2 to 3" in cli("toefl", "design").stdout
 
 
 @pytest.mark.parametrize(
-    "options", [("natur",), ("--system", "ruogh"), ("--per-reader", "3"), ("--readers", "0")]
+    "options",
+    [
+        ("natur",),
+        ("--system", "ruogh"),
+        ("--per-reader", "3"),
+        ("--readers", "0"),
+        ("--seed", "-1"),
+        ("--output", "rough.txt"),
+    ],
 )
 def test_a_faulty_request_freezes_nothing(cli, small_study, options):
     assert cli("toefl", "design", *options).code == 2
@@ -119,7 +129,7 @@ def test_a_study_from_japanese_to_english_without_a_control(cli, tmp_path):
 
     assert (booklets.get("lang"), booklets.findtext(".//h1")) == ("en", "Reading test")
     assert result["systems"][0]["accuracy"] == 50
-    assert "no control" in result["notes"][0]
+    assert result["control"] is None
     assert result["without_leaks"] == {"questions": [["神輿", "1"]], "systems": []}
 
 

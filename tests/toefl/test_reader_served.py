@@ -4,6 +4,7 @@ import re
 
 import pytest
 
+from mteval import toefl
 from tests.adapters.servers import KEY, Response, Server, chat_reply
 from tests.files import write
 
@@ -74,13 +75,37 @@ def test_the_table_says_that_a_model_read_it(cli, project):
 
     assert "Model-read accuracy" in result.stdout
     assert re.search(r"mine +75\.0 .* 25\.0", result.stdout)
-    assert "not clearly better" not in result.stderr
+    assert result.stderr == ""
 
 
 def test_a_reader_that_ignores_the_passage_is_called_out(cli, project, server):
     server.respond = lambda request: chat_reply("A")
 
-    assert "not clearly better" in cli("toefl", "read").stderr
+    assert [note.kind for note in toefl.read(project / "corpora/cats").notes] == ["toefl.no-gain"]
+    assert cli("toefl", "read").stderr
+
+
+def test_the_readings_are_tables_too(project):
+    result = toefl.read(project / "corpora/cats")
+
+    assert result.frame()[["system", "accuracy", "gain_delta"]].values.tolist() == [
+        ["mine", 75, 50],
+        ["control", 100, 75],
+    ]
+    assert result.frame("differences")[["system", "delta"]].values.tolist() == [["mine", -25]]
+    assert result.frame("questions").groupby("system")["mark"].sum().to_dict() == {"mine": 9, "control": 12}
+
+
+@pytest.mark.parametrize("settings", ["mteval.toml", "corpora/cats/study.toml"])
+def test_a_readers_error_does_not_quote_a_restricted_study(cli, project, server, settings):
+    write(project / settings, "withhold_text = true\n" + (project / settings).read_text())
+    server.respond = lambda request: Response({"error": {"message": str(request.json["messages"])}}, 400)
+
+    hidden, shown = cli("toefl", "read", "--json"), cli("toefl", "read", "--include-withheld")
+
+    assert (hidden.code, shown.code) == (3, 3)
+    assert "colour" not in hidden.stdout + hidden.stderr
+    assert "colour" in shown.stderr
 
 
 def test_a_servers_answers_are_kept_only_under_a_stated_version(cli, project, server):

@@ -3,8 +3,9 @@ import csv
 import numpy as np
 import pytest
 
-from mteval.toefl.responses import Answer, Marked, read_responses
-from mteval.toefl.scoring import score_answers, score_responses
+from mteval import toefl
+from mteval.toefl.responses import Answer, Marked
+from mteval.toefl.scoring import score_answers
 
 MARKED = "examinee passage question system correct"
 
@@ -36,7 +37,8 @@ def test_the_papers_two_evaluations_give_its_scores_and_improvements(cli, respon
         for n in range(100)
     ]
 
-    result = cli("toefl", "score", responses_file(f"{MARKED} condition", rows), "--json").json
+    path = responses_file(f"{MARKED} condition", rows)
+    result = cli("toefl", "score", path, "--json").json
 
     assert [(s["condition"], s["name"], s["score"]) for s in result["systems"]] == [
         *[("none", "Human", 620), ("none", "C", 477), ("none", "B", 471), ("none", "A", 465)],
@@ -46,9 +48,7 @@ def test_the_papers_two_evaluations_give_its_scores_and_improvements(cli, respon
     improvements = {e["system"]: (e["a"], round(e["improvement"])) for e in result["condition_effects"]}
     assert improvements == {"A": ("prize", 11), "B": ("prize", 17), "C": ("prize", 15)}
     assert len(result["differences"]) == 12
-    assert [note.split(",")[0] for note in result["notes"]] == [
-        "There is no control under the condition prize"
-    ]
+    assert [(note.kind, note.subject) for note in toefl.score(path).notes] == [("toefl.no-control", "prize")]
 
 
 def test_real_readers_give_the_published_accuracies(data):
@@ -58,12 +58,12 @@ def test_real_readers_give_the_published_accuracies(data):
         }
     published["EditCL-Grade7"] = 69.444444  # What the released marks give.
 
-    result = score_responses(read_responses(data / "ats-eval" / "responses.csv"), control="Original")
+    result = toefl.score(data / "ats-eval" / "responses.csv", control="Original")
 
     assert {system.name: system.accuracy for system in result.systems} == pytest.approx(published)
     significant = {pair.b for pair in result.differences if pair.a == "Original" and pair.significant}
     assert significant == {"KIS"}
-    assert "far from the 91%" in result.notes[0]
+    assert [note.kind for note in result.notes] == ["toefl.unusual-control"]
 
 
 def test_a_planted_gap_is_found_by_test_and_relative_to_the_control():

@@ -51,8 +51,8 @@ def test_windows_line_ends_change_nothing(tmp_path):
     ("name", "old", "new", "message"),
     [
         ("bees", "借りる。\n\n", "借りる。\n", "2 paragraphs but `control` has 1"),
-        ("bees", '"B"', '"E"', "question 1: the answer `E`"),
-        ("bees", "answer = 3", "answer = 0", "question 2: the answer `0`"),
+        ("bees", '"B"', '"E"', "question 1: `answer` names no"),
+        ("bees", "answer = 3", "answer = 0", "question 2: `answer` names no"),
         ("bees", '"温室"', '"畑"', "all different"),
         ("bees", "answer = 3", "answer = 3\nid = 1", "same `id`"),
         ("bees", "source =", "sorce =", "Did you mean `source`"),

@@ -1,15 +1,218 @@
-"""`mteval toefl`: design, audit and score a reading study."""
+"""`mteval toefl`: plan, audit, design and score a reading study, and have a model read it."""
+
+from collections.abc import Iterable
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
 
 import typer
+from typer import Argument, Option
 
-from mteval.cli.toefl.audit import audit
-from mteval.cli.toefl.convert import convert
-from mteval.cli.toefl.design import design
-from mteval.cli.toefl.power import power
-from mteval.cli.toefl.read import read
-from mteval.cli.toefl.results import print_study as print_study
-from mteval.cli.toefl.score import score
+from mteval import toefl
+from mteval.cli.console import print_json, print_table, progress, say, warn
+from mteval.cli.options import Encoding, Json
+from mteval.reasons import Note
+from mteval.report import toefl as report
+from mteval.report.wording import sentence
+
+if TYPE_CHECKING:
+    from mteval.toefl.scoring import StudyResult
 
 app = typer.Typer()
-for command in (power, audit, design, score, convert, read):
-    app.command()(command)
+
+_STUDY_HELP = "A study's name or folder. By default, the project's only study."
+_NO_PILOT = "Without a pilot: "
+StudyArgument = Annotated[str | None, Argument(metavar="[STUDY]", help=_STUDY_HELP, show_default=False)]
+StudyOption = Annotated[str | None, Option("--study", help="The name or folder of the answers' study.")]
+Systems = Annotated[
+    list[str] | None, Option("--system", help="Repeat for each. By default, all that run on the study.")
+]
+TableOption = Annotated[
+    Path | None, Option("--table", help="Your own conversion, with the columns percent and score.")
+]
+ResponsesEncoding = Annotated[
+    str | None, Option("--encoding", help="Such as cp932; by default the study's, or UTF-8.")
+]
+IncludeWithheld = Annotated[
+    bool, Option("--include-withheld", help="Show words and errors that may quote a restricted study.")
+]
+
+
+@app.command()
+def power(
+    difference: Annotated[float, Option(help="The difference to detect, in points of accuracy.")] = 10,
+    systems: Annotated[int, Option(help="Systems, counting the control.")] = 4,
+    power: Annotated[float, Option(help="The chance of detecting it.")] = 0.8,
+    readers: Annotated[int | None, Option(help="Fix the readers.")] = None,
+    passages: Annotated[int | None, Option(help="Fix the passages.")] = None,
+    per_reader: Annotated[int | None, Option(help="The most passages in a booklet.")] = None,
+    pilot: Annotated[Path | None, Option(help="Responses from which to estimate the spread.")] = None,
+    study: StudyOption = None,
+    accuracy: Annotated[float, Option(help=_NO_PILOT + "the mean percentage right.")] = 70,
+    questions: Annotated[float, Option(help=_NO_PILOT + "questions per passage.")] = 5,
+    reader_sd: Annotated[float, Option(help=_NO_PILOT + "SD of readers, in points.")] = 10,
+    passage_sd: Annotated[float, Option(help=_NO_PILOT + "SD of passages.")] = 12,
+    interaction_sd: Annotated[float, Option(help=_NO_PILOT + "SD of system-by-passage effects.")] = 5,
+    encoding: ResponsesEncoding = None,
+    as_json: Json = False,
+) -> None:
+    """Say how many readers and passages will detect a difference between two systems."""
+    result = toefl.power(
+        difference,
+        systems,
+        power=power,
+        readers=readers,
+        passages=passages,
+        per_reader=per_reader,
+        pilot=pilot,
+        study=study,
+        encoding=encoding,
+        accuracy=accuracy,
+        questions=questions,
+        reader_sd=reader_sd,
+        passage_sd=passage_sd,
+        interaction_sd=interaction_sd,
+    )
+    _print(report.power_text(result), report.power_json(result), as_json, result.notes)
+
+
+@app.command()
+def audit(
+    study: StudyArgument = None,
+    systems: Systems = None,
+    fresh: Annotated[bool, Option("--fresh", help="Translate now, even if a design is frozen.")] = False,
+    include_withheld: IncludeWithheld = False,
+    as_json: Json = False,
+) -> None:
+    """List the key terms that a translation lacks, and the source words that may give answers away.
+
+    This reads the texts of the frozen design. With none, or with --fresh or --system, it translates.
+    """
+    result = toefl.audit(
+        study, systems=systems or (), fresh=fresh, include_withheld=include_withheld, progress=progress
+    )
+    _print(report.audit_text(result), report.audit_json(result), as_json, result.notes)
+
+
+@app.command()
+def design(
+    study: StudyArgument = None,
+    readers: Annotated[int | None, Option(help="The number of booklets; 60 by default.")] = None,
+    systems: Systems = None,
+    per_reader: Annotated[int | None, Option(help="Passages in a booklet; all by default.")] = None,
+    conditions: Annotated[
+        list[str] | None, Option("--condition", help="Repeat to divide the readers among conditions.")
+    ] = None,
+    seed: Annotated[int | None, Option(help="0 by default.")] = None,
+    replace: Annotated[
+        bool, Option("--replace", help="Set the frozen design aside, and make a new one.")
+    ] = False,
+    output: Annotated[Path | None, Option(help="Where to write; by default, print/ in the study.")] = None,
+    include_withheld: IncludeWithheld = False,
+    as_json: Json = False,
+) -> None:
+    """Translate the passages, freeze a balanced design, and write its booklets.
+
+    Once a design is frozen, this prints it again, and a larger --readers adds booklets to it.
+    """
+    result = toefl.design(
+        study,
+        readers=readers,
+        systems=systems or (),
+        per_reader=per_reader,
+        conditions=conditions or (),
+        seed=seed,
+        replace=replace,
+        output=output,
+        include_withheld=include_withheld,
+        progress=progress,
+    )
+    _print(report.design_text(result), report.design_json(result), as_json, result.notes)
+
+
+@app.command()
+def score(
+    path: Annotated[
+        Path, Argument(metavar="RESPONSES", help="A table with one row per reader and question.")
+    ],
+    study: StudyOption = None,
+    design: Annotated[Path | None, Option(help="The file of an earlier design that readers saw.")] = None,
+    control: Annotated[str | None, Option(help="The system that is the control translation.")] = None,
+    table: TableOption = None,
+    trim: Annotated[
+        float, Option(help="Drop this many of the best and of the worst readers, or this share of each.")
+    ] = 0,
+    all_readers: Annotated[
+        bool, Option("--readers", help="List every reader, not only flagged ones.")
+    ] = False,
+    encoding: ResponsesEncoding = None,
+    as_json: Json = False,
+) -> None:
+    """Turn readers' answers into accuracies, TOEFL-style scores and differences.
+
+    The table needs examinee, passage and question, and either system and correct, or choice with a study.
+    """
+    result = toefl.score(
+        path, study=study, design=design, control=control, table=table, trim=trim, encoding=encoding
+    )
+    _print(report.study_text(result, all_readers), report.study_json(result), as_json)
+
+
+@app.command()
+def convert(
+    percent: Annotated[str, Argument(help="The percentage of right answers, from 0 to 100.")],
+    table: TableOption = None,
+    encoding: Encoding = "utf-8",
+    as_json: Json = False,
+) -> None:
+    """Convert a percentage of right answers to a TOEFL-style score."""
+    result = toefl.convert(percent, table=table, encoding=encoding)
+    _print(report.conversion_text(result), report.conversion_json(result), as_json, result.notes)
+
+
+@app.command()
+def read(
+    study: StudyArgument = None,
+    systems: Systems = None,
+    model: Annotated[
+        str | None, Option(help="A folder, a hub name or a server's model, in place of the project's reader.")
+    ] = None,
+    base_url: Annotated[str | None, Option(help="The OpenAI-compatible server that has --model.")] = None,
+    key_env: Annotated[str | None, Option(help="The environment variable with that server's key.")] = None,
+    include_withheld: IncludeWithheld = False,
+    as_json: Json = False,
+) -> None:
+    """Have a language model answer a study's questions, on each system's translation and with no passage.
+
+    The results are model-read accuracies: a proxy for people's, and never converted to a score.
+    """
+    result = toefl.read(
+        study,
+        systems=systems or (),
+        model=model,
+        base_url=base_url,
+        key_env=key_env,
+        include_withheld=include_withheld,
+        progress=progress,
+    )
+    _print(report.readings_text(result), report.readings_json(result), as_json, result.notes)
+
+
+def print_study(result: "StudyResult") -> None:
+    _print_text(report.study_text(result))
+
+
+def _print(text: report.Text, json: object, as_json: bool, warnings: Iterable[Note] = ()) -> None:
+    for note in warnings:
+        warn(sentence(note))
+    if as_json:
+        print_json(json)
+    else:
+        _print_text(text)
+
+
+def _print_text(text: report.Text) -> None:
+    for part in text:
+        if isinstance(part, str):
+            say(part)
+        elif part.rows:
+            print_table(part.columns, part.rows, part.title)

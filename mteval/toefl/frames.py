@@ -1,0 +1,60 @@
+"""DataFrames as input tables, and records as DataFrames."""
+
+import os
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+from typing import TYPE_CHECKING, TypeAlias, get_args
+
+import msgspec
+
+from mteval.errors import InputError
+from mteval.io.tables import Table, _column_positions, _missing_columns, column_key, read_table
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+TableSource: TypeAlias = "str | os.PathLike[str] | pd.DataFrame"
+
+
+def path_of(source: TableSource) -> Path | None:
+    return Path(source) if isinstance(source, str | os.PathLike) else None
+
+
+def read_frame_or_table(
+    source: TableSource, required: Sequence[str], optional: Sequence[str] = (), encoding: str = "utf-8"
+) -> Table:
+    """A DataFrame is checked as a file is. Its rows are named by position, from 0, as `iloc` counts them."""
+    if isinstance(source, str | os.PathLike):
+        return read_table(Path(source), required, optional, encoding)
+    levels = [level for level in source.index.names if level and level not in source.columns]
+    frame = source.reset_index(levels) if levels else source
+    name, header = Path("The DataFrame"), [str(column) for column in frame.columns]
+    if not set(required) <= set(map(column_key, header)):
+        raise _missing_columns(name, required, [header])
+    frame = frame.reset_index(drop=True).dropna(how="all")
+    if frame.empty:
+        raise InputError(f"{name} has no rows.")
+    cells = frame.astype(object).where(frame.notna(), None)
+    positions = _column_positions(name, header, [*required, *optional], keep_extra=False)
+    columns = {column: list(map(_cell_text, cells.iloc[:, at])) for column, at in positions.items()}
+    return Table(name, columns, list(frame.index))
+
+
+def _cell_text(value: object) -> str:
+    # pandas holds a column of whole numbers as floats if it has a gap.
+    if isinstance(value, float) and value.is_integer():
+        return str(int(value))
+    return "" if value is None else str(value)
+
+
+def records_frame(records: Sequence[msgspec.Struct], kind: type[msgspec.Struct]) -> "pd.DataFrame":
+    """One row per record. A nested record's fields become columns such as `gain_low`."""
+    import pandas as pd
+
+    return pd.json_normalize(msgspec.to_builtins(list(records)), sep="_").reindex(columns=[*_columns(kind)])
+
+
+def _columns(kind: type[msgspec.Struct]) -> Iterator[str]:
+    for field in msgspec.structs.fields(kind):
+        nested = [each for each in (field.type, *get_args(field.type)) if hasattr(each, "__struct_fields__")]
+        yield from [f"{field.name}_{name}" for name in _columns(nested[0])] if nested else [field.name]
