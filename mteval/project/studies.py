@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING
 
 import msgspec
 
-from mteval.errors import InputError, MtevalError
+from mteval.errors import InputError, RunError
 from mteval.io.progress import Advance, ignore_progress
 from mteval.io.settings import convert_settings, read_toml, suggest
 from mteval.reasons import Note
@@ -34,11 +34,11 @@ if TYPE_CHECKING:
 
 DEFAULT_READERS = 60
 
-Progress = Callable[[str, int], AbstractContextManager[Advance]]
+Track = Callable[[str, int], AbstractContextManager[Advance]]
 """Opens a progress bar, given its label and its total."""
 
 
-def _no_progress(label: str, total: int) -> AbstractContextManager[Advance]:
+def untracked(label: str, total: int) -> AbstractContextManager[Advance]:
     return nullcontext(ignore_progress)
 
 
@@ -86,7 +86,7 @@ def audit(
     systems: Sequence[str] = (),
     fresh: bool = False,
     include_withheld: bool = False,
-    progress: Progress = _no_progress,
+    track: Track = untracked,
 ) -> Audit:
     """List the key terms that each translation lacks, and the source words that may give answers away.
 
@@ -95,7 +95,7 @@ def audit(
     found = find_study(study, include_withheld)
     if not (fresh or systems) and (frozen := find_design(found.folder)):
         return audit_texts(found, frozen.passages, frozen.texts, frozen.fingerprint)
-    return audit_texts(found, found.passages, with_control(found, _translate(found, systems, progress)))
+    return audit_texts(found, found.passages, with_control(found, _translate(found, systems, track)))
 
 
 def design(
@@ -109,7 +109,7 @@ def design(
     replace: bool = False,
     output: str | Path | None = None,
     include_withheld: bool = False,
-    progress: Progress = _no_progress,
+    track: Track = untracked,
 ) -> "PrintedDesign":
     """Translate the passages, freeze a balanced design, and write its booklets under `output`.
 
@@ -133,7 +133,7 @@ def design(
     # Both would be refused later too, but by then the translations are paid for.
     require_replaceable(found, replace)
     require_feasible(found, readers, per_reader, conditions, seed or 0)
-    texts = _translate(found, systems, progress)
+    texts = _translate(found, systems, track)
     made = make_design(found, texts, readers, per_reader=per_reader, conditions=conditions, seed=seed or 0)
     kept = freeze_design(made, found, replace=replace)
     return print_design(made, found, folder, [Note("toefl.design-kept", str(kept))] if kept else [])
@@ -174,7 +174,7 @@ def read(
     base_url: str | None = None,
     key_env: str | None = None,
     include_withheld: bool = False,
-    progress: Progress = _no_progress,
+    track: Track = untracked,
 ) -> "ModelReadings":
     """Have a model reader answer the questions on each system's translation, and with no passage.
 
@@ -193,7 +193,7 @@ def read(
         def answers(label: str, hypotheses: Sequence[str] | None) -> "list[QuestionResult]":
             with (
                 _withholding(found, f"The reader {reader.name}"),
-                progress(f"reading {label}", prompt_count(found)) as advance,
+                track(f"reading {label}", prompt_count(found)) as advance,
             ):
                 return read_study(reader, found, hypotheses, choices, advance)
 
@@ -201,7 +201,7 @@ def read(
         no_passage = answers("no passage", None)
         results = {
             name: answers(name, [paragraph for passage in found.passages for paragraph in texts[passage.id]])
-            for name, texts in with_control(found, _translate(found, systems, progress)).items()
+            for name, texts in with_control(found, _translate(found, systems, track)).items()
         }
     return compare_readings(reader, found, results, no_passage)
 
@@ -243,10 +243,10 @@ def _withholding(study: Study, who: str) -> Iterator[None]:
     """Replace the error of whatever is given a restricted study's text, since it may quote that text."""
     try:
         yield
-    except MtevalError as error:
+    except RunError:
         if not study.settings.withhold_text:
             raise
-        raise type(error)(
+        raise RunError(
             f"{who} failed. Its message may quote the study {study.name}, so `withhold_text` hides it. "
             "Add --include-withheld to see it."
         ) from None
@@ -273,7 +273,7 @@ def _responses_with_study(
     return responses, study
 
 
-def _translate(study: Study, names: Sequence[str], progress: Progress) -> dict[str, Texts]:
+def _translate(study: Study, names: Sequence[str], track: Track) -> dict[str, Texts]:
     """The passages as the named systems translate them; by default, all that run on the study."""
     from mteval.project.project import find_project
     from mteval.project.translation import translate_all
@@ -293,7 +293,7 @@ def _translate(study: Study, names: Sequence[str], progress: Progress) -> dict[s
         )
     texts = {}
     for name in chosen:
-        with _withholding(study, f"The system {name}"), progress(name, len(study.corpus.segments)) as advance:
+        with _withholding(study, f"The system {name}"), track(name, len(study.corpus.segments)) as advance:
             texts[name] = study.passage_texts(translate_all(project, systems[name], study.corpus, advance))
     return texts
 

@@ -8,10 +8,15 @@ from contextlib import closing
 from functools import cached_property
 from pathlib import Path
 
-from mteval.engines.batching import batches_by_length
-from mteval.engines.checkpoints import Checkpoint, find_checkpoint
-from mteval.engines.generation import first_token_logits
-from mteval.engines.transformer_models import TransformerModel, choose_device, load_model
+from mteval.engines.models import (
+    Checkpoint,
+    TransformerModel,
+    batches_by_length,
+    choose_device,
+    find_checkpoint,
+    first_token_logits,
+    load_model,
+)
 from mteval.errors import InputError, RunError
 from mteval.toefl.reader import NO_CHOICE, Item
 from mteval.toefl.reader_settings import ReaderSettings
@@ -114,19 +119,17 @@ class ServedReader:
         self.pins_model = settings.version is not None
 
     def choose(self, items: Sequence[Item]) -> Iterator[Mapping[int, int]]:
-        """A null, refused or cut-off reply is no wrong answer: it raises `RunError`."""
-        from mteval.engines.chat import chat_endpoint, complete_all
-        from mteval.engines.http import Policy
+        """Ask the server. A null, refused or cut-off reply is no wrong answer: it raises `RunError`."""
+        from mteval.engines.chat import ChatClient
+        from mteval.engines.retries import Policy
 
-        endpoint = chat_endpoint(self._base_url, self._settings.key_env)
         policy = Policy(self._settings.concurrency, self._settings.timeout)
-        prompts = (item.prompt(self.instruction) for item in items)
-        bodies = [{**self._fields, "messages": [{"role": "user", "content": prompt}]} for prompt in prompts]
-        with closing(complete_all(endpoint, bodies, policy)) as batches:
+        client = ChatClient(self._base_url, self._fields, self._settings.key_env, policy=policy)
+        with closing(client.complete([item.prompt(self.instruction) for item in items])) as batches:
             for batch in batches:
-                replies = {at: reply.text for at, reply in batch if reply.text is not None}
+                replies = {at: reply.text for at, reply in batch.items() if reply.text is not None}
                 yield {at: chosen_option(text, items[at].options) for at, text in replies.items()}
-                for at, reply in batch:
+                for at, reply in batch.items():
                     if reply.text is None:
                         raise RunError(f"The reader {self.name} failed on {items[at].where}: {reply.failure}")
 

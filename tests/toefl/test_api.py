@@ -41,7 +41,7 @@ def test_the_manuals_example_runs(example):
         answers(dtype=str, keep_default_na=False),
         answers().convert_dtypes(),
         answers(dtype={"examinee": float, "system": "category"}),
-        answers().assign(correct=lambda frame: frame["correct"] == 1),
+        answers().assign(correct=lambda frame: frame["correct"].map({1: True, 0: False})),
         answers().rename(columns=str.title),
         answers().set_index(["examinee", "passage"]),
         answers().set_index("examinee", drop=False),

@@ -76,7 +76,7 @@ def test_declining_to_guess_cannot_push_the_no_passage_accuracy_below_chance():
     reading = summarise(reader, read_study(reader, STUDY, RIGHT, None), read_study(reader, STUDY, None, None))
 
     assert (reading.no_passage, reading.chance) == pytest.approx((100 / 3, 100 / 3))
-    assert "model-read" in describe(reading)
+    assert "model-read" in describe_reading(reading)
     assert "33.3%" in describe_reading(reading)
 
 

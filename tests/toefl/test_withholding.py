@@ -9,7 +9,7 @@ from tests.files import toml, write
 WORDS = ("Varroa", "巣箱", "pollen", "花粉")
 FAILING = {
     "command": {"command": [sys.executable, "-c", "import sys; sys.exit(sys.stdin.read())"]},
-    "python": {"function": "failing:translate"},
+    "python": {"callable": "failing:translate"},
 }
 
 

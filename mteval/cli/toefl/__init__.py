@@ -88,7 +88,7 @@ def audit(
     This reads the texts of the frozen design. With none, or with --fresh or --system, it translates.
     """
     result = toefl.audit(
-        study, systems=systems or (), fresh=fresh, include_withheld=include_withheld, progress=progress
+        study, systems=systems or (), fresh=fresh, include_withheld=include_withheld, track=progress
     )
     _print(report.audit_text(result), report.audit_json(result), as_json, result.notes)
 
@@ -124,7 +124,7 @@ def design(
         replace=replace,
         output=output,
         include_withheld=include_withheld,
-        progress=progress,
+        track=progress,
     )
     _print(report.design_text(result), report.design_json(result), as_json, result.notes)
 
@@ -192,7 +192,7 @@ def read(
         base_url=base_url,
         key_env=key_env,
         include_withheld=include_withheld,
-        progress=progress,
+        track=progress,
     )
     _print(report.readings_text(result), report.readings_json(result), as_json, result.notes)
 
