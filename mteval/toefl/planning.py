@@ -63,7 +63,8 @@ class PowerAnalysis(msgspec.Struct, frozen=True):
 
 def _require_within(name: str, value: float | None, low: float, high: float) -> None:
     if value is not None and not low <= value <= high:
-        raise InputError(f"Cannot plan for {value:g} as {name}. Give a number from {low:,} to {high:,}.")
+        allowed = f"{low} or more" if high == math.inf else f"a number from {low} to {high:,}"
+        raise InputError(f"Cannot plan with {value:g} for {name}. Give {allowed}.")
 
 
 def assumed_spread(

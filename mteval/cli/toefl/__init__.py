@@ -114,7 +114,9 @@ def design(
 
     Once a design is frozen, this prints it again, and a larger --readers adds booklets to it.
     """
-    result = toefl.design(
+    from mteval.project import studies
+
+    result = studies.design(
         study,
         readers=readers,
         systems=systems or (),
