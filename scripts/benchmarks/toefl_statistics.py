@@ -44,8 +44,8 @@ class World:
 
     def draw(self, rng: np.random.Generator) -> Cells:
         systems = len(self.means)
-        dealt = allocate([""] * self.passages, systems, self.readers, self.per_reader, rng)
-        passage, system = (each.ravel() for each in dealt)
+        allocated = allocate([""] * self.passages, systems, self.readers, self.per_reader, rng)
+        passage, system = (each.ravel() for each in allocated)
         reader = np.repeat(np.arange(self.readers), self.per_reader)
         logits = (
             np.take(self.means, system)
