@@ -1,7 +1,32 @@
-"""Placements in words, the same in the log and in the report."""
+"""Placements and the notes on a panel in words, the same in the log and in the report."""
 
-from mteval.toeic.estimates import ROUNDING
-from mteval.toeic.placement import Placement
+from mteval.reasons import Note
+from mteval.report.wording import Sentences
+from mteval.toeic.placement import ROUNDING, Placement
+
+
+def _ignored_columns(note: Note) -> str:
+    columns = ", ".join(f"`{name}`" for name in note.figures["columns"])
+    return f"{note.subject}: ignored the columns that are no segment: {columns}."
+
+
+def _not_placed(note: Note) -> str:
+    return f"Not placed, having answered none of the selected segments: {', '.join(note.figures['names'])}."
+
+
+SENTENCES: Sentences = {
+    "toeic.ignored-columns": _ignored_columns,
+    "toeic.no-reference": "Left out {count} that cannot be marked, having no reference: {ids}.",
+    "toeic.single-answers": "Segments that only one learner answered get no weight: {left_out} of {total}.",
+    "toeic.learners-left-out": "Learners with no answers to compare are left out: {left_out} of {total}.",
+    "toeic.kept-all": "No segment met the criterion of `{subject}`, so all were kept.",
+    "toeic.too-few-segments": "Only {kept} segments tell the learners apart, so `{subject}` keeps no more.",
+    "toeic.uninformative": (
+        "This scale's mean error, {error:.3g}, is no better than the {guess:.3g} of "
+        "giving everyone the panel's mean score. Its placements say next to nothing."
+    ),
+    "toeic.not-placed": _not_placed,
+}
 
 
 def describe(placement: Placement) -> str:

@@ -1,1 +1,16 @@
-"""Placement on the TOEIC scale, alongside learners (Akiba et al. 2004)."""
+"""Placement on the TOEIC scale, alongside learners (Akiba et al. 2004). docs/toeic.md describes the API."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from mteval.toeic.workflows import calibrate, paired, place, plan, segments, validate
+
+__all__ = ["calibrate", "paired", "place", "plan", "segments", "validate"]
+
+
+def __getattr__(name: str) -> object:
+    # Loaded on first use, so that reading a stored placement does not load the workflows.
+    if name not in __all__:
+        raise AttributeError(f"module 'mteval.toeic' has no attribute {name!r}")
+    return getattr(import_module("mteval.toeic.workflows"), name)

@@ -1,4 +1,4 @@
-"""From a marked panel to a scale."""
+"""Calibration: fitting a scale to a marked panel."""
 
 from pathlib import Path
 
@@ -9,16 +9,16 @@ from mteval.corpus.corpus import CORPUS_FILE, Corpus
 from mteval.corpus.panel import PanelSettings, SelectionSettings
 from mteval.errors import InputError
 from mteval.io.progress import Advance, ignore_progress
+from mteval.reasons import Note
 from mteval.stats.fitting import TINY, fit_line
-from mteval.toeic.panel import Panel, load_panel
-from mteval.toeic.patterns import fit_pattern, outliers, unusual_learners
-from mteval.toeic.profiles import Profiles, fit_profiles
+from mteval.toeic.item_responses import Profiles, fit_profiles, outliers, person_fit, unusual_learners
+from mteval.toeic.panel import Panel, PanelSource, load_panel
 from mteval.toeic.scale import Origin, PanelSummary, Scale, ScaleSegment, WholeTest, digest
 from mteval.toeic.selection import Selection, discriminations
 from mteval.toeic.validation import fit_test, guessing_error, held_out_residuals, summarise
 
 
-class Point(msgspec.Struct, frozen=True):
+class LearnerPoint(msgspec.Struct, frozen=True):
     """One learner, without a name."""
 
     mark: float
@@ -30,13 +30,17 @@ class Point(msgspec.Struct, frozen=True):
 
 
 class Calibration(msgspec.Struct, frozen=True):
+    """A scale, and the learners through whom its line was fitted."""
+
     scale: Scale
-    points: tuple[Point, ...]
-    notes: tuple[str, ...] = ()
-    """Warnings to show. They name no learner."""
+    points: tuple[LearnerPoint, ...]
+    notes: tuple[Note, ...] = ()
+    """They name no learner."""
 
 
-def calibrate(panel: Panel, settings: SelectionSettings, advance: Advance = ignore_progress) -> Calibration:
+def calibrate_panel(
+    panel: Panel, settings: SelectionSettings, advance: Advance = ignore_progress
+) -> Calibration:
     """Select segments, fit the line and measure its nested error. The points follow `panel.learners`."""
     require_length(panel, settings)
     selection = fit_test(panel.marks, panel.scores, settings).selection
@@ -62,24 +66,26 @@ def calibrate(panel: Panel, settings: SelectionSettings, advance: Advance = igno
         rms_error=rms_error,
         errors=summarise(residuals, selection, panel.exam),
         panel=PanelSummary(len(panel.learners), *np.array(extremes).tolist()),
-        pattern=fit_pattern(panel.marks[:, selected], profiles.means[selected]),
+        pattern=person_fit(panel.marks[:, selected], profiles.means[selected]),
         whole=_whole_test(panel, profiles),
         segments=_segments(panel, selection, profiles),
     )
     flags = unusual_learners(panel.marks, profiles.means), outliers(residuals, panel.exam.step)
-    points = tuple(map(Point, totals.tolist(), panel.scores.tolist(), *flags))
+    points = tuple(map(LearnerPoint, totals.tolist(), panel.scores.tolist(), *flags))
     return Calibration(
-        scale, points, (*selection_notes(settings, selection), *_error_notes(scale, panel.scores))
+        scale,
+        points,
+        (*panel.notes, *selection_notes(settings, selection), *_error_notes(scale, panel.scores)),
     )
 
 
 def calibrate_corpus(corpus: Corpus, advance: Advance = ignore_progress) -> Calibration:
     """Calibrate on the corpus's `[panel]`. The points are sorted by mark, which hides whose they are."""
     settings = panel_settings(corpus)
-    panel = load_panel(settings, corpus, corpus.settings.encoding, advance)
-    calibration = calibrate(panel, settings)
+    panel = load_panel(PanelSource(settings, corpus, corpus.settings.encoding), advance)
+    calibration = calibrate_panel(panel, settings)
     points = sorted(calibration.points, key=lambda point: (point.mark, point.score))
-    return Calibration(calibration.scale, tuple(points), panel.notes + calibration.notes)
+    return Calibration(calibration.scale, tuple(points), calibration.notes)
 
 
 def panel_settings(corpus: Corpus) -> PanelSettings:
@@ -107,17 +113,17 @@ def require_length(panel: Panel, settings: SelectionSettings) -> None:
         )
 
 
-def selection_notes(settings: SelectionSettings, selection: Selection) -> list[str]:
+def selection_notes(settings: SelectionSettings, selection: Selection) -> list[Note]:
     if selection.kept_all:
-        return [f"No segment met the criterion of `{settings.method}`, so all were kept."]
+        return [Note("toeic.kept-all", settings.method)]
     if (count := np.count_nonzero(selection.weights)) < (settings.length or 0):
-        return [f"Only {count} segments tell the learners apart, so `{settings.method}` keeps no more."]
+        return [Note("toeic.too-few-segments", settings.method, figures={"kept": int(count)})]
     return []
 
 
 def _whole_test(panel: Panel, profiles: Profiles) -> WholeTest:
     leads = profiles.leads(panel.marks)
-    pattern = fit_pattern(panel.marks, profiles.means)
+    pattern = person_fit(panel.marks, profiles.means)
     return WholeTest(fit_line(leads, panel.scores), float(leads.min()), float(leads.max()), pattern)
 
 
@@ -135,10 +141,7 @@ def _segments(panel: Panel, selection: Selection, profiles: Profiles) -> tuple[S
     return tuple(ScaleSegment(name, digests.get(name), *values) for name, *values in rows)
 
 
-def _error_notes(scale: Scale, scores: np.ndarray) -> list[str]:
+def _error_notes(scale: Scale, scores: np.ndarray) -> list[Note]:
     if scale.errors.mean_error < (guess := guessing_error(scores)):
         return []
-    return [
-        f"This scale's mean error, {scale.errors.mean_error:.3g}, is no better than the {guess:.3g} of "
-        "giving everyone the panel's mean score. Its placements say next to nothing."
-    ]
+    return [Note("toeic.uninformative", figures={"error": scale.errors.mean_error, "guess": guess})]

@@ -1,23 +1,30 @@
 """Marks from 0 to 1 for translations. Learners and systems go through the same code."""
 
+import math
 import unicodedata
-from collections.abc import Collection, Sequence
+from collections import defaultdict
+from collections.abc import Collection, Iterator, Sequence
+from itertools import groupby
 
 import numpy as np
 from rapidfuzz.distance import Levenshtein
 from rapidfuzz.process import cdist
 
-from mteval.corpus.corpus import Segment
+from mteval.corpus.corpus import Corpus, Segment
 from mteval.corpus.languages import UNSPACED
 from mteval.errors import InputError
 from mteval.io.progress import Advance, ignore_progress
 from mteval.metrics.chrf import sentence_chrf
 from mteval.metrics.tokenizers import words
 from mteval.toeic.scale import Marking, Scale, digest
-from mteval.toeic.tables import Cells
+from mteval.toeic.tables import PanelCells, TableSource
 
 _APOSTROPHES = str.maketrans("", "", "'’‘`´ʼ＇｀")
 _ANSWERS_PER_BATCH = 10_000
+_FEWEST_ANSWERS, _MOST_TEXTS = 2, 8
+_FEWEST_IN_A_ROW = 3
+_COMMON_WORD = 200
+"""A word in more segments than this does not say which segment an answer is to."""
 
 
 class _Punctuation(dict[int, str]):
@@ -57,14 +64,14 @@ def mark_texts(
 def mark_answers(
     marking: Marking,
     segments: Sequence[Segment],
-    answers: Cells[str],
+    answers: PanelCells[str],
     advance: Advance = ignore_progress,
-) -> Cells[float]:
-    """The marks of people's answers to `segments`. `advance` counts answers."""
+) -> PanelCells[float]:
+    """The marks of answers to those of `segments` that have a reference. `advance` counts answers."""
     given: dict[str, dict[str, str]] = {}
     for (learner, name), text in answers.values.items():
         given.setdefault(name, {})[learner] = text
-    asked = [segment for segment in segments if segment.id in given]
+    asked = [segment for segment in segments if segment.id in given and segment.references]
     size = max(1, _ANSWERS_PER_BATCH // max(map(len, given.values()), default=1))
     marks: dict[tuple[str, str], float] = {}
     for start in range(0, len(asked), size):
@@ -75,7 +82,7 @@ def mark_answers(
         ):
             marks.update(zip(((who, segment.id) for who in given[segment.id]), row.tolist(), strict=True))
         advance(sum(map(len, texts)))
-    return Cells(marks, answers.notes)
+    return PanelCells(marks, answers.notes)
 
 
 def mark_system(scale: Scale, segments: Sequence[Segment], hypotheses: Sequence[str]) -> dict[str, float]:
@@ -85,7 +92,7 @@ def mark_system(scale: Scale, segments: Sequence[Segment], hypotheses: Sequence[
     known = {(segment.id, segment.digest) for segment in scale.segments}
     pairs = zip(segments, hypotheses, strict=True)
     answers = {("", s.id): text for s, text in pairs if (s.id, digest(s)) in known}
-    return {key[1]: mark for key, mark in mark_answers(marking, segments, Cells(answers)).values.items()}
+    return {key[1]: mark for key, mark in mark_answers(marking, segments, PanelCells(answers)).values.items()}
 
 
 def require_same_marking(scale: Scale, marks: Collection[float], where: str) -> None:
@@ -122,3 +129,49 @@ def _edit(answers: Sequence[str], references: Sequence[str]) -> np.ndarray:
         answer_words, reference_words, scorer=Levenshtein.normalized_similarity, dtype=np.float64
     )
     return np.asarray(similarity.max(axis=1))
+
+
+def require_same_numbering(corpus: Corpus, answers: PanelCells[str], path: TableSource) -> None:
+    """Refuse answers that, for several segments in a row, are to the segment a fixed distance away.
+
+    Where ids are line numbers, a line added to the corpus gives the answers to the wrong segments.
+    """
+    for distance, found in groupby(_distances(corpus, answers), key=lambda pair: pair[1]):
+        rows = [row for row, _ in found]
+        if distance and len(rows) >= _FEWEST_IN_A_ROW:
+            named, meant = (corpus.segments[row].id for row in (rows[0], rows[0] + distance))
+            raise InputError(
+                f"{path}: the answers to segment `{named}` read like translations of segment `{meant}`, and "
+                "those after it are out of step too. Were segments added, removed or moved since? "
+                "Restore their order and add new ones at the end, or renumber the answers."
+            )
+
+
+def _distances(corpus: Corpus, answers: PanelCells[str]) -> Iterator[tuple[int, int]]:
+    """For each answered segment's row, how far off is one whose references fit over twice as well, or 0."""
+    given: dict[str, list[str]] = defaultdict(list)
+    for (_, name), text in answers.values.items():
+        if text.strip():
+            given[name].append(text)
+    language = corpus.pair.target
+    references = [_vocabulary(segment.references, language) for segment in corpus.segments]
+    rows_of: dict[str, list[int]] = defaultdict(list)
+    for row, vocabulary in enumerate(references):
+        for word in vocabulary:
+            rows_of[word].append(row)
+    rarity = {w: math.log(len(references) / len(r)) for w, r in rows_of.items() if len(r) <= _COMMON_WORD}
+    norms = [math.hypot(*(rarity.get(word, 0) for word in vocabulary)) or 1 for vocabulary in references]
+    for row, segment in enumerate(corpus.segments):
+        if len(given[segment.id]) < _FEWEST_ANSWERS or not segment.references:
+            continue
+        fits: dict[int, float] = defaultdict(float, {row: 0})
+        for word in filter(rarity.__contains__, _vocabulary(given[segment.id], language)):
+            for other in rows_of[word]:
+                fits[other] += rarity[word] ** 2 / norms[other]
+        best = max(fits, key=fits.__getitem__)
+        yield row, best - row if fits[best] > 2 * fits[row] else 0
+
+
+def _vocabulary(texts: Sequence[str], language: str) -> list[str]:
+    tokens = words([normalise(text) for text in [*dict.fromkeys(texts)][:_MOST_TEXTS]], language)
+    return sorted({word for text in tokens for word in text})

@@ -1,25 +1,79 @@
 """A panel, read and marked: who scored what, and how well each translated each segment."""
 
-from dataclasses import dataclass
+from collections.abc import Mapping
+from dataclasses import dataclass, field
 from pathlib import Path
+from typing import Any, TypedDict
 
+import msgspec
 import numpy as np
 
-from mteval.corpus.corpus import Corpus
-from mteval.corpus.panel import TOEIC, Exam, PanelSettings
+from mteval.corpus.corpus import CORPUS_FILE, Corpus, is_corpus, load_corpus
+from mteval.corpus.panel import TOEIC, Blank, Exam, MarkingName, PanelSettings
 from mteval.errors import InputError
 from mteval.io.progress import Advance, ignore_progress
+from mteval.io.settings import convert_settings, require_known
+from mteval.reasons import Note
 from mteval.stats.fitting import TINY, fit_line
-from mteval.toeic.alignment import require_aligned
-from mteval.toeic.marking import mark_answers
-from mteval.toeic.profiles import MIN_ANSWERS
+from mteval.toeic.item_responses import MIN_ANSWERS
+from mteval.toeic.marking import mark_answers, require_same_numbering
 from mteval.toeic.scale import MIN_LEARNERS, Marking
-from mteval.toeic.tables import Known, as_matrix, read_answers, read_learners, read_marks
+from mteval.toeic.tables import (
+    Known,
+    PanelCells,
+    T,
+    TableLike,
+    TableSource,
+    as_matrix,
+    read_answers,
+    read_learners,
+    read_marks,
+    table_source,
+)
 from mteval.toeic.validation import plain_marks
+
+
+class PanelOptions(TypedDict, total=False):
+    """Keywords that name a panel. Each overrides the same key of the corpus's `[panel]`."""
+
+    learners: "TableLike | None"
+    answers: "TableLike | None"
+    marks: "TableLike | None"
+    blank: Blank | None
+    marking: MarkingName | None
+    strict: bool
+    exam: tuple[str, float, float, float] | None
+    """Name, lowest score, highest score and step."""
+    simulated: bool
+    encoding: str | None
+
+
+@dataclass(frozen=True)
+class PanelSource:
+    """Where a panel's tables are, and how to read them."""
+
+    settings: PanelSettings
+    corpus: Corpus | None = None
+    encoding: str = "utf-8"
+    given: Mapping[str, TableSource] = field(default_factory=dict)
+    """Tables that replace the settings' own, by key."""
+
+    def table(self, key: str) -> TableSource:
+        folder = self.corpus.folder if self.corpus else Path()
+        return self.given.get(key) or folder / str(getattr(self.settings, key))
+
+    def scores(self) -> dict[str, float]:
+        return read_learners(self.table("learners"), self.settings.exam, self.encoding)
+
+    @property
+    def segment_ids(self) -> list[str] | None:
+        return [segment.id for segment in self.corpus.segments] if self.corpus else None
 
 
 @dataclass(frozen=True)
 class Panel:
+    """Learners, their certified scores, and their marks."""
+
     learners: tuple[str, ...]
     scores: np.ndarray
     segments: tuple[str, ...]
@@ -29,36 +83,69 @@ class Panel:
     simulated: bool = False
     marking: Marking | None = None
     corpus: Corpus | None = None
-    notes: tuple[str, ...] = ()
+    notes: tuple[Note, ...] = ()
     """What was left out. They name no learner."""
 
 
-def load_panel(
-    settings: PanelSettings,
-    corpus: Corpus | None = None,
-    encoding: str = "utf-8",
-    advance: Advance = ignore_progress,
-) -> Panel:
-    """Read, mark and check a panel. Its paths are relative to the corpus's folder, if there is one."""
-    folder = corpus.folder if corpus else Path()
-    path = folder / str(settings.answers or settings.marks)
-    scores = read_learners(folder / settings.learners, settings.exam, encoding)
-    known = Known(scores, [segment.id for segment in corpus.segments] if corpus else None)
-    marking = None
+def open_corpus(path: str | Path) -> Corpus:
+    """The corpus in a folder, which its corpus.toml may stand for."""
+    folder = Path(path).parent if Path(path).name == CORPUS_FILE else Path(path)
+    if not is_corpus(folder):
+        raise InputError(f"{folder} is not a corpus folder: it has no corpus.toml.")
+    return load_corpus(folder)
+
+
+def find_panel(folder: str | Path | None, options: PanelOptions) -> PanelSource:
+    """The `[panel]` of the corpus in `folder`, if any, with `options` laid over it."""
+    require_known(options, PanelOptions.__annotations__, "panel option")
+    corpus = open_corpus(folder) if folder else None
+    stored = corpus.settings.panel if corpus else None
+    tables = {
+        "learners": options.get("learners"),
+        "answers": options.get("answers"),
+        "marks": options.get("marks"),
+    }
+    given = {key: table_source(table, key) for key, table in tables.items() if table is not None}
+    values: dict[str, Any] = msgspec.to_builtins(stored) if stored else {}
+    if corpus and stored and ("answers" in given or "marks" in given):
+        values |= {"answers": None, "marks": None}
+        own = corpus.folder / stored.learners
+        if isinstance(learners := given.get("learners"), Path) and learners.resolve() != own.resolve():
+            values["simulated"] = False  # Both tables are replaced, so these are other people.
+    if "marks" in given:
+        values["marking"] = None  # The corpus's marking says nothing about another table's marks.
+    values |= {key: str(table) for key, table in given.items()}
+    values |= {
+        key: value for key in ("blank", "marking", "strict", "simulated") if (value := options.get(key))
+    }
+    if exam := options.get("exam"):
+        values["exam"] = dict(zip(Exam.__struct_fields__, exam, strict=False))
+    if "learners" not in values:
+        raise InputError("Name a panel: a corpus folder that has a [panel], or `--learners` with `--marks`.")
+    encoding = options.get("encoding") or (corpus.settings.encoding if corpus else "utf-8")
+    return PanelSource(
+        convert_settings(values, PanelSettings, "The panel's options"), corpus, encoding, given
+    )
+
+
+def load_panel(source: PanelSource, advance: Advance = ignore_progress) -> Panel:
+    """Read, mark and check a panel. `advance` counts answers."""
+    settings, corpus = source.settings, source.corpus
+    path, scores = source.table("marks" if settings.marks else "answers"), source.scores()
+    known, marking = Known(scores, source.segment_ids), None
     if corpus and (settings.answers or settings.marking):
         marking = Marking(settings.marking or "chrf", settings.strict, corpus.pair.target)
     if settings.marks:
-        cells = read_marks(path, known, settings.blank, encoding)
+        cells = read_marks(path, known, settings.blank, source.encoding)
     elif corpus and marking:
-        answers = read_answers(path, known, settings.blank, encoding)
-        require_aligned(corpus, answers, path)
-        cells = mark_answers(marking, corpus.segments, answers, advance)
+        cells = read_marked_answers(path, corpus, marking, known, settings.blank, source.encoding, advance)
     else:
         raise InputError(f"{path} cannot be marked without references. Name a corpus folder.")
 
     learners, segments = sorted(scores), cells.segments
     if corpus:
-        asked = set(segments)
+        cells = _with_references(cells, corpus, path)
+        asked = set(cells.segments)
         segments = [segment.id for segment in corpus.segments if segment.id in asked]
     marks = as_matrix(cells, learners, segments)
     kept, notes = _comparable(marks)
@@ -78,22 +165,45 @@ def load_panel(
         corpus=corpus,
         notes=(*cells.notes, *notes),
     )
-    require_spread(panel.scores, f"{folder / settings.learners} and {path}")
+    require_spread(panel.scores, f"{source.table('learners')} and {path}")
     _require_rising(panel, path)
     return panel
 
 
-def _comparable(marks: np.ndarray) -> tuple[np.ndarray, list[str]]:
+def read_marked_answers(
+    path: TableSource,
+    corpus: Corpus,
+    marking: Marking,
+    known: Known,
+    blank: Blank | None,
+    encoding: str,
+    advance: Advance,
+) -> PanelCells[float]:
+    """The marks of a table of people's translations of `corpus`."""
+    answers = read_answers(path, known, blank, encoding)
+    require_same_numbering(corpus, answers, path)
+    return mark_answers(marking, corpus.segments, _with_references(answers, corpus, path), advance)
+
+
+def _with_references(cells: PanelCells[T], corpus: Corpus, path: TableSource) -> PanelCells[T]:
+    """`cells` without the segments that have no reference, on which no system could be marked."""
+    bare = {segment.id for segment in corpus.segments if not segment.references}
+    if not bare or not (lost := tuple(name for name in cells.segments if name in bare)):
+        return cells
+    if not (kept := {key: value for key, value in cells.values.items() if key[1] not in bare}):
+        raise InputError(f"{path}: none of its segments has a reference in `{corpus.name}`. Add references.")
+    return PanelCells(kept, (*cells.notes, Note("toeic.no-reference", segments=lost)))
+
+
+def _comparable(marks: np.ndarray) -> tuple[np.ndarray, list[Note]]:
     """The rows of the learners who share a segment with another, and notes on what cannot be used."""
     shared = (~np.isnan(marks)).sum(axis=0) >= MIN_ANSWERS
     rows = (~np.isnan(marks[:, shared])).any(axis=1)
-    notes = []
-    if not shared.all():
-        notes.append(
-            f"Segments that only one learner answered get no weight: {(~shared).sum()} of {len(shared)}."
-        )
-    if not rows.all():
-        notes.append(f"Learners with no answers to compare are left out: {(~rows).sum()} of {len(rows)}.")
+    notes = [
+        Note(kind, figures={"left_out": int((~kept).sum()), "total": len(kept)})
+        for kind, kept in (("toeic.single-answers", shared), ("toeic.learners-left-out", rows))
+        if not kept.all()
+    ]
     return np.flatnonzero(rows), notes
 
 
@@ -110,7 +220,7 @@ def require_spread(scores: np.ndarray, where: str) -> None:
         )
 
 
-def _require_rising(panel: Panel, path: Path) -> None:
+def _require_rising(panel: Panel, path: TableSource) -> None:
     totals = plain_marks(panel.marks, panel.scores)
     if np.ptp(totals) <= TINY:
         raise InputError(

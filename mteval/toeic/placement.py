@@ -1,20 +1,43 @@
 """Placing someone who was marked like the learners, and the difference between two who were."""
 
 from collections.abc import Mapping, Sequence
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
 import msgspec
 import numpy as np
 
+from mteval.corpus.panel import TOEIC, Exam
 from mteval.errors import InputError
 from mteval.stats.fitting import t_quantile
-from mteval.toeic.estimates import ROUNDING, Estimate, Range, estimate, range_of
-from mteval.toeic.profiles import Profiles
+from mteval.toeic.item_responses import Profiles
 from mteval.toeic.scale import Scale, ScaleSegment
 
+Range = Literal["inside", "above", "below"]
+CEFR_MINIMA = {"A1": 120, "A2": 225, "B1": 550, "B2": 785, "C1": 945}
+"""On TOEIC Listening and Reading."""
+ROUNDING = 1e-9
 
-class Placement(Estimate, frozen=True, kw_only=True):
-    """`low` and `high` predict the certified score of a learner who earns this mark."""
+
+class PanelEstimate(msgspec.Struct, frozen=True, kw_only=True):
+    """A score with a 95% interval, both in the exam's steps and within its range."""
+
+    name: str
+    range: Range
+    """Where it lies among the learners. Outside, `score`, `low`, `high` and `band` are `None`."""
+    score: float | None
+    low: float | None
+    high: float | None
+    band: str | None
+    exam: str
+    learners: int
+    panel_low: float
+    panel_high: float
+    """The lowest and highest certified score in the panel."""
+    simulated: bool
+
+
+class Placement(PanelEstimate, frozen=True, kw_only=True):
+    """A mark on a scale. `low` and `high` predict the certified score of a learner who earns it."""
 
     mark: float
     line_score: float
@@ -25,8 +48,8 @@ class Placement(Estimate, frozen=True, kw_only=True):
     """Fails easy segments and passes hard ones as the learners do not, so the score means less."""
 
 
-class Difference(msgspec.Struct, frozen=True, kw_only=True):
-    """`a` less `b` in the exam's points, with a 95% interval, or `None` from a single segment."""
+class PlacementDifference(msgspec.Struct, frozen=True, kw_only=True):
+    """One placement less another in the exam's points, with a 95% interval unless from one segment."""
 
     delta: float
     low: float | None
@@ -40,6 +63,44 @@ class _Check(NamedTuple):
     score: float
     range: Range
     unusual: bool
+
+
+def estimate(
+    name: str,
+    exam: Exam,
+    where: Range,
+    interval: tuple[float, float, float],
+    panel: tuple[int, float, float],
+    simulated: bool,
+) -> PanelEstimate:
+    """A score as it is reported, from an unrounded (score, low, high) and the panel's (size, least, most)."""
+    score = low = high = None
+    if where == "inside":
+        score, (low, high) = exam.nearest(interval[0]), exam.span(*interval[1:])
+    return PanelEstimate(
+        name=name,
+        range=where,
+        score=score,
+        low=low,
+        high=high,
+        band=band(exam, score),
+        exam=exam.name,
+        learners=panel[0],
+        panel_low=float(panel[1]),
+        panel_high=float(panel[2]),
+        simulated=simulated,
+    )
+
+
+def range_of(value: float, lowest: float, highest: float) -> Range:
+    return "above" if value > highest + ROUNDING else "below" if value < lowest - ROUNDING else "inside"
+
+
+def band(exam: Exam, score: float | None) -> str | None:
+    """The CEFR band of a TOEIC score."""
+    if score is None or exam != TOEIC:
+        return None
+    return next((name for name, least in reversed(CEFR_MINIMA.items()) if score >= least), "below A1")
 
 
 def place(scale: Scale, name: str, marks: Mapping[str, float]) -> Placement:
@@ -82,7 +143,7 @@ def _as_arrays(
 
 
 def _without_selection(scale: Scale, marks: Mapping[str, float]) -> _Check | None:
-    """What all segments say, counted equally; `None` if only selected ones were answered.
+    """The placement by all segments, counted equally; `None` if only selected ones were answered.
 
     A segment that every learner gets right has no weight, yet a system can fail it.
     """
@@ -99,7 +160,7 @@ def _without_selection(scale: Scale, marks: Mapping[str, float]) -> _Check | Non
 
 
 def _contradicts(scale: Scale, score: float, line_score: float, margin: float) -> bool:
-    """Two lines part company beyond the panel, so both scores are compared within it."""
+    """Whether two scores differ by over the margin. Lines diverge beyond the panel, so both are clipped."""
     ends = scale.line.at(scale.panel.lowest_mark), scale.line.at(scale.panel.highest_mark)
     return bool(np.ptp(np.clip([score, line_score], *ends)) > margin + scale.exam.step)
 
@@ -110,8 +171,10 @@ def half_width(scale: Scale, missing_variance: float = 0.0) -> float:
     return t_quantile(scale.panel.learners - 2) * float(np.sqrt(scale.rms_error**2 + extra))
 
 
-def difference(scale: Scale, marks_a: Mapping[str, float], marks_b: Mapping[str, float]) -> Difference:
-    """Paired by segment. The line's offset and the learners' scatter cancel; the slope's doubt remains."""
+def difference(
+    scale: Scale, marks_a: Mapping[str, float], marks_b: Mapping[str, float]
+) -> PlacementDifference:
+    """`a` less `b`, paired by segment. The intercept and the learners' scatter cancel; the slope does not."""
     shared = {s: weight for s, weight in scale.weights.items() if s in marks_a and s in marks_b}
     if not shared:
         raise InputError("The two have none of the scale's selected segments in common.")
@@ -130,6 +193,6 @@ def difference(scale: Scale, marks_a: Mapping[str, float], marks_b: Mapping[str,
         )
         low, high = delta - margin, delta + margin
     outside = any(place(scale, "", marks).range != "inside" for marks in (marks_a, marks_b))
-    return Difference(
+    return PlacementDifference(
         delta=delta, low=low, high=high, segments=len(shared), extrapolated=outside, simulated=scale.simulated
     )

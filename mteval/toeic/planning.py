@@ -11,7 +11,7 @@ from mteval.toeic.tables import MAX_LEARNERS
 
 
 class Precision(msgspec.Struct, frozen=True):
-    """Half-widths of 95% intervals, in the exam's points."""
+    """The half-widths of 95% intervals, in the exam's points."""
 
     learners: int
     placement: float
@@ -28,7 +28,7 @@ class Needed(msgspec.Struct, frozen=True):
 
 
 def precision_with(scale: Scale, learners: int) -> Precision:
-    """For a panel of such learners on the same test. Better weights from more learners are not counted."""
+    """The precision of so many such learners on the same test. Better weights from more are not counted."""
     scatter = scale.rms_error / np.sqrt(_inflation(scale.panel.learners - 1))
     margin = t_quantile(learners - 2) * scatter
     return Precision(

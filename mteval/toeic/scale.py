@@ -1,6 +1,6 @@
 """A calibrated test, as it is stored. It holds no learner's id or answers, and no text of the corpus."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from pathlib import Path
 from typing import Annotated
 
@@ -9,6 +9,7 @@ from msgspec import UNSET, Meta, UnsetType
 from msgspec.structs import replace
 
 from mteval.corpus.corpus import Corpus, Segment
+from mteval.corpus.matching import match_segments
 from mteval.corpus.panel import Exam, MarkingName, MethodName
 from mteval.errors import InputError
 from mteval.io.digests import json_digest
@@ -16,7 +17,7 @@ from mteval.io.files import decode_stored, write_stored
 from mteval.io.settings import Share
 from mteval.io.text import read_bytes
 from mteval.stats.fitting import Line
-from mteval.toeic.patterns import Pattern
+from mteval.toeic.item_responses import PersonFit
 from mteval.toeic.validation import Errors
 
 FORMAT = 1
@@ -68,7 +69,7 @@ class WholeTest(msgspec.Struct, frozen=True):
     line: Line
     lowest_lead: float
     highest_lead: float
-    pattern: Pattern | None
+    pattern: PersonFit | None
 
 
 class Origin(msgspec.Struct, frozen=True):
@@ -95,7 +96,7 @@ class Scale(msgspec.Struct, frozen=True, kw_only=True):
     """The root mean square of the nested residuals."""
     errors: Errors
     panel: PanelSummary
-    pattern: Pattern | None
+    pattern: PersonFit | None
     whole: WholeTest | UnsetType = UNSET
     segments: tuple[ScaleSegment, ...]
 
@@ -105,7 +106,7 @@ class Scale(msgspec.Struct, frozen=True, kw_only=True):
 
     @property
     def weights(self) -> dict[str, float]:
-        """Of the selected segments, by id."""
+        """The weights of the selected segments, by id."""
         return {segment.id: segment.weight for segment in self.segments if segment.weight}
 
     @property
@@ -146,18 +147,11 @@ class Scale(msgspec.Struct, frozen=True, kw_only=True):
             [s.id for s in segments if s.id in digests and digests[s.id] != digest(s)], "this corpus"
         )
 
-    def _ids_in(self, segments: Iterable[Segment]) -> dict[str, str]:
-        """Old ids to new. Of several identical segments, each keeps its own id if it can."""
-        today = {segment.id: digest(segment) for segment in segments}
-        moves = {s.id: s.id for s in self.segments if s.id in today and today[s.id] == s.digest}
-        unclaimed: dict[str | None, list[str]] = {}
-        for name, content in today.items():
-            if name not in moves:
-                unclaimed.setdefault(content, []).append(name)
-        for segment in self.segments:
-            if segment.id not in moves and unclaimed.get(segment.digest):
-                moves[segment.id] = unclaimed[segment.digest].pop(0)
-        return moves
+    def _ids_in(self, segments: Sequence[Segment]) -> dict[str, str]:
+        """The ids that this scale's segments have among `segments`, by their ids here."""
+        old = [(segment.id, segment.digest) for segment in self.segments]
+        found = match_segments(old, [(segment.id, digest(segment)) for segment in segments])
+        return {old[at][0]: new.id for new, at in zip(segments, found, strict=True) if at is not None}
 
     def _refuse_changed(self, changed: list[str], where: str) -> None:
         if changed:
@@ -169,7 +163,7 @@ class Scale(msgspec.Struct, frozen=True, kw_only=True):
 
 
 def digest(segment: Segment) -> str:
-    """Changes with whatever can change a mark, and not with the order of the references."""
+    """A digest of whatever can change a mark: the source, and the references in any order."""
     return json_digest([segment.source.strip(), sorted({r.strip() for r in segment.references})])[:16]
 
 

@@ -6,15 +6,21 @@ from collections import Counter
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Generic, TypeVar
+from typing import TYPE_CHECKING, Generic, TypeAlias, TypeVar
 
 import numpy as np
 
 from mteval.corpus.panel import Blank, Exam
 from mteval.errors import InputError
 from mteval.io.settings import suggest
-from mteval.io.tables import Table, read_table
+from mteval.io.tables import Table, column_key, read_table
+from mteval.io.text import as_id, nfc, require_within_limits
+from mteval.reasons import Note
 
+if TYPE_CHECKING:
+    from pandas import DataFrame
+
+TableLike: TypeAlias = "str | Path | DataFrame"
 MAX_LEARNERS = 5_000
 MAX_CELLS = 10_000_000
 
@@ -24,11 +30,35 @@ T = TypeVar("T")
 
 
 @dataclass(frozen=True)
-class Cells(Generic[T]):
+class NamedFrame:
+    """A DataFrame in place of a file, and the argument that it was given as."""
+
+    argument: str
+    frame: "DataFrame"
+
+    def __str__(self) -> str:
+        return f"DataFrame `{self.argument}`"
+
+
+TableSource = Path | NamedFrame
+
+
+def table_source(table: TableLike, argument: str) -> TableSource:
+    if isinstance(table, str | Path):
+        return Path(table)
+    from pandas import DataFrame
+
+    if not isinstance(table, DataFrame):
+        raise InputError(f"`{argument}` is of type {type(table).__name__}. Give a path or a DataFrame.")
+    return NamedFrame(argument, table)
+
+
+@dataclass(frozen=True)
+class PanelCells(Generic[T]):
     """One value for each (learner, segment) that was asked."""
 
     values: dict[tuple[str, str], T]
-    notes: tuple[str, ...] = ()
+    notes: tuple[Note, ...] = ()
 
     def by_learner(self) -> dict[str, dict[str, T]]:
         rows: dict[str, dict[str, T]] = {}
@@ -38,7 +68,7 @@ class Cells(Generic[T]):
 
     @property
     def segments(self) -> list[str]:
-        """In an order that does not depend on the rows': 2 comes before 10."""
+        """The segments' ids, in an order that does not depend on the rows': 2 comes before 10."""
         return sorted({segment for _, segment in self.values}, key=_natural_order)
 
 
@@ -50,7 +80,7 @@ class Known:
     segments: Collection[str] | None = None
 
 
-def as_matrix(cells: Cells[float], learners: Sequence[str], segments: Sequence[str]) -> np.ndarray:
+def as_matrix(cells: PanelCells[float], learners: Sequence[str], segments: Sequence[str]) -> np.ndarray:
     """(learners, segments), with NaN for what was not asked. Cells of other segments are left out."""
     if len(learners) * len(segments) > MAX_CELLS:
         raise InputError(
@@ -65,45 +95,49 @@ def as_matrix(cells: Cells[float], learners: Sequence[str], segments: Sequence[s
     return matrix
 
 
-def read_learners(path: Path, exam: Exam, encoding: str = "utf-8") -> dict[str, float]:
+def read_learners(path: TableSource, exam: Exam, encoding: str = "utf-8") -> dict[str, float]:
     """Each learner's certified score. A score between the exam's steps is fine."""
-    table = read_table(path, ("learner", "score"), encoding=encoding)
+    table = _read(path, ("learner", "score"), encoding)
     if len(table) > MAX_LEARNERS:
         raise InputError(f"{path} has {len(table):,} learners; the limit is {MAX_LEARNERS:,}. Use a sample.")
     learners = _unique_learners(table)
     return dict(zip(learners, table.numbers("score", exam.low, exam.high).tolist(), strict=True))
 
 
-def read_answers(path: Path, known: Known, blank: Blank | None = None, encoding: str = "utf-8") -> Cells[str]:
+def read_answers(
+    path: TableSource, known: Known, blank: Blank | None = None, encoding: str = "utf-8"
+) -> PanelCells[str]:
     """Learners' translations, long or wide. In a long table, an empty one is a wrong answer."""
     table = _long_or_wide(path, "translation", encoding)
     if table.has("segment"):
-        return Cells(dict(zip(_long_keys(table, known), table.text("translation"), strict=True)))
+        return PanelCells(dict(zip(_long_keys(table, known), table.text("translation"), strict=True)))
     table = _under_segment_ids(table, known)
     segments, notes = _segment_columns(table, "translation", known)
     cells = _wide_cells(table, segments, known, blank)
-    return Cells({key: table.columns[key[1]][row] for key, row in cells.items()}, notes)
+    return PanelCells({key: table.columns[key[1]][row] for key, row in cells.items()}, notes)
 
 
-def read_marks(path: Path, known: Known, blank: Blank | None = None, encoding: str = "utf-8") -> Cells[float]:
+def read_marks(
+    path: TableSource, known: Known, blank: Blank | None = None, encoding: str = "utf-8"
+) -> PanelCells[float]:
     """Marks from 0 to 1, long or wide."""
     table = _long_or_wide(path, "mark", encoding)
     if table.has("segment"):
         marks = table.numbers("mark", 0, 1, allow_blank=blank is not None).tolist()
         rows = zip(_long_keys(table, known), marks, strict=True)
         if blank == "wrong":
-            return Cells({key: 0.0 if math.isnan(mark) else mark for key, mark in rows})
-        return Cells({key: mark for key, mark in rows if not math.isnan(mark)})
+            return PanelCells({key: 0.0 if math.isnan(mark) else mark for key, mark in rows})
+        return PanelCells({key: mark for key, mark in rows if not math.isnan(mark)})
     table = _under_segment_ids(table, known)
     segments, notes = _segment_columns(table, "mark", known)
     cells = _wide_cells(table, segments, known, blank)
     columns = {s: np.nan_to_num(table.numbers(s, 0, 1, allow_blank=True)).tolist() for s in segments}
-    return Cells({key: columns[key[1]][row] for key, row in cells.items()}, notes)
+    return PanelCells({key: columns[key[1]][row] for key, row in cells.items()}, notes)
 
 
-def read_judgments(path: Path, known: Known, encoding: str = "utf-8") -> dict[str, Cells[float]]:
+def read_judgments(path: TableSource, known: Known, encoding: str = "utf-8") -> dict[str, PanelCells[float]]:
     """Each system's outcomes: 1 for a win, 0.5 for a tie, 0 for a loss. Repeated judgments are averaged."""
-    table = read_table(path, ("system", "learner", "segment", "outcome"), encoding=encoding)
+    table = _read(path, ("system", "learner", "segment", "outcome"), encoding)
     keys = zip(
         _known_ids(table, "learner", known.learners),
         _known_ids(table, "segment", known.segments),
@@ -117,7 +151,7 @@ def read_judgments(path: Path, known: Known, encoding: str = "utf-8") -> dict[st
             raise InputError(f"{table.where(row)}: outcome `{outcome}` is not `win`, `tie` or `loss`.")
         judged.setdefault(system, {}).setdefault(key, []).append(_OUTCOMES[outcome.lower()])
     return {
-        system: Cells({key: sum(outcomes) / len(outcomes) for key, outcomes in cells.items()})
+        system: PanelCells({key: sum(outcomes) / len(outcomes) for key, outcomes in cells.items()})
         for system, cells in judged.items()
     }
 
@@ -126,7 +160,44 @@ def _natural_order(name: str) -> tuple[str, str]:
     return re.sub(r"\d+", lambda number: number[0].zfill(20), name), name
 
 
-def _long_or_wide(path: Path, column: str, encoding: str) -> Table:
+def _read(path: TableSource, columns: Sequence[str], encoding: str) -> Table:
+    if isinstance(path, NamedFrame):
+        return _frame_table(path, columns)
+    return read_table(path, columns, encoding=encoding)
+
+
+def _frame_table(source: NamedFrame, required: Sequence[str], optional: Sequence[str] = ()) -> Table:
+    """The cells as text, as a file would give them. A named index is a column, and rows count from 0."""
+    frame, known = source.frame, [*required, *optional]
+    if any(name is not None and name not in frame.columns for name in frame.index.names):
+        frame = frame.reset_index(allow_duplicates=True)
+    headers = [as_id(_cell_text(header)) for header in frame.columns]
+    names = [column_key(header) if column_key(header) in known else header for header in headers]
+    if (repeat := _first_repeat(names)) is not None:
+        raise InputError(f"{source} has the column `{names[repeat]}` twice. Keep one.")
+    if frame.empty or not set(required) <= set(names):
+        raise InputError(f"{source} needs at least one row, and the columns: {', '.join(required)}.")
+    cells = frame.astype(object).where(frame.notna(), "").to_numpy().T
+    columns = {name: list(map(_cell_text, column)) for name, column in zip(names, cells, strict=True)}
+    for name, column in columns.items():
+        require_within_limits(column, f"`{name}` of {source}", "cell")
+    extra = tuple(name for name in names if name not in known)
+    return Table(Path(str(source)), columns, range(len(frame)), extra)
+
+
+def _cell_text(value: object) -> str:
+    # A gap turns a column of whole numbers into floats, and the id 1 into 1.0.
+    if isinstance(value, bool) or (isinstance(value, float) and value.is_integer()):
+        return str(int(value))
+    return nfc(str(value))
+
+
+def _long_or_wide(path: TableSource, column: str, encoding: str) -> Table:
+    if isinstance(path, NamedFrame):
+        table = _frame_table(path, ("learner",), ("segment", column))
+        if table.has("segment") != table.has(column):
+            raise InputError(f"{path} needs both `segment` and `{column}`, or else one column per segment.")
+        return table
     try:
         return read_table(path, ("learner", "segment", column), encoding=encoding)
     except InputError:
@@ -184,7 +255,7 @@ def _under_segment_ids(table: Table, known: Known) -> Table:
     return replace(table, columns=columns, extra=tuple(renamed.get(name, name) for name in table.extra))
 
 
-def _segment_columns(table: Table, column: str, known: Known) -> tuple[list[str], tuple[str, ...]]:
+def _segment_columns(table: Table, column: str, known: Known) -> tuple[list[str], tuple[Note, ...]]:
     """The columns of a wide table that are segments, and a note that lists the others."""
     if known.segments is None:
         named = set(table.extra) - set(table.unnamed)
@@ -197,8 +268,8 @@ def _segment_columns(table: Table, column: str, known: Known) -> tuple[list[str]
             f"{table.path} needs the columns `learner`, `segment` and `{column}`, "
             "or else `learner` and one column for each segment, headed by its id."
         )
-    ignored = ", ".join(f"`{name}`" for name in table.extra if name not in wanted)
-    note = f"{table.path.name}: ignored the columns that are no segment: {ignored}."
+    ignored = [name for name in table.extra if name not in wanted]
+    note = Note("toeic.ignored-columns", table.path.name, figures={"columns": ignored})
     return segments, (note,) if ignored else ()
 
 

@@ -9,7 +9,7 @@ import numpy as np
 from mteval.corpus.panel import TOEIC, Exam, SelectionSettings
 from mteval.io.progress import Advance, ignore_progress
 from mteval.stats.fitting import TINY, fit_line
-from mteval.toeic.profiles import MIN_ANSWERS, Profiles, fit_profiles
+from mteval.toeic.item_responses import MIN_ANSWERS, Profiles, fit_profiles
 from mteval.toeic.selection import Selection, select
 
 Protocol = Literal["nested", "fixed"]
@@ -32,7 +32,7 @@ class Errors(msgspec.Struct, frozen=True):
 
 
 @dataclass(frozen=True)
-class Test:
+class FittedTest:
     """Weighted segments, and for an incomplete panel what it takes to adjust for the missing ones."""
 
     selection: Selection
@@ -47,13 +47,13 @@ class Test:
 
 def fit_test(
     marks: np.ndarray, scores: np.ndarray, settings: SelectionSettings, training: np.ndarray | None = None
-) -> Test:
+) -> FittedTest:
     """Select segments from the learners in the mask `training`; by default from all."""
     complete = not np.isnan(marks).any()
     if training is not None:
         marks, scores = marks[training], scores[training]
     if complete:
-        return Test(select(marks, scores, settings), None)
+        return FittedTest(select(marks, scores, settings), None)
     profiles = fit_profiles(marks, scores)
     answers = (~np.isnan(marks)).sum(axis=0)
     usable = answers >= min(MIN_ANSWERS, answers.max())
@@ -64,7 +64,7 @@ def fit_test(
         # Estimated marks are no evidence about their segment, so the weights stay nearer to equal ones.
         real = answers[usable].mean() / len(scores)
         weights = real * weights + (1 - real) * usable / usable.sum()
-    return Test(Selection(weights, selection.kept_all), profiles)
+    return FittedTest(Selection(weights, selection.kept_all), profiles)
 
 
 def folds(scores: np.ndarray) -> np.ndarray:

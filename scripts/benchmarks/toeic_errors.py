@@ -11,7 +11,7 @@ from toeic_simulation import world
 
 from mteval.cli.console import print_table
 from mteval.corpus.panel import PanelSettings, SelectionSettings
-from mteval.toeic.panel import load_panel
+from mteval.toeic.panel import PanelSource, load_panel
 from mteval.toeic.selection import SELECTORS
 from mteval.toeic.validation import guessing_error, held_out_residuals
 
@@ -34,7 +34,8 @@ def ratios(name, panels):
 
 def celer(data, items):
     folder = data / "celer-toeic"
-    panel = load_panel(PanelSettings(learners=f"{folder}/learners.csv", marks=f"{folder}/marks-{items}.csv"))
+    settings = PanelSettings(learners=f"{folder}/learners.csv", marks=f"{folder}/marks-{items}.csv")
+    panel = load_panel(PanelSource(settings))
     return panel.marks, panel.scores
 
 

@@ -5,8 +5,8 @@ from toeic_simulation import by_segment, world
 
 from mteval.cli.console import print_table
 from mteval.corpus.panel import TOEIC, SelectionSettings
-from mteval.toeic.calibration import calibrate
-from mteval.toeic.paired import outcomes_from_marks, place_paired
+from mteval.toeic.calibration import calibrate_panel
+from mteval.toeic.paired_comparison import outcomes_from_marks, place_paired
 from mteval.toeic.placement import difference, place
 from mteval.toeic.selection import SELECTORS
 
@@ -16,7 +16,7 @@ def coverage(panels, learners, settings, panel_asked=1.0, newcomer_asked=1.0):
     hits = []
     for seed in range(panels):
         made = world(seed)
-        scale = calibrate(made.panel(learners, panel_asked), settings).scale
+        scale = calibrate_panel(made.panel(learners, panel_asked), settings).scale
         new = made.panel(4000 // panels, newcomer_asked)
         placed = (place(scale, "", by_segment(row)) for row in new.marks)
         hits += [p.low <= s <= p.high for p, s in zip(placed, new.scores, strict=True) if p.range == "inside"]
@@ -31,7 +31,7 @@ def difference_coverage():
         large = made.panel(3000)
         slope = np.polyfit(large.marks.mean(axis=1), large.scores, 1)[0]
         truth = slope * -np.diff(made.chances(np.array([520, 480]), np.zeros(2)).mean(axis=1))[0]
-        scale = calibrate(made.panel(22), SelectionSettings(method="all")).scale
+        scale = calibrate_panel(made.panel(22), SelectionSettings(method="all")).scale
         for _ in range(10):
             gap = difference(scale, *map(by_segment, made.answer([520, 480], [0, 0])))
             hits.append(gap.low <= truth <= gap.high)
@@ -58,7 +58,7 @@ def flag_rates():
     ordinary, shuffled, far = [], [], []
     for seed in range(100):
         made = world(seed)
-        calibration = calibrate(made.panel(22), SelectionSettings())
+        calibration = calibrate_panel(made.panel(22), SelectionSettings())
         far += [point.outlier for point in calibration.points]
         for row in made.panel(20).marks:
             ordinary.append(place(calibration.scale, "", by_segment(row)).unusual)

@@ -18,7 +18,7 @@ from mteval.io.sheets import write_table
 from mteval.toeic.marking import mark_answers
 from mteval.toeic.scale import Marking
 from mteval.toeic.selection import SELECTORS
-from mteval.toeic.tables import Cells
+from mteval.toeic.tables import PanelCells
 from mteval.toeic.validation import held_out_residuals
 
 LEARNERS, SEGMENTS, REFERENCES, SAMPLE = 500, 300, 16, 1500
@@ -89,7 +89,7 @@ def main():
     print(f"Validating all {len(SELECTORS)} methods, 22 learners x 330 segments: {took:.2f} s")
 
     segments, scores, answers = made_up_panel()
-    ours = seconds(lambda: mark_answers(Marking("chrf", False, "en"), segments, Cells(answers)))
+    ours = seconds(lambda: mark_answers(Marking("chrf", False, "en"), segments, PanelCells(answers)))
     chrf, sample = CHRF(word_order=2), list(answers.items())[:: len(answers) // SAMPLE + 1]
     loop = seconds(
         lambda: [chrf.sentence_score(text, segments[int(key[1])].references) for key, text in sample]

@@ -3,7 +3,7 @@ import pytest
 
 from mteval.corpus.panel import TOEIC
 from mteval.errors import InputError
-from mteval.toeic.paired import outcomes_from_marks, place_paired
+from mteval.toeic.paired_comparison import outcomes_from_marks, place_paired
 from scripts.benchmarks.toeic_simulation import world
 
 SCORES = np.array([300.0, 400, 500, 600, 700])

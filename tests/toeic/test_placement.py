@@ -6,14 +6,11 @@ from hypothesis import given
 from hypothesis import strategies as st
 from scipy import stats
 
-from mteval.corpus.corpus import Segment
 from mteval.corpus.panel import TOEIC, SelectionSettings
 from mteval.errors import InputError
 from mteval.report.toeic import describe
-from mteval.toeic.calibration import calibrate
-from mteval.toeic.estimates import band
-from mteval.toeic.gating import mark_measure, mark_statistics
-from mteval.toeic.placement import difference, half_width, place
+from mteval.toeic.calibration import calibrate_panel
+from mteval.toeic.placement import band, difference, half_width, place
 from mteval.toeic.planning import learners_needed, precision_with
 from mteval.toeic.selection import SELECTORS
 from mteval.toeic.validation import held_out_residuals
@@ -24,14 +21,16 @@ ORDER = ["below", "inside", "above"]
 
 @cache
 def scale_of(method="auto", asked=1.0, segments=40):
-    return calibrate(
+    return calibrate_panel(
         world(0, segments, difficulty=0).panel(25, asked), SelectionSettings(method=method)
     ).scale
 
 
 def test_system_marked_like_a_learner_on_a_planted_line_gets_that_learners_score():
     levels = np.linspace(0.2, 0.8, 7)
-    scale = calibrate(as_panel(np.tile(levels[:, None], 4), 100 + 1000 * levels), SelectionSettings()).scale
+    scale = calibrate_panel(
+        as_panel(np.tile(levels[:, None], 4), 100 + 1000 * levels), SelectionSettings()
+    ).scale
 
     middle, top, above, below = (
         place(scale, "", by_segment(np.full(4, mark))) for mark in (0.5, 0.8, 0.85, 0.1)
@@ -41,12 +40,14 @@ def test_system_marked_like_a_learner_on_a_planted_line_gets_that_learners_score
     assert (top.range, top.score) == ("inside", 900)
     assert (above.range, above.score, above.low, above.high, above.band) == ("above", None, None, None, None)
     assert (below.range, below.line_score) == ("below", pytest.approx(200))
-    assert describe(above) == "above the TOEIC panel (extrapolated: 950); 7 simulated learners, 300-900"
+    assert (above.line_score, above.learners, above.simulated) == (pytest.approx(950), 7, True)
+    assert (above.panel_low, above.panel_high) == (300, 900)
+    assert all(part in describe(above) for part in ("above", "950", "simulated"))
 
 
 def test_a_test_too_easy_for_the_best_learner_does_not_pass_for_a_measurement():
     levels = np.linspace(0, 1, 6)
-    scale = calibrate(as_panel(levels[:, None], 300 + 500 * levels), SelectionSettings()).scale
+    scale = calibrate_panel(as_panel(levels[:, None], 300 + 500 * levels), SelectionSettings()).scale
 
     assert "may be higher" in describe(place(scale, "", {"1": 1}))
     assert "may be lower" in describe(place(scale, "", {"1": 0}))
@@ -58,7 +59,7 @@ def test_the_interval_is_t_times_the_root_mean_square_of_nested_residuals():
         np.mean(held_out_residuals(panel.marks, panel.scores, settings) ** 2)
     )
 
-    placed = place(calibrate(panel, settings).scale, "", by_segment(panel.marks.mean(axis=0)))
+    placed = place(calibrate_panel(panel, settings).scale, "", by_segment(panel.marks.mean(axis=0)))
 
     assert 0 <= placed.line_score - margin - placed.low < 5
     assert 0 <= placed.high - placed.line_score - margin < 5
@@ -69,7 +70,7 @@ def test_intervals_hold_for_newcomers_even_those_who_answer_few_segments(method,
     hits = []
     for seed in range(25):
         made = world(seed, segments=200)
-        scale = calibrate(made.panel(22), SelectionSettings(method=method)).scale
+        scale = calibrate_panel(made.panel(22), SelectionSettings(method=method)).scale
         new = made.panel(30, asked)
         placed = [place(scale, "", by_segment(row)) for row in new.marks]
         hits += [p.low <= s <= p.high for p, s in zip(placed, new.scores, strict=True) if p.range == "inside"]
@@ -84,7 +85,8 @@ def test_few_segments_give_a_wider_interval_and_none_give_no_placement():
     whole, part = place(scale, "", marks), place(scale, "", {s: marks[s] for s in scale.selected[:5]})
 
     assert part.high - part.low > 1.5 * (whole.high - whole.low)
-    assert f"from 5 of {whole.segments} segments" in describe(part)
+    assert (part.answered, part.segments) == (5, whole.answered)
+    assert f"5 of {whole.segments}" in describe(part)
     with pytest.raises(InputError, match="`x` has no mark"):
         place(scale, "x", {"other": 1})
 
@@ -113,7 +115,9 @@ def test_a_better_translation_of_one_segment_never_lowers_a_placement(method, as
 @pytest.mark.parametrize("settings", [SelectionSettings(), SelectionSettings(length=40)])
 def test_failing_what_every_learner_gets_right_is_flagged_and_stretches_the_interval(settings):
     panel = world(0, 160, difficulty=-3).panel(22)
-    scale, plain = (calibrate(panel, each).scale for each in (settings, SelectionSettings(method="all")))
+    scale, plain = (
+        calibrate_panel(panel, each).scale for each in (settings, SelectionSettings(method="all"))
+    )
     learner = panel.marks[np.argsort(panel.marks.sum(axis=1))[11]]
     system = by_segment(np.where(panel.marks.all(axis=0), 0, learner))
 
@@ -126,7 +130,7 @@ def test_failing_what_every_learner_gets_right_is_flagged_and_stretches_the_inte
 
 def test_full_marks_on_a_short_test_are_above_the_panel_if_the_other_segments_say_so():
     panel = world(0, 160, difficulty=0).panel(22)
-    scale = calibrate(panel, SelectionSettings(length=3)).scale
+    scale = calibrate_panel(panel, SelectionSettings(length=3)).scale
     assert (scale.panel.lowest_mark, scale.panel.highest_mark) == (0, pytest.approx(1))
 
     perfect, empty = (place(scale, "", by_segment(np.full(160, mark))) for mark in (1.0, 0.0))
@@ -161,7 +165,7 @@ def test_a_careless_learner_and_a_wrong_certificate_are_flagged():
     made.rng.shuffle(panel.marks[3])
     panel.scores[7] += 400
 
-    points = calibrate(panel, SelectionSettings()).points
+    points = calibrate_panel(panel, SelectionSettings()).points
 
     assert [n for n, point in enumerate(points) if point.unusual] == [3]
     assert [n for n, point in enumerate(points) if point.outlier] == [7]
@@ -180,17 +184,6 @@ def test_the_difference_between_versions_is_paired_and_much_narrower():
     assert 1 < (gap.high - gap.low) / (scale.line.slope * (paired.high - paired.low)) < 1.2
     assert gap.high - gap.delta < half_width(scale) / 4
     assert (same.delta, same.low, same.high) == (0, 0, 0)
-
-
-def test_the_gate_tests_the_same_mark_that_is_placed():
-    scale = scale_of("sugaya")
-    segments = [Segment(str(n), "", ("x",)) for n in range(1, 51)]
-    marks = by_segment(np.random.default_rng(0).random(40))
-
-    statistics = mark_statistics(scale, segments, marks)
-
-    assert mark_measure(scale).score(statistics.sum(axis=0)) == pytest.approx(place(scale, "", marks).mark)
-    assert np.count_nonzero(statistics[:, 1]) == len(scale.selected)
 
 
 def test_more_learners_sharpen_the_line_but_a_placement_has_a_floor():

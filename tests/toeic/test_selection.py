@@ -3,8 +3,7 @@ import pytest
 
 from mteval.corpus.panel import SelectionSettings
 from mteval.stats.fitting import fit_line
-from mteval.toeic.search import descended_weights, remaining_after_removal
-from mteval.toeic.selection import SELECTORS, select
+from mteval.toeic.selection import SELECTORS, descended_weights, remaining_after_removal, select
 from scripts.benchmarks.toeic_simulation import world
 
 SCORES = np.array([300.0, 400, 500, 600])
@@ -67,6 +66,23 @@ def test_climbing_the_correlation_takes_the_same_steps_as_descending_the_error()
 
     assert np.ptp(weights) > 1
     assert descended_weights(panel.marks, panel.scores) == pytest.approx(weights, abs=1e-3)
+
+
+@pytest.mark.parametrize("method", ["min-error", "max-correlation"])
+@pytest.mark.parametrize(("worth", "weight", "kept"), [(80, 0.512, [0, 1]), (100, 0.419, [0])])
+def test_the_papers_methods_keep_a_segment_whose_weight_ends_at_one_half_or_more(method, worth, weight, kept):
+    """Two uncorrelated segments are worth `worth` and 30 points, so the best weights point that way.
+
+    Each step of 0.1 is at right angles to the weights. From (1, 1) at 45 degrees, it turns them by 4.0
+    degrees and adds 0.01 to their squared length. The nearest to atan(30/80) = 20.6 is step 6, at 20.9,
+    where the second weight is sqrt(2.06) sin 20.9 = 0.512. The nearest to atan(30/100) = 16.7 is step 7,
+    where it is sqrt(2.07) sin 16.9 = 0.419.
+    """
+    marks = np.array([[0.0, 0], [0, 1], [1, 0], [1, 1]])
+    scores = 400 + marks @ [worth, 30]
+
+    assert descended_weights(marks, scores)[1] == pytest.approx(weight, abs=0.002)
+    assert chosen(marks, scores, method=method) == kept
 
 
 def test_sugayas_search_equals_trying_every_removal_against_the_inverted_line():

@@ -7,6 +7,11 @@ from mteval.toeic.tables import Known, read_answers, read_judgments, read_learne
 KNOWN = Known(learners=["NA", "007"], segments=["1", "2"])
 
 
+def ignored(cells):
+    [note] = cells.notes
+    return note.figures["columns"]
+
+
 @pytest.fixture
 def table(tmp_path):
     def write(*lines):
@@ -33,7 +38,7 @@ def test_wide_answers_follow_the_blank_setting_and_list_other_columns(table, bla
     answers = read_answers(table("Timestamp,learner,1,2", "noon,NA,Hello,"), KNOWN, blank)
 
     assert answers.values == {("NA", "1"): "Hello"} | more
-    assert "`Timestamp`" in answers.notes[0]
+    assert ignored(answers) == ["Timestamp"]
 
 
 @pytest.mark.parametrize("known", [KNOWN, Known()])
@@ -41,14 +46,14 @@ def test_a_wide_column_without_a_header_is_listed_and_is_no_segment(table, known
     marks = read_marks(table(",learner,1", "0,NA,1", "1,007,0"), known)
 
     assert marks.segments == ["1"]
-    assert "`(column 1)`" in marks.notes[0]
+    assert ignored(marks) == ["(column 1)"]
 
 
 def test_a_wide_header_in_another_case_names_its_segment_unless_two_could_be_meant(table):
     marks = read_marks(table("Learner,Q1,AB", "a,1,0"), Known(segments=["q1", "ab", "Ab"]))
 
     assert marks.values == {("a", "q1"): 1}
-    assert "`AB`" in marks.notes[0]
+    assert ignored(marks) == ["AB"]
 
 
 def test_wide_marks_equal_long_ones_even_with_no_corpus_to_name_the_segments(table):
@@ -57,7 +62,7 @@ def test_wide_marks_equal_long_ones_even_with_no_corpus_to_name_the_segments(tab
 
     assert wide.values == long.values
     assert wide.segments == ["q2", "q10"]
-    assert "`age`" in wide.notes[0]
+    assert ignored(wide) == ["age"]
 
 
 @pytest.mark.parametrize(

@@ -4,6 +4,7 @@ import pytest
 
 from mteval.corpus.corpus import load_corpus
 from mteval.io.sheets import write_table
+from mteval.reasons import Note
 from mteval.toeic.calibration import calibrate_corpus
 from tests.cli.toeic.planted import SCORES, answers_of, loose
 from tests.files import write
@@ -89,4 +90,4 @@ def test_a_learner_who_never_answered_is_left_out_with_a_note_and_no_name(corpus
     calibration = calibrate_corpus(load_corpus(corpus))
 
     assert [point.score for point in calibration.points] == sorted(SCORES.values())
-    assert calibration.notes == ("Learners with no answers to compare are left out: 1 of 9.",)
+    assert calibration.notes == (Note("toeic.learners-left-out", figures={"left_out": 1, "total": 9}),)

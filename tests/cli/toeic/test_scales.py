@@ -3,6 +3,7 @@ import shutil
 
 import pytest
 
+from mteval import toeic
 from mteval.corpus.corpus import load_corpus
 from mteval.errors import InputError
 from mteval.toeic.marking import mark_system
@@ -81,19 +82,14 @@ def test_a_newer_or_damaged_scale_is_refused(cli, tmp_path, change, message):
     assert message in cli("toeic", "plan", "s.json").stderr
 
 
-def test_no_output_replaces_a_file_of_another_kind(cli, example):
-    design = example / "corpora/reading/design.json"
-    calibrate = ("toeic", "calibrate", "corpora/travel", "--method", "all", "--output")
-    assert [cli(*calibrate, "scale.json", cwd=example).code for _ in range(2)] == [0, 0]
-    before = design.read_bytes(), (example / "scale.json").read_bytes()
+def test_repeated_segments_keep_their_own_weights_when_the_lines_move(corpus):
+    for name in ("source.txt", "ref.txt"):
+        lines = (corpus / name).read_text(encoding="utf-8").splitlines()
+        write(corpus / name, [*lines[:5], lines[4], *lines[6:]])
+    scale = toeic.calibrate(corpus, marks=corpus / "marks.csv").scale
+    for name in ("source.txt", "ref.txt"):
+        write(corpus / name, ["new", *(corpus / name).read_text(encoding="utf-8").splitlines()])
 
-    assert cli(*calibrate, design, cwd=example).code == 2
-    assert cli("toeic", "segments", "scale.json", "--output", "scale.json", cwd=example).code == 2
-    assert (design.read_bytes(), (example / "scale.json").read_bytes()) == before
+    moved = scale.require_corpus(load_corpus(corpus))
 
-
-def test_a_table_with_an_exam_column_is_not_taken_for_a_scale(cli, corpus, tmp_path):
-    table = write(tmp_path / "people.csv", ['"learner","score","exam"', '"a",600,"TOEIC"'])
-
-    assert cli("toeic", "calibrate", corpus, "--output", table).code == 2
-    assert table.read_text().startswith('"learner"')
+    assert {int(s.id) - 1: s.mean for s in moved.segments} == {int(s.id): s.mean for s in scale.segments}

@@ -10,16 +10,16 @@ import numpy as np
 from mteval.corpus.panel import Exam
 from mteval.errors import InputError
 from mteval.stats.fitting import TINY, Line, fit_line, t_quantile
-from mteval.toeic.estimates import Estimate, Range, estimate, range_of
 from mteval.toeic.panel import require_spread
-from mteval.toeic.search import remaining_after_removal
+from mteval.toeic.placement import PanelEstimate, Range, estimate, range_of
+from mteval.toeic.selection import remaining_after_removal
 from mteval.toeic.validation import folds
 
 _PRIOR_OUTCOMES = 2  # A segment is taken to be average until more outcomes than this say otherwise.
 
 
-class Crossing(Estimate, frozen=True, kw_only=True):
-    """`low` and `high` bound the crossing itself. They leave out one learner's scatter around the line."""
+class Crossing(PanelEstimate, frozen=True, kw_only=True):
+    """The score of the learners whom a system beats half the time. Its interval has no learner's scatter."""
 
     line_score: float | None
     """Where the line crosses one half; `None` if it does not fall."""
@@ -28,7 +28,7 @@ class Crossing(Estimate, frozen=True, kw_only=True):
 
 
 def outcomes_from_marks(system: np.ndarray, learners: np.ndarray, tie: float = 0.0) -> np.ndarray:
-    """Marks that differ by at most `tie` are a tie: (segments,), (learners, segments) -> outcomes."""
+    """Outcomes from marks (segments,) and (learners, segments). Those that differ by at most `tie` tie."""
     lead = system - learners
     return np.asarray(0.5 + 0.5 * np.sign(lead) * (np.abs(lead) > tie + TINY))
 
@@ -116,7 +116,7 @@ def _held_out_variance(outcomes: np.ndarray, scores: np.ndarray) -> float | None
 def _line_covariance(
     outcomes: np.ndarray, scores: np.ndarray, rates: np.ndarray, variance: float | None
 ) -> np.ndarray:
-    """Of (intercept, slope). Learners and segments are both samples, so each adds a term."""
+    """The covariance of (intercept, slope). Learners and segments are both samples, so each adds a term."""
     design = np.stack([np.ones(len(scores)), scores], axis=1)
     influence = np.linalg.pinv(design)  # (2, learners)
     if variance is None:

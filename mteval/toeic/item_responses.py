@@ -1,4 +1,4 @@
-"""What a learner would have earned on the segments that they were not given.
+"""A model of learners' marks by segment, which estimates missing marks and finds people who do not fit it.
 
 A mark is modelled as its segment's mean, plus the segment's loading times the learner's level, plus noise.
 Levels are standard normal. In every matrix here, rows are learners, columns are segments, and NaN means
@@ -7,6 +7,7 @@ not asked.
 
 from dataclasses import dataclass
 
+import msgspec
 import numpy as np
 
 from mteval.stats.fitting import TINY
@@ -17,11 +18,13 @@ MIN_ANSWERS = 2
 # How many answers a learner's certified score is worth, when segments' means are estimated.
 _SCORE_PULL = 2.0
 _POOLED_LEARNERS = 10.0  # How many learners the common value is worth, for a segment's loading and noise.
+_MIN_SEGMENTS = 10
+_DEVIATIONS = 3
 
 
 @dataclass(frozen=True)
 class Profiles:
-    """Each array is (segments,). Loadings are never negative, so a better answer never lowers an estimate."""
+    """The segments' parameters, each (segments,). No loading is negative: a better answer never costs."""
 
     means: np.ndarray
     loadings: np.ndarray
@@ -89,3 +92,64 @@ def _abilities(marks: np.ndarray, scores: np.ndarray) -> np.ndarray:
     # Not quite free along the scores, so that the system has a solution even if the marks say nothing there.
     normal -= 0.999 * _SCORE_PULL * np.outer(centred, centred) / (centred @ centred + TINY)
     return np.linalg.solve(normal, excess)
+
+
+class PersonFit(msgspec.Struct, frozen=True):
+    """The median and the robust standard deviation of the learners' conformity."""
+
+    typical: float
+    spread: float
+
+    def is_unusual(self, marks: np.ndarray, means: np.ndarray) -> bool:
+        """Whether `marks` conform to the segments' `means` far less than the learners' do."""
+        value, chance = conformity(marks, means)
+        return bool(value < self.typical - _DEVIATIONS * max(self.spread, chance))
+
+
+def conformity(marks: np.ndarray, means: np.ndarray) -> tuple[float, float]:
+    """One less Sato's caution index, and its standard deviation if the marks were shuffled; NaN if undefined.
+
+    It is the covariance of someone's marks with the segments' means, over the largest that those marks could
+    reach in another order: 1 for the learners' order, and near 0 for an unrelated one, at any level.
+    """
+    asked = ~np.isnan(marks)
+    if (count := asked.sum()) < _MIN_SEGMENTS:
+        return np.nan, np.nan
+    marks, means = marks[asked] - marks[asked].mean(), means[asked] - means[asked].mean()
+    if (largest := np.sort(marks) @ np.sort(means)) < TINY:
+        return np.nan, np.nan
+    return marks @ means / largest, np.sqrt((marks @ marks) * (means @ means) / (count - 1)) / largest
+
+
+def person_fit(marks: np.ndarray, means: np.ndarray) -> PersonFit | None:
+    """The conformity to expect of a newcomer; `None` if it is defined for too few learners."""
+    values = np.array([conformity(*pair)[0] for pair in zip(marks, _others_means(marks, means), strict=True)])
+    values = values[~np.isnan(values)]
+    if len(values) < 3:
+        return None
+    typical = float(np.median(values))
+    return PersonFit(typical, robust_spread(values - typical))
+
+
+def unusual_learners(marks: np.ndarray, means: np.ndarray) -> list[bool]:
+    pattern = person_fit(marks, means)
+    pairs = zip(marks, _others_means(marks, means), strict=True)
+    return [pattern is not None and pattern.is_unusual(*pair) for pair in pairs]
+
+
+def outliers(residuals: np.ndarray, step: float) -> list[bool]:
+    """For each learner, whether their score is much further from its estimate than the others' are."""
+    # A robust spread from few learners is itself unsteady, so the bar is higher there.
+    bar = _DEVIATIONS * (1 + 4 / len(residuals)) * max(robust_spread(residuals), step)
+    return [bool(abs(residual) > bar) for residual in residuals]
+
+
+def robust_spread(deviations: np.ndarray) -> float:
+    """The median size of `deviations`, scaled to be the standard deviation of normal ones."""
+    return float(1.4826 * np.median(np.abs(deviations)))
+
+
+def _others_means(marks: np.ndarray, means: np.ndarray) -> np.ndarray:
+    """The segments' means as each learner would meet them as a newcomer: (learners, segments)."""
+    others = ((~np.isnan(marks)).sum(axis=0) - 1).clip(1)
+    return np.asarray(means - np.nan_to_num(marks - means) / others)

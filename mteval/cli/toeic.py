@@ -1,0 +1,247 @@
+"""`mteval toeic`: validate, calibrate and use a scale."""
+
+import inspect
+from collections.abc import Callable, Iterable
+from pathlib import Path
+from typing import Annotated, Any, Literal, get_args
+
+import typer
+from msgspec.structs import asdict
+from typer import Argument, Option
+
+from mteval import toeic
+from mteval.cli.console import print_json, print_table, progress, say, warn
+from mteval.cli.options import Encoding, Json
+from mteval.corpus.panel import Blank, MarkingName, MethodName
+from mteval.errors import InputError
+from mteval.reasons import Note
+from mteval.report import toeic_tables as tables
+from mteval.report.wording import sentence
+from mteval.toeic.placement import half_width
+
+app = typer.Typer()
+
+Folder = Annotated[Path | None, Argument(metavar="[PANEL]", help="A corpus folder.")]
+ScaleFile = Annotated[Path, Argument(metavar="SCALE", help="A file from `mteval toeic calibrate`.")]
+Outputs = Annotated[
+    list[Path] | None, Argument(metavar="[HYP]...", help="Outputs, one line per segment of the corpus.")
+]
+Answers = Annotated[Path | None, Option(help="A table of translations, long or wide.")]
+Marks = Annotated[Path | None, Option(help="A table of marks from 0 to 1, long or wide.")]
+BlankOption = Annotated[Blank | None, Option(help="What a blank cell of a wide table means.")]
+Length = Annotated[int | None, Option(min=1, help="Keep this many segments: a short test.")]
+CorpusFolder = Annotated[Path | None, Option(help="The scale's corpus folder, if it is not where it was.")]
+TableOutput = Annotated[Path | None, Option("--output", "-o", help="Write a CSV or xlsx table.")]
+
+
+def _panel_options(
+    *,
+    learners: Annotated[Path | None, Option(help="A table of learner, score.")] = None,
+    answers: Answers = None,
+    marks: Marks = None,
+    blank: BlankOption = None,
+    marking: Annotated[MarkingName | None, Option(help="How translations are marked.")] = None,
+    strict: Annotated[
+        bool, Option("--strict", help="Let case, punctuation, spacing and width count.")
+    ] = False,
+    exam: Annotated[
+        tuple[str, float, float, float] | None,
+        Option(metavar="NAME LOW HIGH STEP", help="Another exam, such as IELTS 0 9 0.5."),
+    ] = None,
+    simulated: Annotated[bool, Option("--simulated", help="Label the panel as simulated.")] = False,
+    encoding: Annotated[
+        str | None, Option(help="The tables' encoding; by default the corpus's, or UTF-8.")
+    ] = None,
+) -> None:
+    """The options that name a panel, declared once for the commands that take one."""
+
+
+def _panel_command(command: Callable[..., None]) -> Callable[..., None]:
+    """Register a command whose `**panel` receives the options of `_panel_options`."""
+    *own, _ = inspect.signature(command).parameters.values()
+    signature = inspect.Signature([*own, *inspect.signature(_panel_options).parameters.values()])
+    command.__signature__ = signature  # type: ignore[attr-defined]
+    return app.command()(command)
+
+
+@_panel_command
+def validate(
+    folder: Folder = None,
+    method: Annotated[
+        list[str] | None,
+        Option(help=f"Repeat for several; by default each of {', '.join(get_args(MethodName))}."),
+    ] = None,
+    length: Length = None,
+    protocol: Annotated[
+        Literal["nested", "fixed", "both"], Option(help="Only nested errors hold for newcomers.")
+    ] = "nested",
+    lengths: Annotated[
+        str | None, Option(metavar="N,N...", help="Also show the error at each of these lengths.")
+    ] = None,
+    paper_filter: Annotated[
+        bool, Option("--paper-filter", help="Count only learners who beat everyone with a lower score.")
+    ] = False,
+    as_json: Json = False,
+    **panel: Any,
+) -> None:
+    """Compare selection methods by their error on learners who were left out."""
+    result = toeic.validate(
+        folder,
+        methods=method or (),
+        length=length,
+        protocol=protocol,
+        lengths=_lengths(lengths),
+        paper_filter=paper_filter,
+        track=progress,
+        **panel,
+    )
+    fields = {key: value for key, value in asdict(result).items() if key not in ("segments", "notes")} | {
+        "optimistic": result.protocol == "fixed",
+        "by_length": [{"length": size, "methods": table} for size, table in result.by_length.items()],
+    }
+    _print(as_json, fields, tables.show_validation(result), result.notes)
+
+
+@_panel_command
+def calibrate(
+    output: Annotated[Path, Option("--output", "-o", help="The scale file to write, ending in .json.")],
+    folder: Folder = None,
+    method: Annotated[MethodName | None, Option(help="By default the panel's, or auto.")] = None,
+    length: Length = None,
+    as_json: Json = False,
+    **panel: Any,
+) -> None:
+    """Make a scale from a panel. It names no learner, so it can be committed."""
+    result = toeic.calibrate(folder, method=method, length=length, output=output, track=progress, **panel)
+    scale = result.scale
+    fields = {
+        "selected": scale.selected,
+        "mean_error": scale.errors.mean_error,
+        "errors": scale.errors,
+        "half_width": half_width(scale),
+        "line": scale.line,
+        "flagged": [{"learner": learner, "reasons": flags} for learner, flags in result.flagged.items()],
+        "notes": list(map(sentence, result.notes)),
+        "simulated": scale.simulated,
+    }
+    _print(as_json, fields, tables.show_calibration(result, output), result.notes)
+
+
+@app.command()
+def place(
+    scale: ScaleFile,
+    hypotheses: Outputs = None,
+    answers: Answers = None,
+    marks: Marks = None,
+    blank: BlankOption = None,
+    marking: Annotated[
+        str | None, Option(help="State how `--marks` were made. It must be the scale's marking.")
+    ] = None,
+    corpus: CorpusFolder = None,
+    selected_only: Annotated[
+        bool, Option("--selected-only", help="HYP has lines only for the selected segments.")
+    ] = False,
+    against: Annotated[
+        str | None, Option(metavar="NAME", help="Show differences from this one; by default the first HYP.")
+    ] = None,
+    output: TableOutput = None,
+    encoding: Encoding = "utf-8",
+    as_json: Json = False,
+) -> None:
+    """Place systems from their outputs, or people from their answers or marks."""
+    result = toeic.place(
+        scale,
+        hypotheses or None,
+        answers=answers,
+        marks=marks,
+        blank=blank,
+        marking=marking,
+        corpus=corpus,
+        selected_only=selected_only,
+        against=against,
+        output=output,
+        encoding=encoding,
+        track=progress,
+    )
+    differences = [
+        {"a": name, "b": result.against, **asdict(gap)} for name, gap in result.differences.items()
+    ]
+    fields = {"placements": result.placements, "differences": differences}
+    _print(as_json, fields, tables.show_placements(result), result.notes)
+
+
+@_panel_command
+def paired(
+    folder: Folder = None,
+    hypotheses: Outputs = None,
+    judgments: Annotated[Path | None, Option(help="A table of system, learner, segment, outcome.")] = None,
+    system_marks: Annotated[
+        Path | None, Option(help="A table of marks whose `learner` column names systems.")
+    ] = None,
+    method: Annotated[Literal["all", "sugaya"], Option(help="Which segments count.")] = "all",
+    tie: Annotated[float, Option(min=0, max=1, help="Marks this close are a tie.")] = 0.0,
+    as_json: Json = False,
+    **panel: Any,
+) -> None:
+    """Find the score of the learners whom a system beats half the time."""
+    result = toeic.paired(
+        folder,
+        hypotheses or None,
+        judgments=judgments,
+        system_marks=system_marks,
+        method=method,
+        tie=tie,
+        track=progress,
+        **panel,
+    )
+    fields = {"placements": result.placements, "method": method, "simulated": result.simulated}
+    _print(as_json, fields, tables.show_paired(result), result.notes)
+
+
+@app.command()
+def segments(
+    scale: ScaleFile,
+    selected: Annotated[bool, Option("--selected", help="List only the segments of the test.")] = False,
+    sources: Annotated[bool, Option("--sources", help="Add each segment's source text.")] = False,
+    corpus: CorpusFolder = None,
+    output: TableOutput = None,
+    as_json: Json = False,
+) -> None:
+    """List a scale's segments. Difficulty is one less the learners' mean mark."""
+    result = toeic.segments(scale, selected=selected, sources=sources, corpus=corpus, output=output)
+    fields = {"segments": result.rows, "simulated": result.scale.simulated}
+    _print(as_json, fields, tables.show_segments(result, output))
+
+
+@app.command()
+def plan(
+    scale: ScaleFile,
+    precision: Annotated[
+        float | None, Option(metavar="POINTS", help="The wanted half-width of a 95% interval.")
+    ] = None,
+    as_json: Json = False,
+) -> None:
+    """Project a pilot's scale to larger panels, and say how many learners a precision needs."""
+    result = toeic.plan(scale, precision=precision)
+    fields = {"sizes": result.sizes, "floor": result.floor, "needed": result.needed}
+    _print(as_json, fields | {"simulated": result.scale.simulated}, tables.show_plan(result, precision))
+
+
+def _lengths(text: str | None) -> list[int]:
+    parts = (text or "").replace(",", " ").split()
+    if not all(part.isdecimal() and len(part) < 10 and int(part) for part in parts):
+        raise InputError(f"`--lengths {text}` needs whole numbers above zero, such as `20,40,80`.")
+    return list(map(int, parts))
+
+
+def _print(as_json: bool, fields: object, blocks: tables.Blocks, notes: Iterable[Note] = ()) -> None:
+    for note in notes:
+        warn(sentence(note))
+    if as_json:
+        print_json(fields)
+        return
+    for block in blocks:
+        if isinstance(block, str):
+            say(block)
+        else:
+            print_table(*block)

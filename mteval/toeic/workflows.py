@@ -1,0 +1,441 @@
+"""The public functions of `mteval.toeic`, one per command. A table is a path or a DataFrame."""
+
+import os
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from contextlib import AbstractContextManager, nullcontext, suppress
+from pathlib import Path
+from types import UnionType
+from typing import Literal, Unpack, get_args
+
+import numpy as np
+from msgspec.structs import asdict, astuple, replace
+
+from mteval.corpus.corpus import CORPUS_FILE, Corpus, CorpusSettings, Segment, is_corpus
+from mteval.corpus.panel import Blank, MethodName, PanelSettings, SelectionSettings
+from mteval.errors import InputError
+from mteval.io.outputs import TABLES, require_output
+from mteval.io.progress import Advance, ignore_progress
+from mteval.io.settings import convert_settings, load_settings, require_known, suggest
+from mteval.io.sheets import write_table
+from mteval.io.tables import find_header
+from mteval.io.text import aligned, file_names, nfc, read_aligned, read_bytes, require_within_limits
+from mteval.reasons import Note
+from mteval.toeic import placement
+from mteval.toeic.calibration import calibrate_panel, require_length, selection_notes
+from mteval.toeic.marking import mark_system, mark_texts, require_same_marking
+from mteval.toeic.paired_comparison import outcomes_from_marks, place_paired
+from mteval.toeic.panel import (
+    Panel,
+    PanelOptions,
+    PanelSource,
+    find_panel,
+    load_panel,
+    open_corpus,
+    read_marked_answers,
+)
+from mteval.toeic.planning import learners_needed, precision_with
+from mteval.toeic.results import (
+    NamedCalibration,
+    PairedPlacements,
+    PanelPlan,
+    Placements,
+    ScaleSegments,
+    Validation,
+)
+from mteval.toeic.scale import Scale, load_scale, save_scale
+from mteval.toeic.selection import SELECTORS
+from mteval.toeic.tables import (
+    MAX_LEARNERS,
+    Known,
+    PanelCells,
+    TableLike,
+    as_matrix,
+    read_judgments,
+    read_marks,
+    table_source,
+)
+from mteval.toeic.validation import (
+    Errors,
+    Protocol,
+    fit_test,
+    folds,
+    guessing_error,
+    held_out_residuals,
+    paper_candidates,
+    summarise,
+)
+
+Hypotheses = Sequence[str | Path] | Mapping[str, Sequence[str]]
+"""Files with one line per segment, or each system's translations by its name."""
+Track = Callable[[str, int | None], AbstractContextManager[Advance]]
+"""Opens a progress display, given its label and total."""
+
+_PLANNED_SIZES = {10, 20, 30, 50, 100, 200, 500}
+
+
+def _untracked(_label: str, _total: int | None) -> AbstractContextManager[Advance]:
+    return nullcontext(ignore_progress)
+
+
+def validate(
+    panel: str | Path | None = None,
+    *,
+    methods: Sequence[str] = (),
+    length: int | None = None,
+    protocol: Literal["nested", "fixed", "both"] = "nested",
+    lengths: Iterable[int] = (),
+    paper_filter: bool = False,
+    track: Track = _untracked,
+    **options: Unpack[PanelOptions],
+) -> Validation:
+    """Compare selection methods, by default all, by their error on learners who were left out."""
+    names = list(dict.fromkeys([methods] if isinstance(methods, str) else methods or SELECTORS))
+    require_known(names, SELECTORS, "method")
+    require_known([protocol], ("nested", "fixed", "both"), "protocol")
+    source = find_panel(panel, options)
+    marked = _load(source, track)
+    marks, scores, notes = marked.marks, marked.scores, list(marked.notes)
+    counted = paper_candidates(marks, scores) if paper_filter else np.ones(len(scores), bool)
+
+    def errors(size: int | None, how: Protocol) -> dict[str, Errors]:
+        table = {}
+        with track("Validating", len(names) * len(folds(scores))) as advance:
+            for name in names:
+                # `all` has no short form, and stays beside the others as the yardstick.
+                settings = _selection(source.settings, name, None if name == "all" else size)
+                require_length(marked, settings)
+                selection = fit_test(marks, scores, settings).selection
+                notes.extend(note for note in selection_notes(settings, selection) if note not in notes)
+                residuals = held_out_residuals(marks, scores, settings, how, advance)
+                table[name] = summarise(residuals[counted], selection, marked.exam)
+        return table
+
+    first: Protocol = "fixed" if protocol == "fixed" else "nested"
+    length = source.settings.length if length is None else length
+    return Validation(
+        protocol=first,
+        methods=errors(length, first),
+        fixed=errors(length, "fixed") if protocol == "both" else None,
+        by_length={int(size): errors(size, first) for size in sorted(set(lengths))},
+        guessing_error=guessing_error(scores, counted),
+        exam=marked.exam.name,
+        learners=len(scores),
+        left_out=int(counted.sum()),
+        segments=len(marked.segments),
+        simulated=marked.simulated,
+        notes=tuple(notes),
+    )
+
+
+def calibrate(
+    panel: str | Path | None = None,
+    *,
+    method: MethodName | None = None,
+    length: int | None = None,
+    output: str | Path | None = None,
+    track: Track = _untracked,
+    **options: Unpack[PanelOptions],
+) -> NamedCalibration:
+    """Make a scale from a panel, and write it to `output` if that is given."""
+    if output:
+        _require_scale_output(Path(output))
+    source = find_panel(panel, options)
+    if length is None and method != "all":
+        length = source.settings.length
+    settings = _selection(source.settings, method or source.settings.method, length)
+    marked = _load(source, track)
+    with track("Validating", len(folds(marked.scores))) as advance:
+        made = calibrate_panel(marked, settings, advance)
+    scale = made.scale
+    if output:
+        if scale.corpus and marked.corpus:
+            route = Path(os.path.relpath(marked.corpus.folder.resolve(), Path(output).resolve().parent))
+            scale = replace(scale, corpus=replace(scale.corpus, folder=route.as_posix()))
+        save_scale(scale, Path(output))
+    return NamedCalibration(scale, made.points, made.notes, learners=marked.learners)
+
+
+def place(
+    scale: Scale | str | Path,
+    hypotheses: Hypotheses | None = None,
+    *,
+    answers: "TableLike | None" = None,
+    marks: "TableLike | None" = None,
+    blank: Blank | None = None,
+    marking: str | None = None,
+    corpus: str | Path | None = None,
+    selected_only: bool = False,
+    against: str | None = None,
+    output: str | Path | None = None,
+    encoding: str = "utf-8",
+    track: Track = _untracked,
+) -> Placements:
+    """Place systems from their `hypotheses`, or people from their `answers` or `marks`."""
+    if sum(given is not None for given in (hypotheses, answers, marks)) != 1:
+        raise InputError("Give exactly one of: output files, `--answers`, `--marks`.")
+    require_known([blank] if blank else [], get_args(Blank), "meaning of a blank")
+    scale, path = _open_scale(scale)
+    if output:
+        files = [answers, marks, *(hypotheses if isinstance(hypotheses, Sequence) else ())]
+        _require_table_output(Path(output), _corpus_folder(scale, path, corpus), files)
+    if marking and (scale.marking is None or marking != scale.marking.name):
+        made_for = scale.marking or "given elsewhere"
+        raise InputError(f"{path or 'The scale'} was made for the marking `{made_for}`, not `{marking}`.")
+
+    notes: tuple[Note, ...] = ()
+    if marks is not None:
+        scale = scale.require_corpus(open_corpus(corpus)) if corpus else scale
+        table = table_source(marks, "marks")
+        cells = read_marks(table, Known(segments=[segment.id for segment in scale.segments]), blank, encoding)
+        if not marking:
+            require_same_marking(scale, list(cells.values.values()), str(table))
+        marked, notes = _people(scale, cells)
+    else:
+        method = scale.require_marking()
+        scale, texts = _with_corpus(scale, path, corpus)
+        by_id = {segment.id: segment for segment in texts.segments}
+        if answers is not None:
+            table, known = table_source(answers, "answers"), Known(segments=by_id)
+            with track("Marking answers", None) as advance:
+                cells = read_marked_answers(table, texts, method, known, blank, encoding, advance)
+            marked, notes = _people(scale, cells)
+        else:
+            asked = [by_id[name] for name in scale.selected] if selected_only else texts.segments
+            outputs = _outputs(hypotheses, asked, encoding)
+            marked = {name: mark_system(scale, asked, lines) for name, lines in outputs.items()}
+            against = against or next(iter(marked))
+
+    placements = tuple(placement.place(scale, name, row) for name, row in marked.items())
+    differences = _differences(scale, marked, against) if against else {}
+    if output:
+        write_table(Path(output), placement.Placement.__struct_fields__, map(astuple, placements))
+    return Placements(scale, placements, against, differences, notes)
+
+
+def paired(
+    panel: str | Path | None = None,
+    hypotheses: Hypotheses | None = None,
+    *,
+    judgments: "TableLike | None" = None,
+    system_marks: "TableLike | None" = None,
+    method: Literal["all", "sugaya"] = "all",
+    tie: float = 0.0,
+    track: Track = _untracked,
+    **options: Unpack[PanelOptions],
+) -> PairedPlacements:
+    """Find the score of the learners whom each system beats half the time."""
+    if sum(given is not None for given in (hypotheses, judgments, system_marks)) != 1:
+        raise InputError("Give exactly one of: a panel and output files, `--judgments`, `--system-marks`.")
+    require_known([method], ("all", "sugaya"), "method of paired comparison")
+    if not 0 <= tie <= 1:
+        raise InputError(f"`tie` is {tie}. Give a difference between marks, from 0 to 1.")
+
+    notes: tuple[Note, ...] = ()
+    if judgments is not None:
+        table = table_source(judgments, "judgments")
+        # The judgments take the place of the panel's answers, which need not be at hand.
+        source = find_panel(panel, options | {"answers": None, "marks": judgments})
+        certified = dict(sorted(source.scores().items()))
+        judged = read_judgments(table, Known(certified, source.segment_ids), source.encoding)
+        outcomes = {name: as_matrix(cells, list(certified), cells.segments) for name, cells in judged.items()}
+        scores = np.array(list(certified.values()))
+    else:
+        source = find_panel(panel, options)
+        marked = _load(source, track)
+        scores, notes = marked.scores, marked.notes
+        if system_marks is not None:
+            table, known = table_source(system_marks, "system_marks"), Known(segments=marked.segments)
+            cells = read_marks(table, known, source.settings.blank, source.encoding)
+            names, notes = list(cells.by_learner()), notes + cells.notes
+            systems = dict(zip(names, as_matrix(cells, names, marked.segments), strict=True))
+        else:
+            systems = _marked_like(marked, hypotheses, options.get("encoding") or "utf-8")
+        outcomes = {name: outcomes_from_marks(row, marked.marks, tie) for name, row in systems.items()}
+
+    exam, simulated = source.settings.exam, source.settings.simulated
+    crossings = tuple(
+        place_paired(name, matrix, scores, exam, sugaya=method == "sugaya", simulated=simulated)
+        for name, matrix in outcomes.items()
+    )
+    return PairedPlacements(crossings, exam, simulated, notes)
+
+
+def segments(
+    scale: Scale | str | Path,
+    *,
+    selected: bool = False,
+    sources: bool = False,
+    corpus: str | Path | None = None,
+    output: str | Path | None = None,
+) -> ScaleSegments:
+    """List a scale's segments, or only the `selected`. Difficulty is one less the learners' mean mark."""
+    scale, path = _open_scale(scale)
+    if output:
+        _require_table_output(Path(output), _corpus_folder(scale, path, corpus))
+    source_of = {}
+    if sources or corpus:
+        scale, texts = _with_corpus(scale, path, corpus)
+        source_of = {segment.id: segment.source for segment in texts.segments}
+    rows = tuple(
+        {
+            "segment": segment.id,
+            "answers": segment.answers,
+            "difficulty": min(max(1 - segment.mean, 0.0), 1.0),
+            "discrimination": segment.discrimination,
+            "weight": segment.weight,
+            "simulated": scale.simulated,
+        }
+        | ({"source": source_of[segment.id]} if sources else {})
+        for segment in scale.segments
+        if segment.weight or not selected
+    )
+    if output:
+        write_table(Path(output), list(rows[0]), [list(row.values()) for row in rows])
+    return ScaleSegments(scale, rows)
+
+
+def plan(scale: Scale | str | Path, *, precision: float | None = None) -> PanelPlan:
+    """Project a pilot's scale to other panel sizes, and find how many learners reach ±`precision` points."""
+    if precision is not None and not precision > 0:
+        raise InputError("`--precision` must be above zero.")
+    scale, _ = _open_scale(scale)
+    sizes = tuple(precision_with(scale, size) for size in sorted(_PLANNED_SIZES | {scale.panel.learners}))
+    floor = precision_with(scale, MAX_LEARNERS).placement
+    return PanelPlan(scale, sizes, floor, learners_needed(scale, precision) if precision else None)
+
+
+def _load(source: PanelSource, track: Track) -> Panel:
+    with track("Marking answers", None) as advance:
+        return load_panel(source, advance)
+
+
+def _selection(stored: PanelSettings, method: str, length: int | None) -> SelectionSettings:
+    values = {
+        key: value for key, value in asdict(stored).items() if key in SelectionSettings.__struct_fields__
+    }
+    values |= {"method": method, "length": int(length) if isinstance(length, np.integer) else length}
+    return convert_settings(values, SelectionSettings, "The selection")
+
+
+def _open_scale(scale: Scale | str | Path) -> tuple[Scale, Path | None]:
+    return (scale, None) if isinstance(scale, Scale) else (load_scale(Path(scale)), Path(scale))
+
+
+def _corpus_folder(scale: Scale, path: Path | None, named: str | Path | None) -> Path | None:
+    """The scale's corpus: the one that is named, or beside the scale, where it was, or in the project."""
+    if named or scale.corpus is None:
+        return Path(named) if named else None
+    near = [path.resolve().parent / route for route in ("", scale.corpus.folder or "")] if path else []
+    return next(filter(is_corpus, [*near, Path("corpora", scale.corpus.name)]), None)
+
+
+def _with_corpus(scale: Scale, path: Path | None, named: str | Path | None) -> tuple[Scale, Corpus]:
+    """The scale under today's ids, and the corpus that holds its text."""
+    if folder := _corpus_folder(scale, path, named):
+        corpus = open_corpus(folder)
+        return scale.require_corpus(corpus), corpus
+    if scale.corpus is None:
+        raise InputError(f"{path or 'The scale'} was made from a table of marks, so it has no corpus.")
+    raise InputError(
+        f"{path or 'The scale'} needs the text of the corpus `{scale.corpus.name}`, "
+        "which is not where it was. Name its folder with `--corpus`."
+    )
+
+
+def _require_scale_output(output: Path) -> None:
+    """Refuse to replace any file but an earlier scale, which may be damaged."""
+    start = read_bytes(output)[:100] if output.is_file() else b""
+    if start and (output.suffix.lower() != ".json" or b'"exam"' not in start):
+        raise InputError(f"{output} exists and is no scale, so it is left alone. Name another file.")
+    require_output(output, (".json",), role="scale")
+
+
+def _require_table_output(output: Path, corpus: Path | None, reading: Iterable[object] = ()) -> None:
+    """Refuse to replace an input, a file of the scale's corpus wherever it lies, or a panel's table."""
+    files = [Path(file) for file in reading if isinstance(file, str | Path)]
+    folder = corpus.parent if corpus and corpus.name == CORPUS_FILE else corpus
+    if folder and is_corpus(folder) and output.exists():
+        settings = asdict(load_settings(folder / CORPUS_FILE, CorpusSettings))
+        names = [
+            *settings["references"],
+            *(settings[key] for key in ("source", "table", "documents", "tags")),
+        ]
+        files += [folder / name for name in names if name]
+    require_output(output, TABLES, files)
+    # A scale does not say where its panel is, and no settings file need name it. Latin-1 reads any header
+    # that is not in UTF-16.
+    for encoding in ("utf-8", "latin-1", "utf-16") if output.is_file() else ():
+        with suppress(InputError):
+            find_header(output, ["learner"], encoding)
+            break
+    else:
+        return
+    raise InputError(f"Writing {output} would replace a table of learners or their answers. Name another.")
+
+
+def _outputs(hypotheses: Hypotheses | None, asked: Sequence[Segment], encoding: str) -> dict[str, list[str]]:
+    """Each system's translations of `asked`, by its name."""
+    if not (hypotheses if isinstance(hypotheses, Mapping) else _is_list_of(hypotheses, str | Path)):
+        raise InputError(
+            "`hypotheses` must be a list of files, or map each system's name to its translations."
+        )
+    if not isinstance(hypotheses, Mapping):
+        paths = list(map(Path, hypotheses or ()))
+        return {
+            name: read_aligned(path, len(asked), encoding)
+            for name, path in zip(file_names(paths), paths, strict=True)
+        }
+    outputs = {}
+    for name, lines in hypotheses.items():
+        where = f"`hypotheses[{name!r}]`"
+        if not _is_list_of(lines, str):
+            raise InputError(f"{where} must be a list with one string per segment.")
+        outputs[name] = aligned(list(map(nfc, lines)), len(asked), where)
+        require_within_limits(outputs[name], where)
+    return outputs
+
+
+def _is_list_of(value: object, kind: type | UnionType) -> bool:
+    """Whether `value` is a list, a tuple or the like, of one or more of `kind`."""
+    if isinstance(value, str) or not isinstance(value, Sequence):
+        return False
+    return bool(value) and all(isinstance(item, kind) for item in value)
+
+
+def _marked_like(panel: Panel, hypotheses: Hypotheses | None, encoding: str) -> dict[str, np.ndarray]:
+    """Each system's marks on the panel's segments, made as the learners' were."""
+    if panel.corpus is None or panel.marking is None:
+        raise InputError(
+            "This panel was marked elsewhere, so outputs cannot be marked alike. Give `--system-marks`."
+        )
+    every = panel.corpus.segments
+    outputs = _outputs(hypotheses, every, encoding)
+    row_of = {segment.id: row for row, segment in enumerate(every)}
+    rows = [row_of[name] for name in panel.segments]
+    texts = [[lines[row] for lines in outputs.values()] for row in rows]
+    marks = mark_texts(panel.marking, texts, [every[row].references for row in rows])
+    return dict(zip(outputs, np.array(marks).T, strict=True))
+
+
+def _people(scale: Scale, cells: PanelCells[float]) -> tuple[dict[str, dict[str, float]], tuple[Note, ...]]:
+    """The marks of those who can be placed, and notes: one absentee does not hold up a class."""
+    selected, rows = set(scale.selected), cells.by_learner()
+    marked = {name: row for name, row in rows.items() if not selected.isdisjoint(row)}
+    if not marked:
+        raise InputError(f"No one has a mark on any of the scale's {len(selected)} selected segments.")
+    if absent := [name for name in rows if name not in marked]:
+        return marked, (*cells.notes, Note("toeic.not-placed", figures={"names": absent}))
+    return marked, cells.notes
+
+
+def _differences(
+    scale: Scale, marked: Mapping[str, Mapping[str, float]], against: str
+) -> dict[str, placement.PlacementDifference]:
+    if against not in marked:
+        raise InputError(f"`--against {against}` names no one who was placed. {suggest(against, marked)}")
+    base = marked[against].keys() & scale.selected
+    return {
+        name: placement.difference(scale, row, marked[against])
+        for name, row in marked.items()
+        if name != against and not base.isdisjoint(row)
+    }
