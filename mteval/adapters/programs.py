@@ -114,7 +114,11 @@ def _scripts(root: Path, command: Sequence[str]) -> list[Path]:
     Any other file that it names may be one that it writes, such as a log.
     """
     words = re.findall(r"""[^\s'";|&<>()=]+""", " ".join(command))
-    modules = [name for flag, name in pairwise(words) if flag == "-m" and re.fullmatch(r"\w[\w.]*", name)]
+    modules = [
+        name
+        for before, name in pairwise(words)
+        if before in ("-m", "import", "from") and re.fullmatch(r"\w[\w.]*", name)
+    ]
     operands = [word for word in words if not word.startswith("-")]
     interpreted = [root / word for before, word in pairwise(operands) if _INTERPRETER.fullmatch(before)]
     scripts = [

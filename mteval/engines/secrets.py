@@ -76,7 +76,7 @@ def _declared_keys() -> list[str]:
 
 
 def _suspected_keys() -> list[str]:
-    return [value.strip() for name, value in os.environ.items() if _names_key(name)]
+    return [os.environ[name].strip() for name in os.environ if _names_key(name)]
 
 
 @cache

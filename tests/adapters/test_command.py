@@ -30,12 +30,23 @@ def test_model_files_pin_the_identity(tmp_path):
     assert not make_adapter("command", command=["cat"]).identity(tmp_path).pins_model
 
 
+@pytest.mark.parametrize("model_files", [[], ["model.bin"]])
 @pytest.mark.parametrize(
     ("command", "code"),
-    [(["python3", "engine.py"], "engine.py"), (["python3", "-m", "engine"], "engine.py"), (["./go"], "go")],
+    [
+        (["python3", "engine.py"], "engine.py"),
+        (["python3", "my engine.py"], "my engine.py"),
+        (["python3", "-m", "engine"], "engine.py"),
+        (["python3", "-c", "import engine; engine.main()"], "engine.py"),
+        (["./go"], "go"),
+        (["bash", "-eu", "go"], "go"),
+        (["Rscript", "--vanilla", "engine.R"], "engine.R"),
+        (["runner", "--script=engine.lua"], "engine.lua"),
+        (["sh", "-c", "tee calls.log|python3 'engine.py' 2>calls.log"], "engine.py"),
+    ],
 )
-def test_the_script_counts_with_the_model_and_its_log_does_not(tmp_path, command, code):
-    adapter = make_adapter("command", command=[*command, "calls.log"], model_files=["model.bin"])
+def test_the_script_is_part_of_the_identity_and_its_log_is_not(tmp_path, command, code, model_files):
+    adapter = make_adapter("command", command=[*command, "calls.log"], model_files=model_files)
     for name in (code, "model.bin", "calls.log"):
         (tmp_path / name).write_text("old")
     before = adapter.identity(tmp_path)
@@ -44,6 +55,7 @@ def test_the_script_counts_with_the_model_and_its_log_does_not(tmp_path, command
     assert adapter.identity(tmp_path) == before
     (tmp_path / code).write_text("new")
     assert adapter.identity(tmp_path) != before
+    assert before.pins_model == bool(model_files)
 
 
 @pytest.mark.parametrize("command", ["python3 translate.py", []])

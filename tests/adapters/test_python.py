@@ -15,7 +15,10 @@ def test_sources_come_in_batches_of_the_stated_size(tmp_path):
 
 
 def test_none_is_a_failed_segment_and_an_empty_string_is_not(tmp_path):
-    assert translate(tmp_path, "[None, '', 'None']") == [Failure("the function returned None"), "", "None"]
+    failure, *texts = translate(tmp_path, "[None, '', 'None']")
+
+    assert isinstance(failure, Failure)
+    assert texts == ["", "None"]
 
 
 def test_a_function_of_one_string_needs_one_setting(tmp_path):
@@ -37,11 +40,25 @@ def test_an_array_of_translations_is_as_good_as_a_list(tmp_path):
     assert translate(tmp_path, "__import__('numpy').array(x)") == ["a", "b", "c"]
 
 
-def test_the_functions_module_counts_with_the_model(tmp_path):
-    adapter = make_adapter("python", callable="engine:run", model_files=["model.bin"])
-    for name in ("engine.py", "model.bin"):
-        (tmp_path / name).write_text("old")
+def test_a_model_loads_once_for_all_batches(tmp_path):
+    (tmp_path / "engine.py").write_text("print('loaded', file=open('loads', 'a'))\nrun = lambda x: x")
+
+    outputs_of(make_adapter("python", callable="engine:run", batch_size=1), make_job("abc", tmp_path))
+
+    assert (tmp_path / "loads").read_text().split() == ["loaded"]
+
+
+@pytest.mark.parametrize("folder", [".", "installed"])
+@pytest.mark.parametrize("model_files", [[], ["model.bin"]])
+def test_the_functions_module_is_part_of_the_identity(tmp_path, monkeypatch, folder, model_files):
+    adapter = make_adapter("python", callable="engine:run", model_files=model_files)
+    (tmp_path / "installed").mkdir()
+    monkeypatch.syspath_prepend(tmp_path / "installed")
+    module = tmp_path / folder / "engine.py"
+    for path in (module, tmp_path / "model.bin"):
+        path.write_text("old")
     before = adapter.identity(tmp_path)
-    (tmp_path / "engine.py").write_text("new")
+    module.write_text("new")
 
     assert adapter.identity(tmp_path) != before
+    assert before.pins_model == bool(model_files)

@@ -149,6 +149,26 @@ def test_a_crashed_command_exits_3_and_the_other_systems_still_give_clean_json(c
     assert "out of memory" in result.stdout + result.stderr
 
 
+@pytest.mark.parametrize("fault", ["os._exit(0)", "ctypes.string_at(0)", "time.sleep(60)"])
+def test_a_function_that_exits_crashes_or_hangs_is_exit_3(cli, tmp_path, fault):
+    write(tmp_path / "engine.py", f"import ctypes, os, time\ndef translate(sources): {fault}")
+    define(tmp_path, "python", callable="engine:translate", timeout=1)
+
+    result = cli("run", "--json")
+
+    assert result.code == 3
+    assert [run["status"] for run in result.json["runs"]] == ["failed"]
+
+
+def test_resume_refuses_once_the_script_has_been_edited(cli, tmp_path):
+    write(tmp_path / "engine.sh", "exit 1")
+    define(tmp_path, "command", command=["sh", "engine.sh"])
+    assert cli("run").code == 3
+    write(tmp_path / "engine.sh", "cat")
+
+    assert [cli("run", "--resume").code, cli("run").code] == [2, 0]
+
+
 def test_no_key_is_left_in_any_file_or_log(cli, serve, tmp_path, monkeypatch):
     def echoing(request):
         replies = [chat_reply(f"Key {KEY}"), chat_reply(None, refusal=KEY), Response(KEY, 400)]
