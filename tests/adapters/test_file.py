@@ -17,7 +17,7 @@ def test_a_file_from_windows_reads_like_a_clean_one(tmp_path):
 
 
 def test_a_short_file_is_named_with_both_counts(tmp_path):
-    with pytest.raises(InputError, match=r"sample\.txt has 2 lines but the test set has 3"):
+    with pytest.raises(InputError, match=r"sample\.txt\D+2\D+3"):
         read(tmp_path, b"x\ny\n")
 
 

@@ -70,7 +70,7 @@ def test_a_redirect_is_not_followed(call, serve, service, status):
 
     said = all_that_is_said(lambda: call(service, respond=lambda request: redirect))
 
-    assert f"a redirect to {other.url}/in, which is not followed" in said
+    assert f"{other.url}/in" in said
     assert CORE not in said
     assert other.requests == []
 

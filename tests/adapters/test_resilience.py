@@ -122,7 +122,8 @@ def test_a_text_that_always_crashes_the_server_fails_alone(call, hurried):
     outputs = call("openai", SOURCES[:10], respond, patience=0.001)
 
     assert outputs[:9] == TRANSLATIONS[:9]
-    assert "attempt 11, the last: HTTP 500 CUDA error" in outputs[9].reason
+    assert "HTTP 500 CUDA error" in outputs[9].reason
+    assert list(map(chat_source, call.server.requests)).count(SOURCES[9]) == 11
 
 
 def test_many_batches_that_shrink_at_once_are_not_taken_for_an_outage(call):

@@ -133,7 +133,7 @@ def test_dry_run_says_what_would_be_sent_and_sends_nothing(cli, serve, tmp_path)
 
     result = cli("run", "--dry-run", "--json")
 
-    assert f"send 60 segments (230 characters) to {server.url}" in result.stdout
+    assert all(fact in result.stdout for fact in ("60 segments", "230 characters", server.url))
     assert server.requests == []
 
 

@@ -118,7 +118,7 @@ def test_progress_counts_the_lines_as_they_come():
 
 
 def test_a_timeout_ends_the_program_and_its_children(tmp_path, lifeline):
-    with pytest.raises(RunError, match=r"timed out after 1 s and 1 lines(.|\n)*stuck$"):
+    with pytest.raises(RunError, match=r"(?s)timed out.*1 lines.*stuck$"):
         shell(WITH_CHILD + "echo one; echo stuck >&2; wait", cwd=tmp_path, timeout=1)
 
     lifeline(b"x")

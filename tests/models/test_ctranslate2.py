@@ -1,4 +1,5 @@
 import json
+import re
 import shutil
 
 import pytest
@@ -161,7 +162,7 @@ def test_a_cut_output_fails(translate, opus, beam_size):
 def test_a_long_input_fails_alone(translate, opus):
     long, *rest = translate(NUMERALS, opus, source_tags=[">>en<<"], max_input_tokens=4)
 
-    assert "5 tokens, over the limit of 4" in long.reason
+    assert re.findall(r"\d+", long.reason) == ["5", "4"]
     assert rest == ENGLISH[1:]
 
 

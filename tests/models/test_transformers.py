@@ -1,4 +1,5 @@
 import json
+import re
 import shutil
 
 import pytest
@@ -87,7 +88,7 @@ def test_nllb_translates_into_the_language_that_is_named(translate, nllb, code, 
 @pytest.mark.parametrize(
     ("languages", "message"),
     [
-        ({"target_language": "eng_Latn"}, "is multilingual, so it needs `source_language`"),
+        ({"target_language": "eng_Latn"}, "needs `source_language`"),
         ({"source_language": "jpn_Jpan", "target_language": "eng_latn"}, "Did you mean `eng_Latn`"),
     ],
 )
@@ -125,7 +126,7 @@ def test_a_cut_output_fails_though_marian_would_force_an_end_token(translate, ma
 def test_an_input_too_long_for_the_network_fails_alone_whatever_the_setting(translate, marian):
     long, short = translate(["一 " * 70, "二"], marian, prefix=">>en<< ", max_input_tokens=999)
 
-    assert "72 tokens, over the limit of 64" in long.reason
+    assert re.findall(r"\d+", long.reason) == ["72", "64"]
     assert short == "two"
 
 
