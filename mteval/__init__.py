@@ -6,33 +6,66 @@ from typing import TYPE_CHECKING
 from mteval.errors import InputError, MtevalError, RunError
 
 if TYPE_CHECKING:
-    from mteval.api.comparing import compare
-    from mteval.api.frames import runs_frame, segments_frame
-    from mteval.api.scoring import score, score_systems
+    from mteval import collect, toefl, toeic
+    from mteval.metrics.scoring import score, score_files, score_systems
+    from mteval.project.comparing import compare, compare_files, compare_runs
+    from mteval.project.exports import export, runs_frame, segments_frame
+    from mteval.project.job import run
+    from mteval.project.results import write_report
+    from mteval.project.scaffold import init
+    from mteval.project.store import history, promote
+    from mteval.project.trials import check, preview
+    from mteval.report.explanation import explain
+    from mteval.report.wording import sentence
 
-__version__ = "0.1.0"
+__version__ = "0.2.0"
 __all__ = [
     "InputError",
     "MtevalError",
     "RunError",
+    "check",
+    "collect",
     "compare",
+    "compare_files",
+    "compare_runs",
+    "explain",
+    "export",
+    "history",
+    "init",
+    "preview",
+    "promote",
+    "run",
     "runs_frame",
     "score",
+    "score_files",
     "score_systems",
     "segments_frame",
+    "sentence",
+    "toefl",
+    "toeic",
+    "write_report",
 ]
 
 # Loaded on first use, so that a command pays only for what it needs.
+_PACKAGES = ("collect", "toefl", "toeic")
 _HOMES = {
-    "compare": "comparing",
-    "score": "scoring",
-    "score_systems": "scoring",
-    "runs_frame": "frames",
-    "segments_frame": "frames",
+    "metrics.scoring": ("score", "score_files", "score_systems"),
+    "project.comparing": ("compare", "compare_files", "compare_runs"),
+    "project.exports": ("export", "runs_frame", "segments_frame"),
+    "project.job": ("run",),
+    "project.results": ("write_report",),
+    "project.scaffold": ("init",),
+    "project.store": ("history", "promote"),
+    "project.trials": ("check", "preview"),
+    "report.explanation": ("explain",),
+    "report.wording": ("sentence",),
 }
 
 
 def __getattr__(name: str) -> object:
-    if name not in _HOMES:
-        raise AttributeError(f"module 'mteval' has no attribute {name!r}")
-    return getattr(import_module(f"mteval.api.{_HOMES[name]}"), name)
+    if name in _PACKAGES:
+        return import_module(f"mteval.{name}")
+    for home, names in _HOMES.items():
+        if name in names:
+            return getattr(import_module(f"mteval.{home}"), name)
+    raise AttributeError(f"module 'mteval' has no attribute {name!r}")

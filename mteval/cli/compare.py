@@ -7,28 +7,24 @@ from typing import Annotated, TypeVar
 
 import typer
 
-from mteval.api.comparing import compare_outputs, gate_settings
-from mteval.cli.console import warn
-from mteval.cli.metric_options import MetricNames, MetricsFile, SentencePiece, TokenizerOption, chosen_metrics
+from mteval.cli.console import print_json, progress, warn
+from mteval.cli.log import add_to_step_summary, print_explanation, print_figures, print_notes
 from mteval.cli.options import Encoding, Json
-from mteval.cli.verdicts import JUnitFile, MarkdownFile, conclude
-from mteval.corpus.corpus import labelled, load_plain
+from mteval.cli.score import MetricNames, MetricsFile, SentencePiece, TokenizerOption, chosen_metrics
 from mteval.errors import InputError
-from mteval.gate.explanation import explain
-from mteval.gate.wording import score_changes
-from mteval.io.text import file_names, read_aligned
-from mteval.report.ci import Check
-
-app = typer.Typer()
+from mteval.io.files import write_atomically
+from mteval.io.outputs import require_output
+from mteval.project.comparing import Comparisons, compare_files, compare_runs
+from mteval.report.explanation import by_severity, explain
+from mteval.report.markdown import summary_markdown
 
 T = TypeVar("T")
 
-_FOR_RUNS_TOO = ("inputs", "as_json", "junit", "markdown")
+_FOR_RUNS_TOO = ("inputs", "as_json", "junit", "markdown", "project")
 # sacrebleu takes `A B` as two references; after one --ref, B would become the baseline here.
 _REFERENCE_NAME = re.compile(r"(?<![a-z])ref(s|erences?)?(?![a-z])", re.IGNORECASE)
 
 
-@app.command()
 def compare(
     context: typer.Context,
     inputs: Annotated[
@@ -68,8 +64,12 @@ def compare(
     withhold_text: Annotated[
         bool, typer.Option("--withhold-text", help="Name segments without showing their text.")
     ] = False,
-    junit: JUnitFile = None,
-    markdown: MarkdownFile = None,
+    project: Annotated[
+        Path | None,
+        typer.Option(metavar="DIR", help="Take [gate] and [metrics] from this project, as `run` does."),
+    ] = None,
+    junit: Annotated[Path | None, typer.Option(help="Write JUnit XML to this .xml file.")] = None,
+    markdown: Annotated[Path | None, typer.Option(help="Write a summary to this .md file.")] = None,
     tokenizer: TokenizerOption = None,
     sentencepiece: SentencePiece = None,
     metrics_file: MetricsFile = None,
@@ -80,15 +80,15 @@ def compare(
 
     With --pair and --ref it takes plain files, and needs no project. Without them it takes a project's runs.
     """
+    paths = [Path(name) for name in inputs or ()]
+    for output, suffix in ((junit, ".xml"), (markdown, ".md")):
+        require_output(output, [suffix], [*paths, *(references or ()), source, by_document, tags])
     if not references:
         _refuse_file_options(context)
-        if plain := [name for name in inputs or () if Path(name).is_file() and not name.endswith(".jsonl")]:
+        if plain := [path for path in paths if path.is_file() and path.suffix != ".jsonl"]:
             raise InputError(f"{plain[0]} is no run file. To compare plain files, add --pair and --ref.")
-        from mteval.cli.compare_runs import compare_runs
-
-        compare_runs(inputs or [], as_json, junit, markdown)
+        _conclude(compare_runs(inputs or (), project or ".", track=progress), junit, markdown, as_json)
         return
-    paths = [Path(name) for name in inputs or ()]
     if not pair or len(paths) < 2:
         raise InputError(
             "Give the language pair and two or more files: --pair ja-en --ref REF BASELINE CANDIDATE"
@@ -98,39 +98,65 @@ def compare(
             f"{paths[0]} would be the baseline, but is named like a reference. Repeat --ref before each "
             "reference. If it is the baseline, rename it, or give one candidate at a time."
         )
-    settings = gate_settings(
-        "The options",
-        alpha=alpha,
-        margin=_assignments(margin, float, "--margin", "chrf=0.5"),
-        max_new=_assignments(max_new, int, "--max-new", "empty=0"),
-        by_document=by_document is not None,
-        seed=seed,
+    metrics, root = chosen_metrics(names, tokenizer, sentencepiece, metrics_file)
+    gate = {
+        "alpha": alpha,
+        "margin": _assignments(margin, float, "--margin", "chrf=0.5"),
+        "max_new": _assignments(max_new, int, "--max-new", "empty=0"),
+        "seed": seed,
+    }
+    found = compare_files(
+        paths,
+        references,
+        pair,
+        source,
+        metrics=metrics,
+        gate=gate,
+        documents=by_document,
+        tags=tags,
+        project=project,
+        withhold_text=withhold_text,
+        encoding=encoding,
+        root=root,
+        track=progress,
     )
-    corpus = load_plain(pair, references, source, encoding)
-    segments = list(corpus.segments)
-    for field, path in (("document", by_document), ("tag", tags)):
-        if path:
-            segments = labelled(segments, field, read_aligned(path, len(segments), encoding))
-    outputs = [read_aligned(path, len(segments), encoding) for path in paths]
-    (against, baseline), *others = zip(file_names(paths), outputs, strict=True)
-    candidates = dict(others)
-    with chosen_metrics(corpus, len(paths), names, tokenizer, sentencepiece, metrics_file) as metrics:
-        comparisons = compare_outputs(baseline, candidates, metrics, segments, corpus.pair, settings)
-    checks = [
-        Check(
-            suite=str(corpus.pair),
-            name=f"{found.name} against {against}",
-            status=found.verdict,
-            summary=score_changes(found),
-            comparison=found,
-            explanation=explain(found, segments, baseline, candidates[found.name], withhold_text),
-        )
-        for found in comparisons
-    ]
-    if len(candidates) > 1 and not as_json:
+    if len(paths) > 2 and not as_json:
         warn(f"The baseline is {paths[0]}.")
-    signatures = {metric.measure.name: metric.measure.signature for metric in metrics}
-    conclude(checks, junit, markdown, as_json, {"baseline": against, "signatures": signatures})
+    _conclude(found, junit, markdown, as_json)
+
+
+def _conclude(found: Comparisons, junit: Path | None, markdown: Path | None, as_json: bool) -> None:
+    """Failures come first, and tables last. Beside JSON, the explanations still reach the log, on stderr."""
+    first = found.runs[0].header
+    baseline = first.baseline and first.baseline.id
+    explanations = [
+        explain(run, run.header.id or f"{run.header.system} against {baseline}") for run in found.runs
+    ]
+    print_notes(found.notes)
+    for explanation in by_severity(explanations):
+        if explanation.reasons or explanation.notes or not as_json:
+            print_explanation(explanation, as_json)
+    for explanation in () if as_json else explanations:
+        print_figures(explanation)
+    if junit:
+        from mteval.report.junit import junit_xml
+
+        write_atomically(junit, junit_xml(explanations))
+    if markdown:
+        write_atomically(markdown, summary_markdown(explanations))
+    add_to_step_summary(explanations)
+    if as_json:
+        signatures = {name: score.signature for name, score in first.scores.items()}
+        errors = [{"error": each.summary} for each in explanations if each.status == "error"]
+        print_json(
+            {
+                "baseline": baseline,
+                "signatures": signatures,
+                "comparisons": found.results,
+                **next(iter(errors), {}),
+            }
+        )
+    raise typer.Exit(found.exit_code)
 
 
 def _refuse_file_options(context: typer.Context) -> None:

@@ -13,23 +13,24 @@ import typer
 from mteval import __version__
 from mteval.errors import InputError, MtevalError
 
-REGRESSED, BAD_INPUT, COULD_NOT_RUN = 1, 2, 3
+BAD_INPUT, COULD_NOT_RUN = 2, 3
 
 COMMANDS = {
-    "demo": "Copy out the example project and run everything on it.",
-    "init": "Start a project, with a nightly CI workflow.",
-    "check": "Validate the project, and try each system and metric once.",
-    "run": "Translate, score, place, store, gate and report.",
-    "promote": "Pin runs as baselines.",
-    "history": "List the stored runs.",
-    "report": "Write the stored runs as one HTML file.",
-    "export": "Write runs or their segments as CSV or xlsx.",
-    "score": "Score plain files.",
-    "compare": "Gate plain files or runs against a baseline.",
-    "toeic": "Validate, calibrate and use a TOEIC scale.",
-    "toefl": "Design and score a reading study.",
-    "collect": "Give tests to people in the browser.",
+    "demo": ("starting", "Copy out the example project and run everything on it."),
+    "init": ("starting", "Start a project, with a nightly CI workflow."),
+    "check": ("nightly", "Validate the project, and try each system and metric once."),
+    "run": ("nightly", "Translate, score, place, store, gate and report."),
+    "promote": ("nightly", "Pin runs as baselines."),
+    "history": ("nightly", "List the stored runs."),
+    "report": ("nightly", "Write the stored runs as one HTML file."),
+    "export": ("nightly", "Write runs or their segments as CSV or xlsx."),
+    "score": ("score", "Score plain files."),
+    "compare": ("compare", "Gate plain files or runs against a baseline."),
+    "toeic": ("toeic", "Validate, calibrate and use a TOEIC scale."),
+    "toefl": ("toefl", "Design and score a reading study."),
+    "collect": ("collect", "Give tests to people in the browser."),
 }
+"""Each command's module and summary. The module has a function of that name, or an `app` of subcommands."""
 
 
 def _show_version(wanted: bool) -> None:
@@ -53,14 +54,13 @@ def build_app(wanted: str | None) -> typer.Typer:
     """Every command is listed, but only `wanted` is imported, so that none pays for another's libraries."""
     app = typer.Typer(add_completion=False, no_args_is_help=True, rich_markup_mode=None)
     app.callback()(_root)
-    for name, summary in COMMANDS.items():
-        commands = import_module(f"mteval.cli.{name}").app if name == wanted else None
-        if commands is None:
+    for name, (home, summary) in COMMANDS.items():
+        if name != wanted:
             app.command(name, short_help=summary)(lambda: None)
-        elif len(commands.registered_commands) == 1:
-            app.command(name)(commands.registered_commands[0].callback)
+        elif hasattr(module := import_module(f"mteval.cli.{home}"), "app"):
+            app.add_typer(module.app, name=name, help=summary, no_args_is_help=True)
         else:
-            app.add_typer(commands, name=name, help=summary, no_args_is_help=True)
+            app.command(name)(getattr(module, name))
     return app
 
 
@@ -89,16 +89,16 @@ def exit_code(arguments: Sequence[str]) -> int:
     except BaseException:
         import traceback
 
-        from mteval.engines.secrets import redact
-
-        _report(f"{redact(traceback.format_exc())}This is a bug in mteval. Please report it.", arguments)
+        _report(f"{traceback.format_exc()}This is a bug in mteval. Please report it.", arguments)
         return COULD_NOT_RUN
     return 0
 
 
 def _report(message: str, arguments: Sequence[str]) -> None:
     from mteval.cli.console import warn
+    from mteval.engines.secrets import redact
 
+    message = redact(message)
     warn(f"Error: {message}")
     _report_as_json(message, arguments)
 

@@ -1,12 +1,9 @@
 """Options that several commands share."""
 
-from collections.abc import Sequence
 from pathlib import Path
 from typing import Annotated
 
 import typer
-
-from mteval.errors import InputError
 
 Json = Annotated[bool, typer.Option("--json", help="Print one JSON object in place of tables.")]
 Encoding = Annotated[str, typer.Option("--encoding", help="The input files' encoding, such as cp932.")]
@@ -23,10 +20,3 @@ Corpora = Annotated[
 RunNames = Annotated[
     list[str] | None, typer.Argument(metavar="[RUN]...", help="Ids of runs, or their files.")
 ]
-
-
-def require_names_or_filters(
-    names: Sequence[str] | None, systems: Sequence[str] | None, corpora: Sequence[str] | None
-) -> None:
-    if names and (systems or corpora):
-        raise InputError("Name runs, or narrow the default with --system and --corpus, but not both.")

@@ -1,23 +1,41 @@
-"""`mteval score`."""
+"""`mteval score`, and the choice of metrics that it shares with `compare`."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
-from mteval.cli.console import print_json, print_table, say
-from mteval.cli.metric_options import MetricNames, MetricsFile, SentencePiece, TokenizerOption, chosen_metrics
+from mteval.cli.console import print_json, print_table, progress, say, warn
 from mteval.cli.options import Encoding, Json, PairOption, References
-from mteval.corpus.corpus import load_plain
-from mteval.io.text import file_names, read_aligned
-from mteval.metrics.base import Score, score_hypotheses
-from mteval.stats.measure import Measure
+from mteval.errors import InputError
+from mteval.io.settings import convert_settings, read_toml, suggest
+from mteval.metrics.scoring import Metrics, Scores, score_files
+from mteval.metrics.settings import BUILT_IN, MetricSettings
+from mteval.metrics.tokenizers import TOKENIZERS
+from mteval.report.wording import sentence
 
-app = typer.Typer()
+MetricNames = Annotated[
+    list[str] | None,
+    typer.Option(
+        "--metric",
+        "-m",
+        help=f"{', '.join(BUILT_IN)}, or one from --metrics-file. Repeat for more. Default: bleu and chrf.",
+    ),
+]
+TokenizerOption = Annotated[
+    str | None,
+    typer.Option("--tokenizer", help=f"{', '.join(TOKENIZERS)}. Default: the target language's."),
+]
+SentencePiece = Annotated[
+    Path | None, typer.Option("--sentencepiece", help="A SentencePiece model, for the metric spbleu.")
+]
+MetricsFile = Annotated[
+    Path | None,
+    typer.Option("--metrics-file", help="A TOML file with a [metrics] table, such as an mteval.toml."),
+]
 
 
-@app.command()
 def score(
     files: Annotated[
         list[Path], typer.Argument(metavar="HYP...", help="Files with one translation per line.")
@@ -33,22 +51,49 @@ def score(
     as_json: Json = False,
 ) -> None:
     """Score plain files against their references. Needs no project."""
-    corpus = load_plain(pair, references, source, encoding)
-    outputs = [read_aligned(path, len(corpus.segments), encoding) for path in files]
-    with chosen_metrics(corpus, len(files), names, tokenizer, sentencepiece, metrics_file) as metrics:
-        results = [score_hypotheses(metrics, hypotheses) for hypotheses in outputs]
-    systems = dict(zip(file_names(files), results, strict=True))
+    metrics, root = chosen_metrics(names, tokenizer, sentencepiece, metrics_file)
+    scores = score_files(
+        files, references, pair, source, metrics=metrics, encoding=encoding, root=root, track=progress
+    )
+    notes = list(map(sentence, scores.notes))
+    for note in notes:
+        warn(f"Note: {note}")
     if as_json:
-        print_json({"systems": [{"name": name, "scores": scores} for name, scores in systems.items()]})
+        systems = [{"name": name, "scores": each} for name, each in scores.systems.items()]
+        print_json({"systems": systems, "notes": notes})
     else:
-        _print_scores(systems, [metric.measure for metric in metrics])
+        _print_scores(scores)
 
 
-def _print_scores(systems: Mapping[str, Mapping[str, Score]], measures: Sequence[Measure]) -> None:
+def chosen_metrics(
+    names: Sequence[str] | None, tokenizer: str | None, sentencepiece: Path | None, metrics_file: Path | None
+) -> tuple[Metrics, Path]:
+    """The metrics that the options ask for, and the folder that their paths start from."""
+    listed = [name.strip() for value in names or () for name in value.split(",")]
+    if not (tokenizer or sentencepiece or metrics_file):
+        return listed or None, Path()
+    if tokenizer and tokenizer not in TOKENIZERS:
+        raise InputError(f"There is no tokenizer `{tokenizer}`. {suggest(tokenizer, TOKENIZERS)}")
+    table = read_toml(metrics_file).get("metrics") if metrics_file else {}
+    if not isinstance(table, dict):
+        raise InputError(
+            f"{metrics_file} has no [metrics] table. Define a metric under [metrics.external.NAME]."
+        )
+    given = {
+        "names": listed,
+        "tokenizer": tokenizer,
+        "sentencepiece": sentencepiece and str(sentencepiece.absolute()),
+    }
+    where = f"{metrics_file}, [metrics]" if metrics_file else "The options"
+    settings = convert_settings(table | {k: v for k, v in given.items() if v}, MetricSettings, where)
+    return settings, metrics_file.parent if metrics_file else Path()
+
+
+def _print_scores(scores: Scores) -> None:
     rows = [
-        [name, *(f"{scores[m.name].score:.{2 if m.span > 10 else 4}f}" for m in measures)]
-        for name, scores in systems.items()
+        [name, *(f"{each[m.name].score:.{2 if m.span > 10 else 4}f}" for m in scores.measures)]
+        for name, each in scores.systems.items()
     ]
-    print_table(["system", *(measure.name for measure in measures)], rows)
-    for measure in measures:
+    print_table(["system", *(measure.name for measure in scores.measures)], rows)
+    for measure in scores.measures:
         say(f"{measure.name}{'' if measure.higher_is_better else ' (lower is better)'}: {measure.signature}")

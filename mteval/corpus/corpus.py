@@ -1,9 +1,10 @@
 """Test sets: segments with any number of references, from line-aligned text, a table or WMT XML."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
+from typing import Literal
 
 from mteval.corpus.languages import Pair, parse_pair
 from mteval.corpus.panel import PanelSettings
@@ -15,10 +16,13 @@ from mteval.io.text import aligned, filled_length, read_aligned, read_lines
 
 CORPUS_FILE = "corpus.toml"
 
+Need = Literal["source", "references", "baseline"]
+"""What a metric or check cannot do without."""
+
 
 @dataclass(frozen=True, slots=True)
 class Segment:
-    """`references` holds at least one, and none is blank. `source` is empty where it was not given."""
+    """None of the `references` is blank. `source` is empty where it was not given."""
 
     id: str
     source: str
@@ -60,6 +64,13 @@ class Corpus:
     segments: tuple[Segment, ...]
     folder: Path
     settings: CorpusSettings
+    plain: bool = False
+    """Made of files or lists outside any project, so that it has no folder of its own."""
+
+    @cached_property
+    def rows(self) -> dict[str, int]:
+        """Each segment's position, by its id."""
+        return {segment.id: row for row, segment in enumerate(self.segments)}
 
     @property
     def wmt_xml(self) -> Path | None:
@@ -75,12 +86,16 @@ def fingerprint(segments: Iterable[Segment]) -> str:
     return json_digest([(segment.id, segment.source, segment.references) for segment in segments])[:16]
 
 
-def present_references(references: Iterable[str], where: str) -> tuple[str, ...]:
+def present_references(references: Iterable[str]) -> tuple[str, ...]:
     """The references that are not blank. A blank one would compete as a translation of no words."""
-    present = tuple(reference for reference in references if reference.strip())
-    if not present:
-        raise InputError(f"{where} has no reference. Add one, or remove the segment.")
-    return present
+    return tuple(reference for reference in references if reference.strip())
+
+
+def rows_with(needs: Collection[Need], segments: Sequence[Segment], rows: Sequence[int]) -> Sequence[int]:
+    """The `rows` whose segments have the source and references that are needed."""
+    if "references" in needs:
+        rows = [row for row in rows if segments[row].references]
+    return [row for row in rows if segments[row].source] if "source" in needs else rows
 
 
 def labelled(segments: Sequence[Segment], field: str, labels: Sequence[str]) -> list[Segment]:
@@ -110,29 +125,47 @@ def load_corpus(folder: Path) -> Corpus:
         segments = _with_labels(segments, folder, settings)
     else:
         raise InputError(f"{path} needs exactly one of: `source` with `references`; `table`; `wmt_xml`.")
+    _require_a_reference(segments, f"The corpus of {path}")
     return Corpus(folder.resolve().name, pair, tuple(segments), folder, settings)
 
 
 def load_plain(
-    pair: str, reference_paths: Sequence[Path], source_path: Path | None = None, encoding: str = "utf-8"
+    pair: str,
+    reference_paths: Sequence[Path],
+    source_path: Path | None = None,
+    encoding: str = "utf-8",
+    at_least: int = 0,
 ) -> Corpus:
-    """A corpus from line-aligned files outside any project."""
+    """A corpus from line-aligned files outside any project. `at_least` is the length of its outputs."""
     languages = parse_pair(pair)
-    segments = _line_segments(reference_paths, source_path, encoding)
-    settings = CorpusSettings(pair=pair, encoding=encoding)
-    return Corpus(reference_paths[0].stem, languages, tuple(segments), Path(), settings)
+    segments = _line_segments(reference_paths, source_path, encoding, at_least)
+    return plain_corpus(str(reference_paths[0]), languages, segments)
 
 
-def _line_segments(reference_paths: Sequence[Path], source_path: Path | None, encoding: str) -> list[Segment]:
+def plain_corpus(name: str, pair: Pair, segments: Sequence[Segment]) -> Corpus:
+    _require_a_reference(segments, name)
+    return Corpus(name, pair, tuple(segments), Path(), CorpusSettings(pair=str(pair)), plain=True)
+
+
+def _require_a_reference(segments: Sequence[Segment], where: str) -> None:
+    if not any(segment.references for segment in segments):
+        raise InputError(f"{where} has no reference for any segment, so nothing can be scored.")
+
+
+def _line_segments(
+    reference_paths: Sequence[Path], source_path: Path | None, encoding: str, at_least: int = 0
+) -> list[Segment]:
     streams = [read_lines(path, encoding) for path in reference_paths]
     sources = read_lines(source_path, encoding) if source_path else []
     count = filled_length(sources) if source_path else max(map(filled_length, streams))
+    if not source_path:
+        # Blank references at the end are segments only if an output has lines for them.
+        count = max(count, min(at_least, *map(len, streams)))
     if not count:
         raise InputError(f"{source_path or reference_paths[0]} is empty. Write one segment per line.")
     streams = [aligned(lines, count, str(path)) for path, lines in zip(reference_paths, streams, strict=True)]
-    files = ", ".join(map(str, reference_paths))
     return [
-        Segment(str(n), sources[n - 1] if sources else "", present_references(row, f"Segment {n} of {files}"))
+        Segment(str(n), sources[n - 1] if sources else "", present_references(row))
         for n, row in enumerate(zip(*streams, strict=True), 1)
     ]
 
@@ -167,7 +200,7 @@ def _table_segments(path: Path, encoding: str) -> list[Segment]:
         where = f"{table.where(rows[0])}: segment {segment}"
         if (source := single("source", segment)) is None:
             raise InputError(f"{where} has no source.")
-        references = present_references((columns["reference"][row] for row in rows), where)
+        references = present_references(columns["reference"][row] for row in rows)
         segments.append(
             Segment(segment, source, references, single("document", segment), single("tag", segment))
         )
@@ -181,7 +214,7 @@ def _wmt_segments(path: Path, pair: Pair) -> list[Segment]:
         Segment(
             str(number),
             segment.source,
-            present_references(segment.references, f"{path}: segment {number}, in {segment.document},"),
+            present_references(segment.references),
             segment.document,
             segment.domain,
         )

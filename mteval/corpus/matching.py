@@ -1,8 +1,12 @@
 """Finding segments again after a corpus has been edited, in which ids may be line numbers that have moved."""
 
-from bisect import bisect_left
+from bisect import bisect_right
 from collections import defaultdict
-from collections.abc import Hashable, Sequence
+from collections.abc import Callable, Hashable, Sequence
+from operator import neg
+from typing import TypeVar
+
+T = TypeVar("T")
 
 Key = tuple[str, Hashable]
 """A segment's id, and the content by which it is recognised, such as its source."""
@@ -21,6 +25,20 @@ def match_segments(old: Sequence[Key], new: Sequence[Key]) -> list[int | None]:
         found[position] = partner
     _extend_to_neighbours(old, new, found)
     _pair_in_order(old, new, found)
+    return found
+
+
+def match_in_turn(
+    old: Sequence[tuple[str, T]], new: Sequence[tuple[str, T]], *views: Callable[[T], Hashable]
+) -> list[int | None]:
+    """`match_segments` on the first view of each content, then on the next for those left over, and so on."""
+    found: list[int | None] = [None] * len(new)
+    for view in views:
+        rows = [row for row, partner in enumerate(found) if partner is None]
+        free = sorted(set(range(len(old))).difference(found)) if rows else []
+        keys = ([(side[n][0], view(side[n][1])) for n in some] for side, some in ((old, free), (new, rows)))
+        for row, partner in zip(rows, match_segments(*keys), strict=True):
+            found[row] = None if partner is None else free[partner]
     return found
 
 
@@ -54,11 +72,12 @@ def _extend_to_neighbours(old: Sequence[Key], new: Sequence[Key], found: list[in
 def _pair_in_order(old: Sequence[Key], new: Sequence[Key], found: list[int | None]) -> None:
     """Each takes the first free occurrence after its predecessor's partner, or else the last before it."""
     taken = set(found)
-    free = {content: [at for at in ats if at not in taken] for content, ats in _positions(old).items()}
+    # Last first, so that taking them in order pops from the end.
+    free = {content: [at for at in ats[::-1] if at not in taken] for content, ats in _positions(old).items()}
     previous = 0
     for position, (_, content) in enumerate(new):
         if found[position] is None and (choices := free.get(content)):
-            found[position] = choices.pop(min(bisect_left(choices, previous), len(choices) - 1))
+            found[position] = choices.pop(max(bisect_right(choices, -previous, key=neg) - 1, 0))
         previous = found[position] or previous
 
 

@@ -1,20 +1,18 @@
-"""The `[gate]` table of mteval.toml."""
+"""The settings of an evaluation: mteval.toml and its `[gate]` table."""
 
 import math
-from collections.abc import Collection, Iterable
 
 import msgspec
 
+from mteval.checks.registry import KINDS
 from mteval.corpus.panel import TOEIC
 from mteval.errors import InputError
-from mteval.gate.records import KINDS
 from mteval.io.settings import Settings, suggest
+from mteval.metrics.settings import MetricSettings
 from mteval.stats.measure import Measure
+from mteval.toefl.reader_settings import ReaderSettings
 
 DEFAULT_MARGIN_SHARE = 0.002
-
-# Measures that only some corpora have. Naming one is no mistake where this corpus lacks it.
-_OCCASIONAL = ("toeic", "reading")
 
 
 class GateSettings(Settings, frozen=True, kw_only=True):
@@ -52,23 +50,12 @@ class GateSettings(Settings, frozen=True, kw_only=True):
     def margin_of(self, measure: Measure) -> float:
         return self.margin.get(measure.name, DEFAULT_MARGIN_SHARE * measure.span)
 
-    def _require_known(self, scored: Iterable[str]) -> None:
-        """Refuse a metric's name that is neither scored nor one that only some corpora have."""
-        known = {*scored, *_OCCASIONAL}
-        for key, names in (("metrics", self.metrics or ()), ("margin", self.margin)):
-            for name in names:
-                if name not in known:
-                    raise InputError(
-                        f"The gate's `{key}` names `{name}`, which is not scored. {suggest(name, known)}"
-                    )
 
-    def gated(self, scored: Collection[str]) -> list[str]:
-        """Those of `scored` that are gated: at least one."""
-        self._require_known(scored)
-        wanted = self.metrics or scored
-        if names := [name for name in scored if name in wanted]:
-            return names
-        raise InputError(
-            f"No metric would be gated on this test set, whose metrics are: {', '.join(scored)}. "
-            "Add one of them to `metrics` under [gate]."
-        )
+class EvaluationSettings(Settings, frozen=True, kw_only=True):
+    """mteval.toml"""
+
+    gate: GateSettings = msgspec.field(default_factory=GateSettings)
+    metrics: MetricSettings = msgspec.field(default_factory=MetricSettings)
+    reader: ReaderSettings | None = None
+    withhold_text: bool = False
+    """As the key of corpus.toml, for every corpus and study."""

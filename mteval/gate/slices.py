@@ -6,8 +6,8 @@ from itertools import pairwise
 import numpy as np
 
 from mteval.corpus.corpus import Segment
-from mteval.gate.differences import Paired, estimate
-from mteval.gate.records import Difference, Slice
+from mteval.gate.comparison import Slice, SliceChange
+from mteval.gate.significance import Paired, estimate
 
 MOST_TAGS = 50
 
@@ -37,7 +37,7 @@ def rows_by_tag(segments: Sequence[Segment]) -> dict[str, np.ndarray]:
 
 def rows_by_length(segments: Sequence[Segment]) -> dict[str, np.ndarray]:
     """The shortest, middle and longest third, by the source or else by the first reference."""
-    lengths = np.array([len(segment.source or segment.references[0]) for segment in segments])
+    lengths = np.array([len(segment.source or "".join(segment.references[:1])) for segment in segments])
     ordered = np.sort(lengths)
     edges = sorted({0, *(int(ordered[(len(ordered) - 1) * third // 3]) for third in (1, 2, 3))})
     parts = [np.flatnonzero((lengths > low) & (lengths <= high)) for low, high in pairwise(edges)]
@@ -55,7 +55,7 @@ def slice_results(
         enough = len(part.baseline) >= FEWEST_FOR_INTERVAL
         for candidate, slices in enumerate(results):
             metrics = {
-                measure.name: Difference(
+                measure.name: SliceChange(
                     baseline=found.baseline.item(candidate, m),
                     candidate=found.candidate.item(candidate, m),
                     delta=found.delta.item(candidate, m),

@@ -2,7 +2,7 @@
 
 import os
 import sqlite3
-from collections.abc import Iterable, Iterator, Mapping, MutableMapping
+from collections.abc import Iterable, Iterator, Mapping, MutableMapping, ValuesView
 from contextlib import closing, contextmanager
 from pathlib import Path
 from typing import Any
@@ -16,7 +16,7 @@ CREATE TABLE IF NOT EXISTS entries (shelf TEXT, key TEXT, value, PRIMARY KEY (sh
 """
 
 
-class Shelf(MutableMapping[str, Any]):
+class Section(MutableMapping[str, Any]):
     """A named mapping of text to text or numbers. Each write is one transaction, so a kill loses none."""
 
     def __init__(self, database: sqlite3.Connection, name: str) -> None:
@@ -31,6 +31,9 @@ class Shelf(MutableMapping[str, Any]):
 
     def __iter__(self) -> Iterator[str]:
         return iter(self.contents())
+
+    def values(self) -> ValuesView[Any]:
+        return self.contents().values()
 
     def __len__(self) -> int:
         return len(self.contents())
@@ -59,8 +62,8 @@ class Cache:
     def __init__(self, database: sqlite3.Connection) -> None:
         self._database = database
 
-    def shelf(self, *name: str) -> Shelf:
-        return Shelf(self._database, "/".join(name))
+    def section(self, *name: str) -> Section:
+        return Section(self._database, "/".join(name))
 
 
 @contextmanager

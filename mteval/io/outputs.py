@@ -1,16 +1,15 @@
 """The guard that keeps a file which the user names as an output from replacing one of their inputs."""
 
-import os
+import glob
 from collections.abc import Collection, Iterable, Iterator
 from contextlib import suppress
-from fnmatch import fnmatchcase
 from pathlib import Path
 
 from mteval.errors import InputError
-from mteval.io.settings import read_toml
+from mteval.io.settings import PROJECT_FILE, read_toml
 
 TABLES = (".csv", ".tsv", ".xlsx")
-_SETTINGS = ("mteval.toml", "corpus.toml", "study.toml")
+_SETTINGS = (PROJECT_FILE, "corpus.toml", "study.toml")
 
 
 def require_output(
@@ -39,7 +38,7 @@ def _settings_around(path: Path) -> Iterator[tuple[Path, Path]]:
     """The settings files of whatever holds `path` or the working folder, each with the base of its paths."""
     for folder in dict.fromkeys([*path.resolve().parents, Path.cwd(), *Path.cwd().parents]):
         yield from ((folder / name, folder) for name in _SETTINGS if (folder / name).is_file())
-        if (folder / _SETTINGS[0]).is_file():
+        if (folder / PROJECT_FILE).is_file():
             yield from ((file, folder) for file in folder.glob("systems/[!.]*.toml"))
             yield from (
                 (file, file.parent) for name in _SETTINGS for file in folder.glob(f"corpora/*/{name}")
@@ -58,11 +57,7 @@ def _strings(value: object, key: str) -> Iterator[tuple[str, str]]:
 
 
 def _names(folder: Path, value: str, path: Path) -> bool:
-    if "{corpus}" in value:
-        pattern = os.path.normpath(value.replace("[", "[[]").replace("{corpus}", "*"))
-        return fnmatchcase(
-            str(path.resolve()) if Path(value).is_absolute() else os.path.relpath(path, folder), pattern
-        )
     with suppress(OSError, ValueError):  # Most strings are no file's name.
-        return (folder / value).samefile(path)
+        pattern = glob.escape(str(folder / value)).replace("{corpus}", "*")
+        return any(map(path.samefile, glob.glob(pattern)))  # noqa: PTH207  # `value` may be absolute.
     return False

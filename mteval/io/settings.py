@@ -12,6 +12,8 @@ import msgspec
 from mteval.errors import InputError
 from mteval.io.text import read_text, respelt_ids
 
+PROJECT_FILE = "mteval.toml"
+
 Name = Annotated[str, msgspec.Meta(min_length=1)]
 Count = Annotated[int, msgspec.Meta(ge=1)]
 NonNegative = Annotated[int, msgspec.Meta(ge=0)]
@@ -36,6 +38,12 @@ def read_toml(path: Path, parse_float: Callable[[str], object] = float) -> dict[
         raise InputError(
             f"{path} is not valid TOML: {error}. Put text in plain quotes, and write paths with `/`."
         ) from None
+
+
+def project_root(start: Path) -> Path | None:
+    """The nearest folder, at or above `start`, that has an mteval.toml."""
+    folder = start.resolve()
+    return next((root for root in (folder, *folder.parents) if (root / PROJECT_FILE).is_file()), None)
 
 
 def load_settings(path: Path, kind: type[S]) -> S:

@@ -1,18 +1,28 @@
-"""What every metric is: additive statistics per segment, on one test set."""
+"""What every metric is: additive statistics for each segment of one test set."""
 
-from collections.abc import MutableMapping, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Callable, Iterator, MutableMapping, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass
 from pathlib import Path
-from typing import Protocol
+from typing import TYPE_CHECKING, Any, Protocol, TypeVar
 
 import msgspec
 import numpy as np
 
-from mteval.corpus.corpus import Segment
+from mteval.corpus.corpus import Corpus, Segment
 from mteval.corpus.languages import Pair
-from mteval.errors import InputError
-from mteval.io.progress import Advance, ignore_progress
+from mteval.corpus.output import Output
+from mteval.io.progress import Advance, Track, ignore_progress, untracked
+from mteval.metrics.settings import MetricSettings
+from mteval.reasons import Note, Reason
 from mteval.stats.measure import Measure
+
+if TYPE_CHECKING:
+    from mteval.gate.comparison import MetricResult
+    from mteval.gate.settings import EvaluationSettings, GateSettings
+    from mteval.io.cache import Cache
+
+T = TypeVar("T")
 
 References = Sequence[Sequence[str]]
 """One list of references per segment."""
@@ -25,47 +35,112 @@ class Score(msgspec.Struct, frozen=True):
     signature: str
 
 
-class Metric(Protocol):
+class Workspace:
+    """What all the metrics of one command share: a folder, a cache, loaded models and a progress display."""
+
+    def __init__(self, root: Path = Path(), cache: "Cache | None" = None, track: Track = untracked) -> None:
+        self.root, self.cache, self.track = root, cache, track
+        self._loaded: dict[str, Any] = {}
+        self._advance: Advance = ignore_progress
+
+    def cached(self, *name: str) -> MutableMapping[str, Any]:
+        """Values by content. They may outlive the process, so a key must hold the identity of their maker."""
+        return self.cache.section(*name) if self.cache else self.once(f"cache {name}", dict[str, Any])
+
+    def once(self, name: str, load: Callable[[], T]) -> T:
+        if name not in self._loaded:
+            self._loaded[name] = load()
+        loaded: T = self._loaded[name]
+        return loaded
+
+    @contextmanager
+    def tracking(self, label: str, total: int) -> Iterator[None]:
+        """Within the block, `advance` moves a progress display."""
+        with self.track(label, total) as self._advance:
+            yield
+
+    def advance(self, count: int) -> None:
+        self._advance(count)
+
+
+@dataclass(frozen=True)
+class Context:
+    """The test set that a metric is built for."""
+
+    corpus: Corpus
+    segments: Sequence[Segment]
+    """The corpus's segments that this metric scores."""
+    settings: MetricSettings
+    workspace: Workspace
+    project: "EvaluationSettings | None" = None
+    """The settings of the project that holds the corpus, if one does."""
+
+    @property
+    def pair(self) -> Pair:
+        return self.corpus.pair
+
+
+@dataclass(frozen=True)
+class Measurement:
+    """What one metric makes of one output."""
+
+    statistics: np.ndarray
+    """(segments, k), and zero where a segment is not counted."""
+    counted: np.ndarray
+    """(segments,) of bool"""
+    summary: msgspec.Struct | None = None
+    """What a run shows in place of a bare score, such as a placement."""
+    segment_scores: np.ndarray | None = None
+    """(segments,), with NaN for none. By default, each counted segment's statistics are scored alone."""
+
+
+class Metric:
     """A metric bound to one test set, so that many systems share the work on its references."""
+
+    measure: Measure
+    notes: Sequence[Note] = ()
+    advisory = False
+    """Only reported: it is never compared with a baseline, and its failure is a note."""
+    calls_outside = False
+    cost: Note | None = None
+    """What scoring one output will ask of a model, for a dry run."""
+    wanted: np.ndarray | None = None
+    """(segments,) of bool, if systems are to translate only some segments."""
+
+    def evaluate(self, output: Output) -> Measurement:
+        raise NotImplementedError
+
+    def is_gated(self, settings: "GateSettings") -> bool:
+        return settings.metrics is None or self.measure.name in settings.metrics
+
+    def judge(self, measurement: Measurement, settings: "GateSettings") -> Iterator[Reason]:
+        """Reasons and notes that need no baseline, such as a missed floor."""
+        return iter(())
+
+    def interpret(self, before: Measurement, after: Measurement, result: "MetricResult") -> Iterator[Note]:
+        """Notes on a change, such as its size in an exam's points."""
+        return iter(())
+
+    def try_once(self) -> str:
+        """One fresh answer from the program or model of a metric that `calls_outside`."""
+        raise NotImplementedError
+
+    def score(self, measurement: Measurement) -> Score:
+        return Score(float(self.measure.score(measurement.statistics.sum(axis=0))), self.measure.signature)
+
+
+class Scorer(Protocol):
+    """The usual way to write a metric: statistics for each segment by itself."""
 
     @property
     def measure(self) -> Measure: ...
 
     def statistics(self, hypotheses: Sequence[str]) -> np.ndarray:
-        """One hypothesis per segment -> (segments, k), whose sum `measure.score` takes."""
+        """One hypothesis for each of `context.segments` -> (segments, k), whose sum `measure.score` takes."""
         ...
-
-
-@dataclass(frozen=True)
-class Context:
-    """The test set that a metric is built for, and what a slow metric may use."""
-
-    segments: Sequence[Segment]
-    pair: Pair
-    root: Path = Path()
-    cache: MutableMapping[str, float] = field(default_factory=dict)
-    """Values by content. It may outlive the process, so a key must hold the metric's identity."""
-    advance: Advance = ignore_progress
-    """Told how many more segments are done."""
-
-
-def corpus_score(measure: Measure, statistics: np.ndarray) -> Score:
-    return Score(float(measure.score(statistics.sum(axis=0))), measure.signature)
-
-
-def score_hypotheses(metrics: Sequence[Metric], hypotheses: Sequence[str]) -> dict[str, Score]:
-    return {m.measure.name: corpus_score(m.measure, m.statistics(hypotheses)) for m in metrics}
 
 
 def reference_signature(references: References, settings: str) -> str:
     """sacrebleu's fields, and then who counted: unlike sacrebleu, we normalise text to NFC."""
     counts = set(map(len, references))
     return f"nrefs:{counts.pop() if len(counts) == 1 else 'var'}|{settings}|unicode:nfc|by:mteval"
-
-
-def require_one_each(hypotheses: Sequence[str], count: int, what: str = "hypotheses") -> None:
-    if len(hypotheses) != count:
-        raise InputError(
-            f"`{what}` has {len(hypotheses)} items but the test set has {count} segments. "
-            "Give one string per segment, and an empty one for empty output."
-        )

@@ -7,7 +7,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from mteval.metrics.base import References, reference_signature, require_one_each
+from mteval.metrics.base import References, reference_signature
 from mteval.metrics.blocks import Blocks
 from mteval.metrics.ngrams import NgramIndex, ngram_totals
 from mteval.metrics.symbols import Vocabulary
@@ -27,7 +27,6 @@ class Bleu:
         self._count = len(references)
 
     def statistics(self, hypotheses: Sequence[str]) -> np.ndarray:
-        require_one_each(hypotheses, self._count)
         return self._blocks.statistics(hypotheses, np.arange(self._count))
 
 

@@ -9,11 +9,11 @@ from typing import Any, TypedDict
 
 import numpy as np
 
-from mteval.engines.callables import load_callable
+from mteval.engines.functions import call_function
 from mteval.engines.process import run_lines
 from mteval.errors import InputError, RunError
 from mteval.io.digests import digest_files, named_files
-from mteval.metrics.base import Context, require_one_each
+from mteval.metrics.base import Context
 from mteval.metrics.settings import ExternalSettings
 from mteval.stats.measure import Measure, mean_score, mean_statistics
 
@@ -37,7 +37,8 @@ class ExternalMetric:
                 "or set `needs_source = false`."
             )
         self._settings, self._context = settings, context
-        self._identity = _identity(settings, context.root)
+        self._identity = _identity(settings, context.workspace.root)
+        self._cache = context.workspace.cached("metrics")
         version = f"|version:{settings.version}" if settings.version else ""
         signature = f"external:{name}{version}|id:{self._identity[:12]}"
         low, high = settings.range
@@ -45,18 +46,17 @@ class ExternalMetric:
 
     def statistics(self, hypotheses: Sequence[str]) -> np.ndarray:
         """Asks once for all that is not cached, so a model is loaded at most once for each system."""
-        require_one_each(hypotheses, len(self._context.segments))
         requests = self._requests(hypotheses)
         keys = [_digest([self._identity, request]) for request in requests]
-        values = {key: value for key in keys if (value := self._context.cache.get(key)) is not None}
+        values = {key: value for key in keys if (value := self._cache.get(key)) is not None}
         missing = {key: position for position, key in enumerate(keys) if key not in values}
-        self._context.advance(len(keys) - len(missing))
+        self._context.workspace.advance(len(keys) - len(missing))
         if missing:
             replies = self._ask([requests[position] for position in missing.values()])
             fresh = {
                 key: self._number(reply, missing[key]) for key, reply in zip(missing, replies, strict=True)
             }
-            self._context.cache.update(fresh)
+            self._cache.update(fresh)
             values |= fresh
         return mean_statistics([values[key] for key in keys])
 
@@ -72,13 +72,17 @@ class ExternalMetric:
         ]
 
     def _ask(self, requests: list[Request]) -> Sequence[object]:
-        settings, root, advance = self._settings, self._context.root, self._context.advance
+        settings, root, advance = (
+            self._settings,
+            self._context.workspace.root,
+            self._context.workspace.advance,
+        )
         if not settings.callable:
             # JSON in ASCII survives any locale, and any line break in the text.
             lines = [json.dumps(request) for request in requests]
             return run_lines(settings.command, lines, cwd=root, timeout=settings.timeout, advance=advance)
         count = len(requests)
-        result = load_callable(settings.callable, root)(requests)
+        result = call_function(settings.callable, root, requests, timeout=settings.timeout)
         if not isinstance(result, list | tuple) or len(result) != count:
             got = f"{len(result)} values" if isinstance(result, list | tuple) else reprlib.repr(result)
             raise RunError(

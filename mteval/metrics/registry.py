@@ -1,44 +1,127 @@
 """Metrics by name: built in, defined in the settings, or offered by an installed package."""
 
-from collections.abc import MutableMapping, Sequence
-from pathlib import Path
+from collections.abc import Callable, Sequence
+from contextlib import nullcontext
+from dataclasses import dataclass, replace
+from importlib import import_module
 
-from mteval.corpus.corpus import Segment
-from mteval.corpus.languages import Pair
+import numpy as np
+
+from mteval.corpus.corpus import Need, Segment, rows_with
+from mteval.corpus.output import Output
 from mteval.errors import InputError, RunError
-from mteval.io.progress import Advance, ignore_progress
 from mteval.io.settings import suggest
-from mteval.metrics.base import Context, Metric
+from mteval.metrics.base import Context, Measurement, Metric, References, Scorer, Workspace
 from mteval.metrics.bleu import Bleu
 from mteval.metrics.chrf import Chrf
-from mteval.metrics.settings import BUILT_IN, ExternalSettings, MetricSettings
+from mteval.metrics.settings import CORPUS_METRICS, ExternalSettings
 from mteval.metrics.tokenizers import Tokenizer, choose_tokenizer, load_sentencepiece, load_tokenizer
+from mteval.reasons import Note
 
 ENTRY_POINTS = "mteval.metrics"
 MAX_REFERENCES = 256
 _MAX_CELLS = 2**25  # A segment's index has a row for each character and a column for each reference.
 
 
-def build_metrics(
-    segments: Sequence[Segment],
-    pair: Pair,
-    settings: MetricSettings,
-    *,
-    root: Path = Path(),
-    cache: MutableMapping[str, float] | None = None,
-    advance: Advance = ignore_progress,
-) -> list[Metric]:
-    """The metrics of `settings.names`, in that order. Only those in `settings.slow` call `advance`."""
-    _require_references(segments)
-    context = Context(segments, pair, root, {} if cache is None else cache, advance)
-    return [_build(name, settings, context) for name in settings.names]
+@dataclass(frozen=True)
+class Entry:
+    """A metric that is chosen by name. It is given only the segments that have what it `needs`."""
+
+    build: Callable[[Context], Scorer]
+    needs: frozenset[Need] = frozenset({"references"})
+    slow: bool = False
+    """It tells the workspace of each segment that it has scored."""
+    outside: bool = False
 
 
-def _require_references(segments: Sequence[Segment]) -> None:
-    if not segments:
-        raise InputError("There are no segments to score.")
+def _references(context: Context) -> References:
+    return [segment.references for segment in context.segments]
+
+
+def _tokenizer(context: Context) -> Tokenizer:
+    references = [segment.references[0] for segment in context.segments]
+    return load_tokenizer(context.settings.tokenizer or choose_tokenizer(context.pair.target, references))
+
+
+def _spbleu(context: Context) -> Scorer:
+    model = context.workspace.root / (context.settings.sentencepiece or "")
+    return Bleu(_references(context), load_sentencepiece(model), "spbleu")
+
+
+def _ter(context: Context) -> Scorer:
+    from mteval.metrics.ter import Ter
+
+    return Ter(_references(context), _tokenizer(context), context.workspace.advance)
+
+
+METRICS = {
+    "bleu": Entry(lambda context: Bleu(_references(context), _tokenizer(context))),
+    "chrf": Entry(lambda context: Chrf(_references(context))),
+    "chrf++": Entry(lambda context: Chrf(_references(context), word_order=2)),
+    "ter": Entry(_ter, slow=True),
+    "spbleu": Entry(_spbleu),
+}
+
+
+class SegmentMetric(Metric):
+    """A `Scorer` on the rows of the corpus that it can score."""
+
+    def __init__(self, name: str, entry: Entry, context: Context, rows: Sequence[int]) -> None:
+        self._entry, self._rows = entry, rows
+        self._context = replace(context, segments=[context.segments[row] for row in rows])
+        self._scorer = entry.build(self._context)
+        self.measure, self.calls_outside = self._scorer.measure, entry.outside
+        if self.measure.name != name:
+            raise RunError(f"The plugin `{name}` calls its measure `{self.measure.name}`. They must agree.")
+
+    def evaluate(self, output: Output) -> Measurement:
+        label, workspace = f"Scoring {output.name} with {self.measure.name}", self._context.workspace
+        with workspace.tracking(label, len(self._rows)) if self._entry.slow else nullcontext():
+            scored = np.asarray(self._scorer.statistics(output.texts(self._rows)))
+        statistics = np.zeros((len(output.hypotheses), scored.shape[1]), scored.dtype)
+        counted = np.zeros(len(statistics), bool)
+        statistics[self._rows], counted[self._rows] = scored, output.translated[self._rows]
+        statistics[~counted] = 0
+        return Measurement(statistics, counted)
+
+    def try_once(self) -> str:
+        """Its value for one reference, taken as a translation. A cached value would hide a broken metric."""
+        context = self._context
+        segment = next((each for each in context.segments if each.source), context.segments[0])
+        scorer = self._entry.build(
+            replace(context, segments=[segment], workspace=Workspace(context.workspace.root))
+        )
+        return f"{float(self.measure.score(scorer.statistics(segment.references[:1]).sum(0))):.4g}"
+
+
+def build_metrics(context: Context) -> list[Metric]:
+    """The metrics that the settings name, and then those that a project's corpus brings with it."""
+    _require_within_limits(context.segments)
+    builders = (import_module(module).build for module in CORPUS_METRICS.values()) if context.project else ()
+    brought: list[Metric] = [metric for build in builders if (metric := build(context))]
+    wanted = wanted_rows(brought, len(context.segments))
+    named: list[Metric] = []
+    for name in context.settings.names:
+        entry = METRICS.get(name) or _from_outside(name, context)
+        if rows := rows_with(entry.needs, context.segments, wanted):
+            named.append(SegmentMetric(name, entry, context, rows))
+    return named + brought
+
+
+def wanted_rows(metrics: Sequence[Metric], count: int) -> list[int]:
+    """The rows that systems translate: all, unless a metric's short test leaves some out."""
+    masks = [np.ones(count, bool), *(metric.wanted for metric in metrics if metric.wanted is not None)]
+    return np.flatnonzero(np.all(masks, axis=0)).tolist()
+
+
+def unreferenced_notes(segments: Sequence[Segment]) -> list[Note]:
+    ids = tuple(segment.id for segment in segments if not segment.references)
+    return [Note("gate.unreferenced", segments=ids)] if ids else []
+
+
+def _require_within_limits(segments: Sequence[Segment]) -> None:
     for segment in segments:
-        if not 0 < (count := len(segment.references)) <= MAX_REFERENCES:
+        if (count := len(segment.references)) > MAX_REFERENCES:
             raise InputError(f"Segment {segment.id} has {count} references. Give it 1 to {MAX_REFERENCES}.")
         if count > 1 and sum(map(len, segment.references)) * count > _MAX_CELLS:
             raise InputError(
@@ -47,38 +130,15 @@ def _require_references(segments: Sequence[Segment]) -> None:
             )
 
 
-def _build(name: str, settings: MetricSettings, context: Context) -> Metric:
-    references = [segment.references for segment in context.segments]
-    if name == "bleu":
-        return Bleu(references, _tokenizer(settings, context))
-    if name == "spbleu" and settings.sentencepiece:
-        return Bleu(references, load_sentencepiece(context.root / settings.sentencepiece), name)
-    if name in ("chrf", "chrf++"):
-        return Chrf(references, word_order=name.count("+"))
-    if name == "ter":
-        from mteval.metrics.ter import Ter
-
-        return Ter(references, _tokenizer(settings, context), context.advance)
-    return _from_outside(name, settings, context)
-
-
-def _tokenizer(settings: MetricSettings, context: Context) -> Tokenizer:
-    references = [segment.references[0] for segment in context.segments]
-    return load_tokenizer(settings.tokenizer or choose_tokenizer(context.pair.target, references))
-
-
-def _from_outside(name: str, settings: MetricSettings, context: Context) -> Metric:
-    """An entry point is an `ExternalSettings`, or a function from a `Context` to a `Metric`."""
+def _from_outside(name: str, context: Context) -> Entry:
+    """An entry point is an `ExternalSettings`, or a function from a `Context` to a `Scorer`."""
     from mteval.engines.plugins import find_plugin, plugin_names
     from mteval.metrics.external import ExternalMetric
 
-    definition = settings.external.get(name) or find_plugin(ENTRY_POINTS, name)
+    definition = context.settings.external.get(name) or find_plugin(ENTRY_POINTS, name)
     if definition is None:
-        known = [*BUILT_IN, *settings.external, *plugin_names(ENTRY_POINTS)]
+        known = [*METRICS, *context.settings.external, *plugin_names(ENTRY_POINTS)]
         raise InputError(f"There is no metric `{name}`. {suggest(name, known)}")
     if isinstance(definition, ExternalSettings):
-        return ExternalMetric(name, definition, context)
-    metric: Metric = definition(context)
-    if metric.measure.name != name:
-        raise RunError(f"The plugin `{name}` calls its measure `{metric.measure.name}`. They must agree.")
-    return metric
+        return Entry(lambda context: ExternalMetric(name, definition, context), slow=True, outside=True)
+    return Entry(definition, outside=True)

@@ -9,7 +9,9 @@ from mteval.io.settings import Settings
 from mteval.metrics.tokenizers import TokenizerName
 
 BUILT_IN = ("bleu", "chrf", "chrf++", "ter", "spbleu")
-_RESERVED = (*BUILT_IN, "toeic", "reading")
+CORPUS_METRICS = {"toeic": "mteval.toeic.metric", "reading": "mteval.toefl.metric"}
+"""The metrics that a corpus may bring with it, and the module whose `build(context)` makes each."""
+_RESERVED = (*BUILT_IN, *CORPUS_METRICS)
 
 
 class ExternalSettings(Settings, frozen=True, kw_only=True):
@@ -24,7 +26,7 @@ class ExternalSettings(Settings, frozen=True, kw_only=True):
     """Files and folders whose content the values depend on, such as a model."""
     needs_source: bool = True
     timeout: float = 3600
-    """Seconds that a command may take for one system."""
+    """Seconds that it may take for one system."""
 
     def __post_init__(self) -> None:
         if bool(self.command) == bool(self.callable):
@@ -69,8 +71,3 @@ class MetricSettings(Settings, frozen=True, kw_only=True):
         if self.chosen is None:
             return ("bleu", "chrf", *(["spbleu"] if self.sentencepiece else []), *self.external)
         return tuple(dict.fromkeys(name.lower() for name in self.chosen))
-
-    @property
-    def slow(self) -> tuple[str, ...]:
-        """Those of `names` that report progress, once for each segment of each system."""
-        return tuple(name for name in self.names if name == "ter" or name in self.external)

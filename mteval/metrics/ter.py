@@ -14,7 +14,7 @@ from rapidfuzz.distance import Levenshtein
 
 from mteval.errors import InputError
 from mteval.io.progress import Advance
-from mteval.metrics.base import References, reference_signature, require_one_each
+from mteval.metrics.base import References, reference_signature
 from mteval.metrics.tokenizers import Tokenizer
 from mteval.stats.measure import Measure
 
@@ -57,7 +57,6 @@ class Ter:
         self.measure = Measure("ter", signature, ter_score, span=100, higher_is_better=False)
 
     def statistics(self, hypotheses: Sequence[str]) -> np.ndarray:
-        require_one_each(hypotheses, len(self._references))
         for key in enumerate(hypotheses):
             if key not in self._counted:
                 self._counted[key] = self._count(*key)

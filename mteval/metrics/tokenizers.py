@@ -17,8 +17,7 @@ TOKENIZERS: tuple[TokenizerName, ...] = get_args(TokenizerName)
 
 # Korean has spaces, but between whole phrases; `ko-mecab` is no default as it needs more packages.
 _OWN_TOKENIZERS: dict[str, TokenizerName] = {"ja": "ja-mecab", "zh": "zh", "yue": "zh", "ko": "char"}
-# Thai, Lao, Tibetan, Myanmar, Khmer, kana and Han.
-_UNSPACED_SCRIPTS = "[\u0e00-\u109f\u1780-\u17ff\u3040-\u30ff\u3400-\u9fff\uff66-\uff9f]"
+_UNSPACED_SCRIPTS = r"[\p{Thai}\p{Lao}\p{Tibetan}\p{Myanmar}\p{Khmer}\p{Hiragana}\p{Katakana}\p{Han}ー]"
 _SAMPLED_TEXTS = 200
 # But for entities, a tag, line breaks and dots before a digit, 13a only cuts off each ASCII mark other than
 # an apostrophe, a `.` or `,` between digits, and a `-` that follows no digit.
@@ -80,7 +79,12 @@ def load_sentencepiece(path: Path) -> Tokenizer:
 
 
 def _is_mostly_unspaced(text: str) -> bool:
-    return 2 * len(re.findall(_UNSPACED_SCRIPTS, text)) > sum(map(str.isalpha, text))
+    letters = sum(map(str.isalpha, text))
+    if len(text.encode(errors="replace")) - len(text) <= letters:  # Each of their letters takes three bytes.
+        return False
+    import regex
+
+    return 2 * len(regex.findall(_UNSPACED_SCRIPTS, text)) > letters
 
 
 def _split_13a(text: str) -> list[str]:

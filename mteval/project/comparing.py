@@ -1,65 +1,237 @@
-"""Comparing stored runs with each other, after the fact."""
+"""Comparing after the fact: lists, plain files or stored runs, by the path that a nightly run takes."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from datetime import UTC, datetime
+from pathlib import Path
+from typing import TYPE_CHECKING
 
-from msgspec.structs import replace
+from msgspec.structs import asdict, replace
 
-from mteval.errors import InputError
-from mteval.project.assessment import detailed
-from mteval.project.bench import Bench
-from mteval.project.gating import LEAST_SHARED, judge
-from mteval.project.pairing import pair_by_source
-from mteval.project.records import Run, SegmentResult
-from mteval.project.store import load_baseline
-from mteval.project.workspace import Workspace
+from mteval import __version__
+from mteval.corpus.corpus import Corpus, labelled, plain_corpus
+from mteval.corpus.languages import parse_pair
+from mteval.corpus.lists import checked_hypotheses, checked_segments
+from mteval.corpus.output import Output
+from mteval.engines.secrets import redact_outputs
+from mteval.errors import InputError, withholding
+from mteval.gate.evaluator import Evaluator
+from mteval.gate.policy import Policy
+from mteval.gate.run import BaselineUse, Run, RunHeader, judged, output_of, scored_lines
+from mteval.gate.settings import EvaluationSettings, GateSettings
+from mteval.gate.verdict import LEAST_SHARED, exit_code, gate_each
+from mteval.io.progress import Track, untracked
+from mteval.io.settings import PROJECT_FILE, convert_settings, project_root
+from mteval.io.text import read_aligned
+from mteval.metrics.base import Workspace
+from mteval.metrics.scoring import Metrics, load_outputs, metric_settings
+from mteval.metrics.settings import MetricSettings
+from mteval.reasons import Note
+from mteval.report.explanation import telling_segments
+from mteval.report.records import ComparisonResult, comparison_result
+
+if TYPE_CHECKING:
+    from mteval.project.project import Project
 
 
-def compare_runs(workspace: Workspace, baseline: Run | None, candidates: Sequence[Run]) -> list[Run]:
-    """Each candidate as if it had been gated against `baseline`, or else its pinned one. Stores nothing."""
-    for run in [*candidates, *([baseline] if baseline else [])]:
-        if run.header.status != "ok":
-            raise InputError(f"The run {run.header.id} failed, so it cannot be compared.")
-    benches = {name: Bench(workspace, name) for name in {run.header.corpus for run in candidates}}
-    return [
-        _compare(benches[run.header.corpus], baseline or _pinned(workspace, run), run) for run in candidates
-    ]
+@dataclass(frozen=True)
+class Comparisons:
+    """What `mteval.compare_files` and `mteval.compare_runs` return. None of these runs is stored."""
+
+    runs: Sequence[Run]
+    """One for each candidate. A plain file's holds only the lines that its explanation shows."""
+    notes: Sequence[Note] = ()
+
+    @property
+    def results(self) -> list[ComparisonResult]:
+        return [
+            comparison_result(run.header.verdict, run.header.id or run.header.system) for run in self.runs
+        ]
+
+    @property
+    def exit_code(self) -> int:
+        return exit_code(run.header.verdict for run in self.runs)
 
 
-def _pinned(workspace: Workspace, run: Run) -> Run:
-    header, system = run.header, workspace.project.systems.get(run.header.system)
-    baseline = load_baseline(
-        workspace.project, system.baseline_name if system else header.system, header.corpus
+def compare(
+    baseline: Sequence[str],
+    candidate: Sequence[str],
+    references: Sequence[Sequence[str | None]],
+    pair: str,
+    sources: Sequence[str] | None = None,
+    *,
+    metrics: Metrics = None,
+    alpha: float | None = None,
+    margin: Mapping[str, float] | None = None,
+    max_new: Mapping[str, int] | None = None,
+    seed: int | None = None,
+    documents: Sequence[str] | None = None,
+    tags: Sequence[str] | None = None,
+    project: str | Path | None = None,
+) -> ComparisonResult:
+    """Gate `candidate` against `baseline`. `references` holds one list of references per segment.
+
+    `alpha`, `margin`, `max_new` and `seed` are as in the `[gate]` table. With `documents`, one name per
+    segment, whole documents are resampled. With `tags`, the result also has the scores of each tag.
+    With `project`, a project's folder, whatever is not given comes from its settings.
+
+    >>> compare(["The cat sat."], [""], [["The cat sat down."]], "ja-en", max_new={"empty": 0}).reasons
+    ['1 segment is newly empty (the limit is 0): 1.']
+    """
+    segments = checked_segments(references, sources)
+    given = {"baseline": baseline, "candidate": candidate}
+    outputs = [Output(name, checked_hypotheses(texts, segments, name)) for name, texts in given.items()]
+    for field, labels in (("document", documents), ("tag", tags)):
+        if labels is not None:
+            segments = labelled(segments, field, checked_hypotheses(labels, segments, f"{field}s"))
+    corpus = plain_corpus("`references`", parse_pair(pair), segments)
+    by_document = None if documents is None else True
+    gate = {"alpha": alpha, "margin": margin, "max_new": max_new, "seed": seed, "by_document": by_document}
+    return _compare_plain(corpus, outputs, metrics, gate, _project_at(project)).results[0]
+
+
+def compare_files(
+    files: Sequence[str | Path],
+    references: Sequence[str | Path],
+    pair: str,
+    source: str | Path | None = None,
+    *,
+    metrics: Metrics = None,
+    gate: Mapping[str, object] | None = None,
+    documents: str | Path | None = None,
+    tags: str | Path | None = None,
+    project: str | Path | None = None,
+    withhold_text: bool = False,
+    encoding: str = "utf-8",
+    root: Path = Path(),
+    track: Track = untracked,
+) -> Comparisons:
+    """Gate each later file against the first. `gate` holds keys of `[gate]`; `root` is that of `metrics`."""
+    if len(files) < 2:
+        raise InputError("Give two or more files: the baseline, and then each candidate.")
+    corpus, outputs = load_outputs(files, references, pair, source, encoding)
+    segments = list(corpus.segments)
+    for field, path in (("document", documents), ("tag", tags)):
+        if path:
+            segments = labelled(segments, field, read_aligned(Path(path), len(segments), encoding))
+    corpus = plain_corpus(corpus.name, corpus.pair, segments)
+    gate = {**(gate or {}), **({"by_document": True} if documents else {})}
+    found = _compare_plain(corpus, outputs, metrics, gate, _project_at(project), withhold_text, root, track)
+    if project is None and (unused := project_root(Path())):
+        return Comparisons(found.runs, [Note("project.settings-unused", str(unused / PROJECT_FILE))])
+    return found
+
+
+def _project_at(folder: str | Path | None) -> "Project | None":
+    if folder is None:
+        return None
+    from mteval.project.project import find_project
+
+    return find_project(folder)
+
+
+def _compare_plain(
+    corpus: Corpus,
+    outputs: Sequence[Output],
+    metrics: Metrics,
+    gate: Mapping[str, object],
+    project: "Project | None",
+    withhold_text: bool = False,
+    root: Path = Path(),
+    track: Track = untracked,
+) -> Comparisons:
+    defaults = project.settings if project else EvaluationSettings()
+    if project and not isinstance(metrics, MetricSettings):
+        root = project.root
+    settings = replace(
+        defaults, gate=_overridden(defaults.gate, gate), metrics=metric_settings(metrics, defaults.metrics)
     )
-    if baseline is None:
-        raise InputError(
-            f"{header.system} has no baseline on {header.corpus}. Name two runs, the older first."
+    policy, restricted = (
+        Policy(settings.gate, project.gated_pairs if project else 1),
+        withhold_text or settings.withhold_text,
+    )
+    evaluator = Evaluator(corpus, settings, Workspace(root, track=track))
+    evaluator.gated(settings.gate)  # A misspelt name should not wait for slow metrics.
+    with withholding(restricted):
+        baseline, *candidates = (
+            evaluator.evaluate(Output(o.name, redact_outputs(o.texts(evaluator.rows)))) for o in outputs
         )
-    return baseline
+    given = [] if settings.gate.min_toeic is None else [Note("project.floor-unchecked")]
+    pair, use, runs = str(corpus.pair), BaselineUse(id=outputs[0].name, system=outputs[0].name), []
+    for candidate, verdict in zip(candidates, gate_each(baseline, candidates, policy, given), strict=True):
+        header = RunHeader(
+            id="",
+            system=candidate.output.name,
+            corpus=pair,
+            pair=pair,
+            time=datetime.now(UTC),
+            mteval=__version__,
+            baseline=use,
+        )
+        lines = scored_lines(candidate, baseline, [corpus.rows[name] for name in telling_segments(verdict)])
+        runs.append(Run(judged(header, candidate, verdict), lines).redacted(restricted))
+    return Comparisons(runs)
 
 
-def _compare(bench: Bench, baseline: Run, run: Run) -> Run:
-    found = pair_by_source(bench.segments, run.segments)
-    if (count := sum(line is not None for line in found)) < LEAST_SHARED * min(len(found), len(run.segments)):
+def _overridden(settings: GateSettings, given: Mapping[str, object]) -> GateSettings:
+    """`None` keeps a setting, and a table such as `max_new` is changed key by key."""
+    values = asdict(settings)
+    for key, value in given.items():
+        if isinstance(value, Mapping) and isinstance(values.get(key), dict):
+            values[key] = {**values[key], **value}
+        elif value is not None:
+            values[key] = value
+    return convert_settings(values, GateSettings, "The gate's settings")
+
+
+def compare_runs(
+    runs: Sequence[str | Path], project_dir: str | Path = ".", *, track: Track = untracked
+) -> Comparisons:
+    """Gate one stored run against its pinned baseline, or each later run against the first."""
+    from mteval.project.judging import judge
+    from mteval.project.project import find_project
+    from mteval.project.store import find_run
+
+    if not runs:
+        raise InputError(
+            "Name runs as `mteval history` lists them, or give plain files with --pair and --ref."
+        )
+    project = find_project(project_dir)
+    first, *others = stored = [find_run(project, name) for name in runs]
+    for run in stored:
+        if not run.header.complete:
+            raise InputError(f"The run {run.header.id} failed, so it cannot be compared.")
+    restricted = any(project.redacted(run).header.withhold_text for run in stored)
+    baseline, results = first if others else None, []
+    with project.workspace(track) as workspace, withholding(restricted):
+        names = dict.fromkeys(run.header.corpus for run in others or [first])
+        evaluators = {name: project.evaluator(name, workspace) for name in names}
+        for run in others or [first]:
+            evaluator = evaluators[run.header.corpus]
+            output = _stored_output(run, evaluator)
+            results.append(
+                judge(
+                    project,
+                    evaluator,
+                    run.header,
+                    output,
+                    name=run.header.id,
+                    baseline=baseline,
+                    require_baseline=True,
+                )
+            )
+    return Comparisons([run.redacted(restricted) for run in results])
+
+
+def _stored_output(run: Run, evaluator: Evaluator) -> Output:
+    wanted = set(evaluator.rows)
+    lines = [
+        line if row in wanted else None
+        for row, line in enumerate(run.paired_with(evaluator.corpus.segments, loosely=True))
+    ]
+    if (count := sum(map(bool, lines))) < LEAST_SHARED * min(len(wanted), len(run.segments)):
         raise InputError(
             f"Only {count:,} of the {len(run.segments):,} segments of {run.header.id} are in today's "
-            f"{bench.corpus.name}, which holds the references. Run the system again."
+            f"{evaluator.corpus.name}, which holds the references. Run the system again."
         )
-    lines = [
-        replace(line, segment=segment.id)
-        if line
-        else SegmentResult(segment=segment.id, source=segment.source)
-        for segment, line in zip(bench.segments, found, strict=True)
-    ]
-    scored = bench.score([line.hypothesis for line in lines])
-    judgment = judge(bench, run.header.id, scored, [line.segment for line in lines if line.failure], baseline)
-    comparison = judgment.comparison
-    header = replace(
-        run.header,
-        comparison=comparison,
-        baseline=judgment.use,
-        verdict=comparison.verdict,
-        reasons=comparison.reasons,
-        gate_error=None,
-        notes=[],
-    )
-    return Run(header, list(detailed(bench, lines, scored, judgment)))
+    return output_of(run.header.system, lines)

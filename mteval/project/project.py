@@ -1,32 +1,26 @@
 """A project: the folder that holds mteval.toml, with its systems, corpora and studies."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Collection, Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
 
-import msgspec
-
-from mteval.corpus.corpus import CORPUS_FILE, CorpusSettings, is_corpus
+from mteval.corpus.corpus import CORPUS_FILE, CorpusSettings, is_corpus, load_corpus
 from mteval.corpus.languages import Pair, parse_pair
 from mteval.errors import InputError
-from mteval.gate.settings import GateSettings
-from mteval.io.settings import Settings, load_settings, require_known
+from mteval.gate.evaluator import Evaluator
+from mteval.gate.run import Run
+from mteval.gate.settings import EvaluationSettings
+from mteval.io.cache import open_cache
+from mteval.io.progress import Track, untracked
+from mteval.io.settings import PROJECT_FILE, load_settings, project_root, require_known
 from mteval.io.text import file_name
-from mteval.metrics.settings import MetricSettings
+from mteval.metrics.base import Workspace
 from mteval.project.systems import System, load_system, system_name
-from mteval.toefl.reader_settings import ReaderSettings
-from mteval.toefl.study import STUDY_FILE, StudySettings, is_study
+from mteval.toefl.study import STUDY_FILE, StudySettings, is_study, load_study
 
-PROJECT_FILE = "mteval.toml"
-
-
-class ProjectSettings(Settings, frozen=True, kw_only=True):
-    gate: GateSettings = msgspec.field(default_factory=GateSettings)
-    metrics: MetricSettings = msgspec.field(default_factory=MetricSettings)
-    reader: ReaderSettings | None = None
-    withhold_text: bool = False
-    """As the key of corpus.toml, for every corpus and study."""
+_CI_FILES = ("junit.xml", "summary.md")
 
 
 @dataclass(frozen=True)
@@ -40,25 +34,44 @@ class Assignment:
 @dataclass(frozen=True)
 class Project:
     root: Path
-    settings: ProjectSettings
+    settings: EvaluationSettings
 
     @property
     def results(self) -> Path:
         return self.root / "results"
 
     @property
-    def ci_files(self) -> tuple[Path, Path]:
+    def history_folder(self) -> Path:
+        return self.results / "runs"
+
+    @property
+    def ci_files(self) -> list[Path]:
         """JUnit XML and the Markdown summary."""
-        return self.results / "junit.xml", self.results / "summary.md"
+        return [self.results / name for name in _CI_FILES]
+
+    def baseline_path(self, system: str, corpus: str) -> Path:
+        return self.root / "baselines" / system / f"{corpus}.jsonl"
+
+    @property
+    def baseline_files(self) -> dict[tuple[str, str], Path]:
+        """By system and corpus."""
+        paths = sorted((self.root / "baselines").glob("[!.]*/[!.]*.jsonl"))
+        return {(file_name(path.parent), file_name(path).removesuffix(".jsonl")): path for path in paths}
+
+    @contextmanager
+    def workspace(self, track: Track = untracked) -> Iterator[Workspace]:
+        with open_cache(self.root) as cache:
+            yield Workspace(self.root, cache, track)
+
+    def evaluator(self, corpus: str, workspace: Workspace) -> Evaluator:
+        folder = self.folder(corpus)
+        loaded = load_study(folder).corpus if is_study(folder) else load_corpus(folder)
+        return Evaluator(replace(loaded, name=corpus), self.settings, workspace)
 
     @cached_property
     def systems(self) -> dict[str, System]:
-        return {name: load_system(path) for name, path in self.system_files.items()}
-
-    @cached_property
-    def system_files(self) -> dict[str, Path]:
         paths = sorted((self.root / "systems").glob("[!.]*.toml"))
-        return {system_name(path): path for path in paths}
+        return {system_name(path): load_system(path) for path in paths}
 
     @cached_property
     def folders(self) -> dict[str, Path]:
@@ -75,11 +88,15 @@ class Project:
         return self.folders[name]
 
     def withholds_text(self, corpus: str) -> bool:
+        """Settings that are gone, or that cannot be read, may be the ones that restrict it."""
         try:
             settings = self._corpus_settings.get(corpus)
         except (InputError, OSError):
-            return True  # The settings that cannot be read may be the ones that restrict it.
-        return self.settings.withhold_text or bool(settings and settings.withhold_text)
+            return True
+        return settings is None or settings.withhold_text or self.settings.withhold_text
+
+    def redacted(self, run: Run) -> Run:
+        return run.redacted(self.withholds_text(run.header.corpus))
 
     @property
     def has_scale(self) -> bool:
@@ -113,9 +130,34 @@ class Project:
         return chosen
 
     @cached_property
+    def pairs(self) -> dict[tuple[str, str], System]:
+        """By the name of each system and of each corpus that it runs on."""
+        return {
+            (name, corpus): system
+            for name, system in self.systems.items()
+            for corpus in self._corpora_of(system)
+        }
+
+    @property
     def gated_pairs(self) -> int:
         """The gate's level is shared among all of these, whichever of them one job runs."""
-        return max(1, sum(assignment.system.settings.gate for assignment in self.assignments()))
+        return max(1, sum(system.settings.gate for system in self.pairs.values()))
+
+    @property
+    def idle(self) -> list[str]:
+        """The corpora that no system runs on."""
+        return sorted(self.folders.keys() - {corpus for _, corpus in self.pairs})
+
+    def require_baselines_in_use(self, skipped: Collection[str]) -> None:
+        """A renamed file or a mistyped pair must not take a pinned release out of the gate unannounced."""
+        used = {*self.pairs, *((system.baseline_name, corpus) for (_, corpus), system in self.pairs.items())}
+        for (system, corpus), path in self.baseline_files.items():
+            if (system, corpus) not in used or corpus in skipped:
+                raise InputError(
+                    f"{path} is a baseline of `{system}` on `{corpus}`, which this project no longer runs, "
+                    "so nothing is gated by it. If a name changed, rename the baseline to match. If not, "
+                    "check the system's `pair` and `corpora`, or delete the baseline."
+                )
 
     @cached_property
     def _corpus_settings(self) -> dict[str, CorpusSettings | StudySettings]:
@@ -135,13 +177,18 @@ class Project:
         return list(dict.fromkeys(system.settings.corpora or suited))
 
 
-def find_project(start: Path | None = None) -> Project:
-    """The project that holds `start`, by default the current folder."""
-    folder = Path(start or Path.cwd()).absolute()
-    for root in (folder, *folder.parents):
-        if (root / PROJECT_FILE).is_file():
-            return Project(root, load_settings(root / PROJECT_FILE, ProjectSettings))
-    raise InputError(
-        f"There is no {PROJECT_FILE} in {folder} or above it. Start a project with `mteval init`, "
-        "or see one with `mteval demo`."
-    )
+def find_project(start: str | Path | None = None, *, clear_results: bool = False) -> Project:
+    """The project that holds `start`, by default the current folder.
+
+    A job asks to `clear_results`: if it stops early, a runner that keeps its folder must not publish last
+    night's pass.
+    """
+    folder = Path(start or ".")
+    if (root := project_root(folder)) is None:
+        raise InputError(
+            f"There is no {PROJECT_FILE} in {folder.absolute()} or above it. "
+            "Start a project with `mteval init`, or see one with `mteval demo`."
+        )
+    for name in _CI_FILES if clear_results else ():
+        (root / "results" / name).unlink(missing_ok=True)
+    return Project(root, load_settings(root / PROJECT_FILE, EvaluationSettings))

@@ -25,8 +25,9 @@ class Started:
     kept: list[str]
 
 
-def start_project(root: Path) -> Started:
-    """Write the starter files that `root` lacks. No file of the user's is replaced."""
+def init(project_dir: str | Path = ".") -> Started:
+    """Write the starter files that a folder lacks. No file of the user's is replaced."""
+    root = Path(project_dir)
     _require_folder(root)
     kept = [name for name in _STARTER_FILES if (root / name).exists()]
     written = [name for name in _STARTER_FILES if name not in kept]

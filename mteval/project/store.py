@@ -6,24 +6,26 @@ from pathlib import Path
 
 from mteval.corpus.corpus import Corpus
 from mteval.errors import InputError
+from mteval.gate.run import Run, RunHeader
 from mteval.io.settings import require_known, suggest
-from mteval.project.pairing import pair_by_source
-from mteval.project.project import Project
-from mteval.project.records import Run, RunHeader, read_header, read_run, write_run
+from mteval.project.project import Project, find_project
+from mteval.project.runfile import read_header, read_run, write_run
+
+BASELINE_REQUIRED = "project.baseline-required"
 
 
 @dataclass(frozen=True)
-class Entry:
+class StoredRun:
     path: Path
     header: RunHeader
 
 
 @dataclass(frozen=True)
 class History:
-    entries: Sequence[Entry]
-    """Oldest first."""
-    unreadable: Sequence[str]
-    """A message for each file that is damaged or too new."""
+    entries: Sequence[StoredRun]
+    """In the order in which they were made."""
+    unreadable: dict[Path, str]
+    """Why each file that is damaged or too new cannot be read."""
 
     def only(self, systems: Sequence[str], corpora: Sequence[str]) -> "History":
         """Narrowed to the names given, each of which must have a run."""
@@ -37,54 +39,124 @@ class History:
         ]
         return History(entries, self.unreadable)
 
-    def latest(self, *, complete: bool = False) -> dict[tuple[str, str], Entry]:
+    def latest(self, *, complete: bool = False) -> dict[tuple[str, str], StoredRun]:
         """The newest run of each system and corpus."""
-        entries = (entry for entry in self.entries if entry.header.status == "ok" or not complete)
+        entries = (entry for entry in self.entries if entry.header.complete or not complete)
         return dict(sorted({(e.header.system, e.header.corpus): e for e in entries}.items()))
 
 
-def history_folder(project: Project) -> Path:
-    return project.results / "runs"
+@dataclass(frozen=True)
+class Listing:
+    """What `mteval.history` returns."""
+
+    runs: Sequence[RunHeader]
+    baselines: Sequence[str]
+    """The ids of the pinned runs."""
+    unreadable: Sequence[str]
 
 
-def baseline_path(project: Project, system: str, corpus: str) -> Path:
-    return project.root / "baselines" / system / f"{corpus}.jsonl"
+def history(
+    project_dir: str | Path = ".",
+    *,
+    systems: Sequence[str] = (),
+    corpora: Sequence[str] = (),
+    last: int | None = None,
+) -> Listing:
+    """The stored runs' headers, oldest first."""
+    project = find_project(project_dir)
+    stored, pinned = read_history(project).only(systems, corpora), read_baselines(project)
+    headers = [entry.header for entry in stored.entries[-(last or 0) :]]
+    return Listing(
+        [header.redacted(project.withholds_text(header.corpus)) for header in headers],
+        [entry.header.id for entry in pinned.entries],
+        [*stored.unreadable.values(), *pinned.unreadable.values()],
+    )
 
 
-def history_files(project: Project) -> list[Path]:
-    return sorted(history_folder(project).rglob("[!.]*.jsonl"))
+def promote(
+    project_dir: str | Path = ".",
+    runs: Sequence[str | Path] = (),
+    *,
+    systems: Sequence[str] = (),
+    corpora: Sequence[str] = (),
+    accept_regression: bool = False,
+) -> list[StoredRun]:
+    """Pin all of `runs` as baselines, or none if any is unfit. By default, pin the latest runs."""
+    project = find_project(project_dir)
+    require_names_or_filters(runs, systems, corpora)
+    chosen = [find_run(project, name) for name in runs] or _latest_to_promote(project, systems, corpora)
+    paths = [project.baseline_path(run.header.system, run.header.corpus) for run in chosen]
+    for run, path in zip(chosen, paths, strict=True):
+        _require_fit(run.header, accept_regression)
+        if paths.count(path) > 1:
+            raise InputError(
+                f"Two of these runs are of {run.header.system} on {run.header.corpus}. Give one."
+            )
+    for run, path in zip(chosen, paths, strict=True):
+        write_run(path, run)
+    headers = [run.header.redacted(project.withholds_text(run.header.corpus)) for run in chosen]
+    return list(map(StoredRun, paths, headers))
+
+
+def _latest_to_promote(project: Project, systems: Sequence[str], corpora: Sequence[str]) -> list[Run]:
+    stored = read_history(project).only(systems, corpora)
+    for problem in stored.unreadable.values():
+        raise InputError(f"{problem} It may be the latest run: delete it, or name the runs to promote.")
+    # The history outlives a system or corpus, whose last run must neither be pinned again nor block the rest.
+    latest = [entry for pair, entry in stored.latest().items() if systems or corpora or pair in project.pairs]
+    if not latest:
+        raise InputError("There is no run to promote. Make one with `mteval run`.")
+    return [read_run(entry.path) for entry in latest]
+
+
+def _require_fit(header: RunHeader, accept_regression: bool) -> None:
+    subject = f"The run {header.id}, of {header.system} on {header.corpus},"
+    if not header.complete:
+        raise InputError(f"{subject} failed, so it cannot be a baseline. Run it again, or name another run.")
+    effects = {reason.effect for reason in header.verdict.reasons if reason.kind != BASELINE_REQUIRED}
+    if effects and not accept_regression:
+        fault = (
+            "regressed" if "regressed" in effects else "ended in an error, so it may have regressed unseen"
+        )
+        raise InputError(f"{subject} {fault}. To pin it all the same, add `--accept-regression`.")
+
+
+def require_names_or_filters(names: Sequence[object], systems: Sequence[str], corpora: Sequence[str]) -> None:
+    if names and (systems or corpora):
+        raise InputError("Name runs, or narrow the default with --system and --corpus, but not both.")
 
 
 def read_history(project: Project) -> History:
-    return _read_headers(history_files(project))
+    return _read_headers(project.history_folder.rglob("[!.]*.jsonl"))
 
 
 def read_baselines(project: Project) -> History:
-    return _read_headers((project.root / "baselines").glob("*/[!.]*.jsonl"))
+    return _read_headers(project.baseline_files.values())
 
 
 def _read_headers(paths: Iterable[Path]) -> History:
-    entries, unreadable = {}, []
+    entries, unreadable = {}, {}
     for path in sorted(paths):
         try:
             header = read_header(path)
-            entries[header.id] = Entry(path, header)  # Merged jobs may each bring a copy.
+            entries[header.id] = StoredRun(path, header)  # Merged jobs may each bring a copy.
         except (InputError, OSError) as error:
-            unreadable.append(str(error))
-    return History(sorted(entries.values(), key=lambda e: (e.header.time, e.header.id)), unreadable)
+            unreadable[path] = str(error)
+    return History(sorted(entries.values(), key=lambda e: (e.header.sequence, e.header.id)), unreadable)
 
 
 def store_run(project: Project, run: Run) -> Path:
-    path = history_folder(project) / f"{run.header.id}.jsonl"
+    path = project.history_folder / f"{run.header.id}.jsonl"
     write_run(path, run)
     return path
 
 
-def find_run(project: Project, name: str) -> Run:
+def find_run(project: Project, run: str | Path) -> Run:
     """A run by its file's path, or by its id or enough of the id's start."""
+    name = str(run)
     if name.endswith(".jsonl") and Path(name).is_file():
         return read_run(Path(name))
-    for path in history_folder(project).glob("*.jsonl"):
+    for path in project.history_folder.glob("*.jsonl"):
         if path.stem == name:
             return read_run(path)  # Even a damaged one, so that the error names the cause.
     entries = {e.header.id: e for e in (*read_baselines(project).entries, *read_history(project).entries)}
@@ -97,32 +169,13 @@ def find_run(project: Project, name: str) -> Run:
 
 
 def load_baseline(project: Project, system: str, corpus: str) -> Run | None:
-    path = baseline_path(project, system, corpus)
+    path = project.baseline_path(system, corpus)
     if not path.exists():
         return None
     run = read_run(path)
-    if run.header.status != "ok":
+    if not run.header.complete:
         raise InputError(f"{path} is a failed run, which cannot be a baseline. Promote a complete one.")
     return run
-
-
-def promote(project: Project, runs: Sequence[Run], *, accept_regression: bool = False) -> list[Path]:
-    """Pin every one of `runs`, or none if any is unfit."""
-    paths = [baseline_path(project, run.header.system, run.header.corpus) for run in runs]
-    for run, path in zip(runs, paths, strict=True):
-        if run.header.status != "ok":
-            raise InputError(f"The run {run.header.id} failed, so it cannot be a baseline.")
-        if run.header.verdict == "regressed" and not accept_regression:
-            raise InputError(
-                f"The run {run.header.id} regressed. To pin it all the same, add `--accept-regression`."
-            )
-        if paths.count(path) > 1:
-            raise InputError(
-                f"Two of these runs are of {run.header.system} on {run.header.corpus}. Give one."
-            )
-    for run, path in zip(runs, paths, strict=True):
-        write_run(path, run)
-    return paths
 
 
 def latest_hypotheses(project: Project, system_name: str, corpus: Corpus) -> dict[str, str]:
@@ -133,7 +186,7 @@ def latest_hypotheses(project: Project, system_name: str, corpus: Corpus) -> dic
             f"There is no complete run of `{system_name}` on {corpus.name}. "
             f"Make one with `mteval run --system {system_name} --corpus {corpus.name}`."
         )
-    lines = pair_by_source(corpus.segments, read_run(entry.path).segments)
+    lines = read_run(entry.path).paired_with(corpus.segments)
     return {
         segment.id: line.hypothesis
         for segment, line in zip(corpus.segments, lines, strict=True)

@@ -4,16 +4,16 @@ A study is given as its folder, or by its name in the project of the working fol
 that project's only one. Commands load only what they use, so each workflow imports its own heavy modules.
 """
 
-from collections.abc import Callable, Iterator, Sequence
-from contextlib import AbstractContextManager, contextmanager, nullcontext
+from collections.abc import Sequence
+from contextlib import AbstractContextManager
 from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 import msgspec
 
-from mteval.errors import InputError, RunError
-from mteval.io.progress import Advance, ignore_progress
+from mteval.errors import InputError, withholding
+from mteval.io.progress import Track, untracked
 from mteval.io.settings import convert_settings, read_toml, suggest
 from mteval.reasons import Note
 from mteval.toefl.allocation import make_design, require_feasible, with_control, with_readers
@@ -33,13 +33,6 @@ if TYPE_CHECKING:
     from mteval.toefl.scoring import StudyResult
 
 DEFAULT_READERS = 60
-
-Track = Callable[[str, int], AbstractContextManager[Advance]]
-"""Opens a progress bar, given its label and its total."""
-
-
-def untracked(label: str, total: int) -> AbstractContextManager[Advance]:
-    return nullcontext(ignore_progress)
 
 
 def power(
@@ -188,7 +181,7 @@ def read(
     project = find_project(found.folder)
     reader = _model_reader(project, model, base_url, key_env)
     with open_cache(project.root) as cache:
-        choices = cache.shelf("reader")
+        choices = cache.section("reader")
 
         def answers(label: str, hypotheses: Sequence[str] | None) -> "list[QuestionResult]":
             with (
@@ -238,18 +231,8 @@ def _project_withholds(folder: Path) -> bool:
         return True  # The settings that cannot be read may be the ones that restrict it.
 
 
-@contextmanager
-def _withholding(study: Study, who: str) -> Iterator[None]:
-    """Replace the error of whatever is given a restricted study's text, since it may quote that text."""
-    try:
-        yield
-    except RunError:
-        if not study.settings.withhold_text:
-            raise
-        raise RunError(
-            f"{who} failed. Its message may quote the study {study.name}, so `withhold_text` hides it. "
-            "Add --include-withheld to see it."
-        ) from None
+def _withholding(study: Study, who: str) -> AbstractContextManager[None]:
+    return withholding(study.settings.withhold_text, who, "Add --include-withheld to see it.")
 
 
 def _responses_with_study(

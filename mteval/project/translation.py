@@ -3,86 +3,96 @@
 import time
 from collections import Counter
 from collections.abc import Generator, Iterator, Mapping, Sequence
-from contextlib import closing
-from dataclasses import dataclass, field
-from functools import cached_property
+from contextlib import closing, nullcontext
+from dataclasses import dataclass
 
 from mteval.adapters.base import Batch, Failure, Job
 from mteval.corpus.corpus import Corpus
-from mteval.engines.secrets import redact
+from mteval.corpus.output import Output
+from mteval.engines.secrets import redact, redact_outputs
 from mteval.errors import MtevalError, RunError
-from mteval.io.cache import open_cache
 from mteval.io.progress import Advance, ignore_progress
 from mteval.io.text import MAX_SEGMENT_CHARACTERS, nfc
-from mteval.project.memory import Memory, abandon
+from mteval.metrics.base import Workspace
 from mteval.project.project import Project
+from mteval.project.reuse import SavedOutput, abandon, saved_output
 from mteval.project.systems import System
 
 
 @dataclass(frozen=True)
 class Translation:
-    """Outputs by position in the corpus. With an `error`, only those that had come by then."""
+    """A system's output, and what it took. With an `error`, only what had come by then."""
 
-    outputs: Mapping[int, str | Failure]
-    reused: int = 0
-    seconds: float = 0.0
-    usage: Mapping[str, int] = field(default_factory=dict)
-    error: MtevalError | None = None
+    output: Output
+    translated: int
+    reused: int
+    failed: int
+    seconds: float
+    usage: Mapping[str, int]
+    error: MtevalError | None
+    saved: SavedOutput | None
 
-    @cached_property
-    def failures(self) -> dict[int, Failure]:
-        return {at: output for at, output in sorted(self.outputs.items()) if isinstance(output, Failure)}
-
-    @property
-    def translated(self) -> int:
-        return len(self.outputs) - self.reused - len(self.failures)
+    def complete_output(self) -> Output:
+        if self.error:
+            raise self.error
+        return self.output
 
 
 def translate(
-    project: Project, system: System, corpus: Corpus, wanted: Sequence[int], memory: Memory, advance: Advance
+    workspace: Workspace, system: System, corpus: Corpus, rows: Sequence[int], *, resume: bool = False
 ) -> Translation:
-    outputs: dict[int, str | Failure] = dict(memory.recall(wanted))
-    reused, usage, error = len(outputs), Counter[str](), None
-    bar = _Bar(advance, reused)
-    job = Job(corpus, [at for at in wanted if at not in outputs], project.root, bar.announced)
-    memory.begin()
-    started = time.perf_counter()
+    outputs: dict[int, str | Failure] = {}
+    saved, reused, usage, error, started = None, 0, Counter[str](), None, time.perf_counter()
     try:
-        with closing(checked_batches(system, job)) as batches:
-            for batch in batches:
-                memory.keep(batch.outputs)
-                outputs.update(batch.outputs)
-                usage.update(batch.usage)
-                bar.finished(len(batch.outputs))
+        if saved := saved_output(workspace, system, corpus, resume=resume):
+            outputs = {row: saved.known[row] for row in rows if row in saved.known}
+            saved.begin()
+        reused, started = len(outputs), time.perf_counter()
+        with workspace.track(f"{system.name} on {corpus.name}", len(rows)) as advance:
+            bar = _Bar(advance, reused)
+            job = Job(corpus, [row for row in rows if row not in outputs], workspace.root, bar.announced)
+            with closing(checked_batches(system, job)) as batches:
+                for batch in batches:
+                    if saved:
+                        saved.keep(batch.outputs)
+                    outputs.update(batch.outputs)
+                    usage.update(batch.usage)
+                    bar.finished(len(batch.outputs))
     except MtevalError as failure:
         error = failure
-    return Translation(outputs, reused, time.perf_counter() - started, dict(usage), error)
+    seconds = time.perf_counter() - started
+    failures = {row: each.reason for row, each in sorted(outputs.items()) if isinstance(each, Failure)}
+    error = error or _too_many(failures, len(rows), corpus, system.settings.max_failed)
+    hypotheses = [
+        text if isinstance(text := outputs.get(row), str) else None for row in range(len(corpus.segments))
+    ]
+    output = Output(
+        system.name, hypotheses, {row: "not reached" for row in rows if row not in outputs} | failures
+    )
+    fresh = len(outputs) - reused - len(failures)
+    return Translation(output, fresh, reused, len(failures), seconds, dict(usage), error, saved)
 
 
 def translate_all(
     project: Project, system: System, corpus: Corpus, advance: Advance = ignore_progress
 ) -> list[str]:
     """A translation of every segment, outside any run."""
-    wanted = range(len(corpus.segments))
-    with open_cache(project.root) as cache:
-        abandon(cache, system, corpus)
-        memory = Memory(project, cache, system, corpus, resume=False)
-        translation = translate(project, system, corpus, wanted, memory, advance)
-        memory.finish()
-    if error := translation.error or too_many_failures(translation, corpus, 0):
+    rows = range(len(corpus.segments))
+    with project.workspace(lambda label, total: nullcontext(advance)) as workspace:
+        abandon(workspace, system, corpus)
+        translation = translate(workspace, system, corpus, rows)
+        if translation.saved:
+            translation.saved.finish()
+    if error := translation.error or _too_many(translation.output.failures, len(rows), corpus, 0):
         raise type(error)(f"{system.name}: {error}")
-    return [str(translation.outputs[at]) for at in wanted]
+    return translation.output.texts(rows)
 
 
-def too_many_failures(translation: Translation, corpus: Corpus, allowed: int) -> RunError | None:
-    failures = translation.failures
-    if len(failures) <= allowed and len(failures) < len(translation.outputs):
+def _too_many(failures: Mapping[int, str], total: int, corpus: Corpus, allowed: int) -> RunError | None:
+    if len(failures) <= allowed and len(failures) < total:
         return None
-    examples = "".join(
-        f"\n  segment {corpus.segments[at].id}: {failures[at].reason}" for at in [*failures][:5]
-    )
-    count = f"{len(failures):,} of {len(translation.outputs):,}"
-    return RunError(f"{count} segments failed; `max_failed` is {allowed}.{examples}")
+    examples = "".join(f"\n  segment {corpus.segments[row].id}: {failures[row]}" for row in [*failures][:5])
+    return RunError(f"{len(failures):,} of {total:,} segments failed; `max_failed` is {allowed}.{examples}")
 
 
 def checked_batches(system: System, job: Job) -> Generator[Batch]:
@@ -95,9 +105,11 @@ def checked_batches(system: System, job: Job) -> Generator[Batch]:
             if not batch.outputs.keys() <= missing:
                 raise RunError("The adapter returned a segment twice, or one that was not asked for.")
             missing.difference_update(batch.outputs)
-            yield Batch({at: _clean(output) for at, output in batch.outputs.items()}, batch.usage)
-    except MtevalError:
-        raise
+            yield Batch(
+                _without_secrets({at: _clean(output) for at, output in batch.outputs.items()}), batch.usage
+            )
+    except MtevalError as error:
+        raise type(error)(redact(str(error))) from None
     except Exception as error:  # One system's failure must not stop the others.
         raise RunError(redact(f"The adapter raised {type(error).__name__}: {error}")) from None
     finally:
@@ -109,12 +121,17 @@ def checked_batches(system: System, job: Job) -> Generator[Batch]:
 
 def _clean(output: str | Failure) -> str | Failure:
     if isinstance(output, Failure):
-        return Failure(output.reason.encode(errors="replace").decode())
+        return Failure(redact(output.reason.encode(errors="replace").decode()))
     if len(output) > MAX_SEGMENT_CHARACTERS:
         return Failure(f"the output is longer than the limit of {MAX_SEGMENT_CHARACTERS:,} characters")
     if output.encode(errors="replace").decode() != output:
         return Failure("the output is not valid Unicode")
     return nfc(output)
+
+
+def _without_secrets(outputs: dict[int, str | Failure]) -> dict[int, str | Failure]:
+    texts = {at: output for at, output in outputs.items() if isinstance(output, str)}
+    return outputs | dict(zip(texts, redact_outputs(list(texts.values())), strict=True))
 
 
 class _Bar:

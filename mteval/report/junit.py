@@ -6,20 +6,22 @@ from collections.abc import Sequence
 
 from junitparser import Error, Failure, JUnitXml, Skipped, TestCase, TestSuite
 
-from mteval.report.ci import Check, visible
+from mteval.report.explanation import Explanation, visible
 
-_OUTCOMES = {"regressed": Failure, "failed": Error, "ungated": Skipped}
+_OUTCOMES = {"regressed": Failure, "error": Error, "ungated": Skipped}
 _LONGEST_MESSAGE = 1000
 
 
-def junit_xml(checks: Sequence[Check]) -> bytes:
-    """One test case for each check. A run that was not gated is skipped, never passed."""
+def junit_xml(results: Sequence[Explanation]) -> bytes:
+    """One test case for each verdict. A run that was not gated is skipped, never passed."""
     suite = TestSuite("mteval")
     seen: Counter[str] = Counter()
-    for check in checks:
+    for result in results:
         # GitLab counts only the first of two tests with one name.
-        seen[key := f"{check.suite}\n{check.name}"] += 1
-        suite.add_testcase(_test_case(check, check.name if seen[key] == 1 else f"{check.name} ({seen[key]})"))
+        seen[key := f"{result.suite}\n{result.name}"] += 1
+        suite.add_testcase(
+            _test_case(result, result.name if seen[key] == 1 else f"{result.name} ({seen[key]})")
+        )
     document = JUnitXml("mteval")
     document.add_testsuite(suite)
     document.update_statistics()  # type: ignore[no-untyped-call]
@@ -28,18 +30,16 @@ def junit_xml(checks: Sequence[Check]) -> bytes:
     return content.getvalue()
 
 
-def _test_case(check: Check, name: str) -> TestCase:
+def _test_case(result: Explanation, name: str) -> TestCase:
     # Jenkins splits the class name at its last dot.
     case = TestCase(
-        visible(name), f"mteval.{visible(check.suite).replace('.', '_')}", round(check.seconds, 3)
+        visible(name), f"mteval.{visible(result.suite).replace('.', '_')}", round(result.seconds, 3)
     )
-    explained = check.explanation.lines() if check.explanation else []
-    text = visible("\n".join([*explained, check.summary]))
-    if check.status == "pass":
+    text = visible("\n".join([*result.lines(), result.summary]))
+    if result.status == "pass":
         case.system_out = text
         return case
-    reasons = check.explanation.reasons if check.explanation else ()
-    outcome = _OUTCOMES[check.status](visible(" ".join(reasons) or check.summary)[:_LONGEST_MESSAGE])
+    outcome = _OUTCOMES[result.status](visible(" ".join(result.reasons) or result.summary)[:_LONGEST_MESSAGE])
     outcome.text = text
     case.result = [outcome]
     return case

@@ -4,22 +4,22 @@ import re
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 
-from mteval.gate.explanation import Example
-from mteval.gate.tables import comparison_tables
-from mteval.report.ci import SEVERITY, Check, by_severity, visible
+from mteval.report.explanation import Example, Explanation, by_severity, visible
+from mteval.report.tables import comparison_tables
+from mteval.report.wording import tally
 
 STEP_SUMMARY_BYTES = 2**20
 """GitHub drops the whole summary of a step that writes more."""
 
 _TRIMMED = "\n\n*The rest is left out to fit the size limit; the log has all of it.*\n"
-_STATUS = {"failed": "**FAILED**", "regressed": "**REGRESSED**", "ungated": "ungated", "pass": "pass"}
+_STATUS = {"error": "**ERROR**", "regressed": "**REGRESSED**", "ungated": "ungated", "pass": "pass"}
 # Markup anywhere, what GitHub would link, and what would start a list.
 _MARKUP = re.compile(r"[\\`*_\[\]<>|~&$#@]|:(?=\S)|(?<=www)\.|^[-+](?!\d)|^\d{1,9}[.)](?= |$)", re.IGNORECASE)
 
 
-def summary_markdown(checks: Sequence[Check], limit: int = STEP_SUMMARY_BYTES) -> str:
+def summary_markdown(results: Sequence[Explanation], limit: int = STEP_SUMMARY_BYTES) -> str:
     """The verdicts, then why, then the figures. Past `limit` bytes, whole blocks are dropped from the end."""
-    blocks = [block.encode() for block in _blocks(by_severity(checks))]
+    blocks = [block.encode() for block in _blocks(by_severity(results))]
     if sum(map(len, blocks)) <= limit:
         return b"".join(blocks).decode()
     room, kept = limit - len(_TRIMMED), []
@@ -30,26 +30,23 @@ def summary_markdown(checks: Sequence[Check], limit: int = STEP_SUMMARY_BYTES) -
     return b"".join(kept).decode() + _TRIMMED if kept else ""
 
 
-def _blocks(checks: Sequence[Check]) -> Iterator[str]:
-    counts = Counter(check.status for check in checks)
-    tally = ", ".join(f"{counts[s]} {'passed' if s == 'pass' else s}" for s in SEVERITY if counts[s])
-    yield f"## mteval: {tally or 'nothing was checked'}\n\n"
+def _blocks(results: Sequence[Explanation]) -> Iterator[str]:
+    counts = Counter(result.status for result in results)
+    yield f"## mteval: {tally(counts) or 'nothing was checked'}\n\n"
     yield _header(("verdict", "check", "result"))
-    for check in checks:
-        yield _row((_STATUS[check.status], _title(check), _text(check.summary[:1000])))
-    for check in checks:
-        yield from _explanation(check)
-    for check in checks:
-        yield from _figures(check)
+    for result in results:
+        yield _row((_STATUS[result.status], _title(result), _text(result.summary[:1000])))
+    for result in results:
+        yield from _grounds(result)
+    for result in results:
+        yield from _figures(result)
 
 
-def _explanation(check: Check) -> Iterator[str]:
-    reasons, notes = (check.explanation.reasons, check.explanation.notes) if check.explanation else ((), ())
-    points = [*reasons, *notes]
-    if points:
-        yield f"\n### {_STATUS[check.status]}: {_title(check)}\n\n"
+def _grounds(result: Explanation) -> Iterator[str]:
+    if points := [*result.reasons, *result.notes]:
+        yield f"\n### {_STATUS[result.status]}: {_title(result)}\n\n"
         yield from (f"- {_text(point)}\n" for point in points)
-    yield from map(_example, check.explanation.examples if check.explanation else ())
+    yield from map(_example, result.examples)
 
 
 def _example(example: Example) -> str:
@@ -58,19 +55,19 @@ def _example(example: Example) -> str:
     return f"\n{_text(example.title)}\n" + (f"\n{fence}text\n{body}\n{fence}\n" if body else "")
 
 
-def _figures(check: Check) -> Iterator[str]:
-    if check.comparison:
+def _figures(result: Explanation) -> Iterator[str]:
+    if result.comparison:
         tables = (
             f"\n{table.subject.capitalize()}:\n\n"
             + _header(map(_text, table.columns))
             + "".join(_row(map(_text, row)) for row in table.rows)
-            for table in comparison_tables(check.comparison)
+            for table in comparison_tables(result.comparison)
         )
-        yield f"\n#### Figures for {_title(check)}\n{''.join(tables)}"
+        yield f"\n#### Figures for {_title(result)}\n{''.join(tables)}"
 
 
-def _title(check: Check) -> str:
-    return _text(f"{check.name} ({check.suite})")
+def _title(result: Explanation) -> str:
+    return _text(f"{result.name} ({result.suite})")
 
 
 def _header(columns: Iterable[str]) -> str:

@@ -2,56 +2,97 @@
 
 import base64
 import hashlib
+from collections import Counter
 from collections.abc import Sequence
+from dataclasses import dataclass
 from importlib.resources import files
-from pathlib import Path
+from typing import TYPE_CHECKING
 
-from mteval.gate.wording import counted, decimals, p_text
-from mteval.io.files import write_atomically
+from mteval.corpus.languages import UNSPACED
+from mteval.gate.comparison import Comparison, Slice
+from mteval.gate.run import Run, RunHeader
 from mteval.io.templates import render
-from mteval.project.project import Project
-from mteval.project.records import Run
-from mteval.project.store import History, read_history
-from mteval.report.axes import Axis
-from mteval.report.checks import score_text, shared_notes, status_of
-from mteval.report.ci import SEVERITY, visible
-from mteval.report.materials import Material, load_materials
-from mteval.report.rulers import plot_of, rulers_of
+from mteval.report.charts import Axis, axis_around, plot_of, rulers_of, trends_of
+from mteval.report.explanation import SEVERITY, Explanation, explain, shared_notes, visible
+from mteval.report.gate import decimals, p_text
+from mteval.report.project import score_text
 from mteval.report.segments import data_elements
+from mteval.report.tables import TextTable, comparison_tables
 from mteval.report.toeic import caveats, points
-from mteval.report.trends import trends_of
-from mteval.report.verdicts import headline, verdicts_of
+from mteval.report.wording import counted, sentence, tally
 
-_FUNCTIONS = {f.__name__: f for f in (caveats, counted, decimals, p_text, plot_of, points, score_text)}
+if TYPE_CHECKING:  # It loads scipy, which a project without a study should not.
+    from mteval.toefl.scoring import StudyResult
+
+_FUNCTIONS = (caveats, counted, decimals, p_text, plot_of, points, score_text, sentence)
 
 
-def write_report(project: Project, runs: Sequence[Run], path: Path) -> None:
-    """The verdicts are those that `runs` store. Today's project adds learners, readers and references."""
-    materials = load_materials(project, runs)
+@dataclass(frozen=True)
+class StudySection:
+    """A reading study. People's answers arrive between runs, so they are scored with each report."""
+
+    name: str
+    runs: Sequence[Run]
+    people: "StudyResult | None" = None
+    problem: str | None = None
+    """Why it cannot be scored."""
+
+
+@dataclass(frozen=True)
+class _Figure:
+    """A table of the gate's. One by tag or length has a slice for each row, and an axis for each metric."""
+
+    table: TextTable
+    slices: Sequence[Slice]
+    axes: dict[str, Axis]
+
+
+@dataclass(frozen=True)
+class _Card:
+    header: RunHeader
+    explanation: Explanation
+    figures: Sequence[_Figure]
+    by_character: bool
+    has_segments: bool
+
+
+def report_html(runs: Sequence[Run], history: Sequence[RunHeader], studies: Sequence[StudySection]) -> bytes:
+    """`runs` are the ones reported on, and `history`, oldest first, gives their trends."""
+    runs = sorted((run.redacted() for run in runs), key=lambda run: run.header.corpus)
+    cards = sorted(map(_card, runs), key=lambda card: SEVERITY.index(card.explanation.status))
     folder = files("mteval.report") / "templates"
     script = "".join((folder / name).read_text("utf-8") for name in ("differences.js", "table.js")).encode()
-    page = _page(materials, read_history(project), script)
-    # The data comes last, so that the verdict shows while a large test set is still loading.
-    parts = [visible(page).encode(), *data_elements(materials), b"<script>", script, b"</script>\n"]
-    write_atomically(path, b"".join(parts))
-
-
-def _page(materials: Sequence[Material], history: History, script: bytes) -> str:
-    verdicts, headers = verdicts_of(materials), [entry.header for entry in history.entries]
-    trends = [trend for material in materials for trend in trends_of(material, headers)]
-    return render(
+    page = render(
         "page.html",
         "mteval.report",
         script_digest=base64.b64encode(hashlib.sha256(script).digest()).decode(),
-        headline=headline(verdicts),
-        verdicts=verdicts,
-        notes=shared_notes([verdict.check for verdict in verdicts]),
-        metrics=list(dict.fromkeys(name for verdict in verdicts for name in verdict.header.scores)),
-        unreadable=history.unreadable,
-        materials=materials,
-        rulers=[(material, ruler) for material in materials for ruler in rulers_of(material)],
-        studies=[m for m in materials if m.is_study or any(run.header.reading for run in m.runs)],
-        trends=sorted(trends, key=lambda trend: SEVERITY.index(status_of(trend.headers[-1]))),
+        headline=tally(Counter(card.explanation.status for card in cards)),
+        cards=cards,
+        notes=shared_notes([card.explanation for card in cards]),
+        metrics=list(dict.fromkeys(name for card in cards for name in card.header.scores)),
+        withheld=sorted({run.header.corpus for run in runs if run.header.withhold_text and run.segments}),
+        rulers=rulers_of([run.header for run in runs]),
+        studies=studies,
+        trends=trends_of([card.header for card in cards], history),
         percent=Axis(0, 100),
-        **_FUNCTIONS,
+        **{function.__name__: function for function in _FUNCTIONS},
     )
+    # The data comes last, so that the verdict shows while a large test set is still loading.
+    return b"".join([visible(page).encode(), *data_elements(runs), b"<script>", script, b"</script>\n"])
+
+
+def _card(run: Run) -> _Card:
+    comparison, target = run.header.verdict.comparison, run.header.pair.partition("-")[2]
+    figures = _figures(comparison) if comparison else []
+    return _Card(run.header, explain(run), figures, target in UNSPACED, bool(run.segments))
+
+
+def _figures(comparison: Comparison) -> list[_Figure]:
+    slices = {"tag": comparison.by_tag, "length": comparison.by_length}
+    axes = {name: _change_axis(comparison, name) for name in comparison.metrics}
+    return [_Figure(table, slices.get(table.columns[0], ()), axes) for table in comparison_tables(comparison)]
+
+
+def _change_axis(comparison: Comparison, metric: str) -> Axis:
+    changes = [part.metrics[metric] for part in (*comparison.by_tag, *comparison.by_length)]
+    return axis_around([0, *(end for c in changes for end in (c.low, c.delta, c.high) if end is not None)])

@@ -6,21 +6,19 @@ from html import escape
 import msgspec
 
 from mteval.corpus.languages import UNSPACED
-from mteval.project.pairing import pair_by_source
-from mteval.project.records import Run, SegmentResult
-from mteval.report.materials import Material
+from mteval.gate.run import Run, SegmentResult
 
 
-def data_elements(materials: Sequence[Material]) -> Iterator[bytes]:
+def data_elements(runs: Sequence[Run]) -> Iterator[bytes]:
     """A `script` element for each run, and one for each version of a test set, which its runs share."""
-    for material in materials:
-        written = set()
-        for run in (run for run in material.runs if run.segments):
-            test_set = f"set/{material.name}/{run.header.fingerprint}"
-            if test_set not in written:
-                written.add(test_set)
-                yield _element(test_set, _test_set(material, run.segments))
-            yield _element(f"run/{run.header.id}", {"set": test_set, **_output(run, material.withheld)})
+    written = set()
+    for run in (run for run in runs if run.segments):
+        header, referenced = run.header, any(line.references for line in run.segments)
+        test_set = f"set/{header.corpus}/{header.fingerprint}/{header.withhold_text:d}{referenced:d}"
+        if test_set not in written:
+            written.add(test_set)
+            yield _element(test_set, _test_set(run))
+        yield _element(f"run/{header.id}", {"set": test_set, **_output(run)})
 
 
 def _element(name: str, columns: dict[str, object]) -> bytes:
@@ -29,24 +27,21 @@ def _element(name: str, columns: dict[str, object]) -> bytes:
     return b'<script type="application/json" id="%b">%b</script>\n' % (escape(name).encode(), content)
 
 
-def _test_set(material: Material, lines: Sequence[SegmentResult]) -> dict[str, object]:
-    ids = [line.segment for line in lines]
-    if material.withheld:
+def _test_set(run: Run) -> dict[str, object]:
+    ids, lines = [line.segment for line in run.segments], run.segments
+    if run.header.withhold_text:
         return {"ids": ids}
-    today = material.corpus.segments if material.corpus else ()
-    pairs = zip(today, pair_by_source(today, lines), strict=True)
-    references = {line.segment: segment.references for segment, line in pairs if line}
     return {
         "ids": ids,
         "sources": [line.source for line in lines],
-        "references": [references.get(name, ()) for name in ids],
+        "references": [line.references for line in lines],
     }
 
 
-def _output(run: Run, withheld: bool) -> dict[str, object]:
-    lines, comparison = run.segments, run.header.comparison
+def _output(run: Run) -> dict[str, object]:
+    lines, comparison = run.segments, run.header.verdict.comparison
     source, _, target = run.header.pair.partition("-")
-    names = [*run.header.scores, *(["toeic"] if run.header.toeic else [])]
+    names = dict.fromkeys([*run.header.scores, *(name for line in lines for name in line.scores)])
     columns: dict[str, object] = {
         "languages": [source, target],
         "byCharacter": target in UNSPACED,
@@ -64,7 +59,7 @@ def _output(run: Run, withheld: bool) -> dict[str, object]:
             for name in names
         ],
     }
-    if not withheld:
+    if not run.header.withhold_text:
         columns["hypotheses"] = [
             line.failure if line.hypothesis is None else line.hypothesis for line in lines
         ]

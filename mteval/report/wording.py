@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Mapping, Sequence
 from importlib import import_module
+from typing import Any
 
 from mteval.reasons import Reason
 
@@ -23,6 +24,12 @@ def sentence(reason: Reason) -> str:
 
 def counted(count: int, noun: str) -> str:
     return f"{count:,} {noun}{'' if count == 1 else 's'}"
+
+
+def tally(counts: Mapping[Any, int]) -> str:
+    """Counts by status, as in `1 error, 2 regressed, 6 passed`."""
+    words = {"pass": "passed", "error": "error" if counts.get("error") == 1 else "errors"}
+    return ", ".join(f"{count} {words.get(status, status)}" for status, count in counts.items())
 
 
 def listed(ids: Sequence[str], most: int = 20) -> str:

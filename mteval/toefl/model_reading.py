@@ -167,15 +167,6 @@ def difference(a: Sequence[QuestionResult], b: Sequence[QuestionResult]) -> Pair
     return PairedDifference(100 * delta, 100 * max(delta - margin, -1.0), 100 * min(delta + margin, 1.0))
 
 
-def describe(reading: ModelReading) -> str:
-    """One phrase for a log or a report."""
-    caveat = "" if reading.gain.low > 0 else "; not clearly better with the passage"
-    return (
-        f"model-read accuracy {reading.accuracy:.1f}% ({reading.low:.1f} to {reading.high:.1f}), "
-        f"{reading.no_passage:.1f}% with no passage{caveat}; read by {reading.reader}"
-    )
-
-
 def compare_readings(
     reader: Reader,
     study: Study,

@@ -21,7 +21,7 @@ from importlib import import_module
 from importlib.util import find_spec
 from pathlib import Path
 
-MODULES = {"mteval": "mteval.api.scoring"}
+MODULES = {"mteval": "mteval.metrics.scoring"}
 
 
 @dataclass(frozen=True)

@@ -14,12 +14,12 @@ from itertools import cycle
 from pathlib import Path
 
 from msgspec.structs import replace
+from mteval.project.records import Run, digest, read_run
 from playwright.sync_api import sync_playwright
 
 from mteval.corpus.corpus import load_corpus
 from mteval.io.sheets import write_table
 from mteval.project.project import find_project
-from mteval.project.records import Run, digest, read_run
 from mteval.project.store import history_folder, read_history, store_run
 from mteval.report.page import write_report
 

@@ -3,8 +3,8 @@ import unicodedata
 import pytest
 import sacrebleu
 
-from mteval.api.comparing import compare
 from mteval.errors import InputError
+from mteval.project.comparing import compare
 
 GOOD = [f"The bus for stop {n} leaves from the east gate." for n in range(40)]
 WORSE = [f"A coach to stop {n} goes out at the eastern door." for n in range(40)]

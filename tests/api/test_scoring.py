@@ -3,8 +3,8 @@ import unicodedata
 import numpy as np
 import pytest
 
-from mteval.api.scoring import score, score_systems
 from mteval.errors import InputError
+from mteval.metrics.scoring import score, score_systems
 
 TEN_WORDS = "a b c d e f g h i j"
 

@@ -5,10 +5,10 @@ import csv
 import pytest
 import sacrebleu
 
-from mteval.api.scoring import score_systems
 from mteval.corpus.languages import Pair
 from mteval.corpus.wmt import read_wmt
 from mteval.io.text import read_lines
+from mteval.metrics.scoring import score_systems
 
 
 def published(folder, metric):

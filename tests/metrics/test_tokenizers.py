@@ -7,12 +7,12 @@ import sentencepiece
 from hypothesis import example, given, settings
 from hypothesis import strategies as st
 
-from mteval.api.scoring import score
 from mteval.corpus.corpus import Segment
 from mteval.corpus.languages import Pair
 from mteval.engines import mecab
 from mteval.errors import InputError
 from mteval.metrics.registry import build_metrics
+from mteval.metrics.scoring import score
 from mteval.metrics.settings import MetricSettings
 from mteval.metrics.tokenizers import words
 

@@ -11,7 +11,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from mteval.errors import InputError
-from mteval.project.records import read_run
+from mteval.project.runfile import read_run
 from tests.files import FORMATS
 
 FIXTURE = FORMATS / "run-1.jsonl"

@@ -7,8 +7,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from mteval.project.project import find_project
-from mteval.project.records import read_run
-from mteval.report.axes import axis_around
+from mteval.project.runfile import read_run
+from mteval.report.charts import axis_around
 from mteval.report.page import write_report
 from tests.report.page_project import REFERENCES, released, with_lines
 

@@ -4,8 +4,8 @@ import shutil
 
 import pytest
 
-from mteval.api.frames import runs_frame, segments_frame
 from mteval.io.tables import read_table
+from mteval.project.exports import runs_frame, segments_frame
 from tests.report.page_project import REFERENCES, released, with_lines
 
 

@@ -1,1 +1,0 @@
-"""The Python API: the plain-file commands, on lists of strings."""

@@ -1,0 +1,103 @@
+"""Lines that loop. All lines are searched at once, with one sort and no backtracking.
+
+Lengths are in UTF-8 bytes, in which a Japanese character weighs about as much as its English.
+"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from mteval.checks.base import Lines
+
+_WINDOW = 8
+_LINES_AT_ONCE = 512
+_SCRAMBLE = np.uint64(0x9E3779B97F4A7C15)
+
+
+@dataclass(frozen=True)
+class _Repeats:
+    """Each is (lines,)."""
+
+    loop: np.ndarray
+    """The bytes that the line's longest loop adds after its first turn; 0 without a loop."""
+    echoed: np.ndarray
+    """The bytes that were already said earlier in the line, in a loop or not."""
+    fresh: np.ndarray
+    """The share of the line that is not echoed."""
+
+
+def repeated_lines(lines: Lines) -> list[int]:
+    """The positions of the lines that repeat themselves far more than their source and references do."""
+    found, segments = _repeats(lines.hypotheses), lines.segments
+    suspects = np.flatnonzero((found.loop > 0) | ((found.echoed >= 40) & (found.fresh <= 0.6)))
+    if not len(suspects):
+        return []
+    models = [(segments[row].source, *segments[row].references) for row in suspects.tolist()]
+    usual = _repeats([text for texts in models for text in texts])
+    starts = np.cumsum([0, *map(len, models[:-1])])
+    usual_loop, usual_fresh = (
+        np.maximum.reduceat(usual.loop, starts),
+        np.minimum.reduceat(usual.fresh, starts),
+    )
+    freshness = found.fresh[suspects] / usual_fresh
+    # A reference may say something twice in slightly different words, which is no loop but is no fresher.
+    excused = (freshness > 0.8) & (usual_fresh <= 0.8) & (2 * found.loop >= found.echoed)[suspects]
+    looping = (found.loop[suspects] > 3 * usual_loop) & ~excused
+    return [int(row) for row in suspects[looping | (freshness <= 0.6)]]
+
+
+def _repeats(lines: Sequence[str]) -> _Repeats:
+    loop, echoed, lengths = np.zeros((3, len(lines)), int)
+    for start in range(0, len(lines), _LINES_AT_ONCE):
+        rows = slice(start, start + _LINES_AT_ONCE)
+        encoded = [line.encode(errors="replace").lower() for line in lines[rows]]
+        lengths[rows] = list(map(len, encoded))
+        loop[rows], echoed[rows] = _measure(encoded, lengths[rows])
+    return _Repeats(loop, echoed, 1 - echoed / np.maximum(lengths, 1))
+
+
+def _measure(lines: Sequence[bytes], lengths: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    line, position, period = _recurrences(lines, lengths)
+    echoed = np.bincount(line, minlength=len(lines))
+    # Neighbouring windows that recur at one distance make up one match.
+    starts = np.flatnonzero((np.diff(position, prepend=-2) != 1) | (np.diff(period, prepend=0) != 0))
+    matched = np.diff(starts, append=len(position)) + _WINDOW - 1
+    line, period = line[starts], period[starts]
+    loops = _is_loop(matched, period, lengths[line])
+    longest = np.zeros(len(lines), int)
+    np.maximum.at(longest, line[loops], matched[loops])
+    return longest, echoed
+
+
+def _recurrences(lines: Sequence[bytes], lengths: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """Each window that came earlier in its line, in order: its line, position and distance back."""
+    size = int(lengths.sum())
+    windows = np.ndarray(size, np.uint64, b"".join(lines) + bytes(_WINDOW), strides=1)
+    line_of = np.repeat(np.arange(len(lines), dtype=np.uint64), lengths)
+    # With a hash of window and line above the position, sorting puts each window next to its last occurrence.
+    shift = size.bit_length()
+    keys = windows * _SCRAMBLE
+    keys ^= keys >> 29
+    keys += line_of
+    keys *= _SCRAMBLE
+    keys &= np.uint64(2**64 - 2**shift)
+    keys |= np.arange(size, dtype=np.uint64)
+    keys.sort()
+    twins = np.flatnonzero((keys[1:] ^ keys[:-1]) < 2**shift)
+    earlier, later = ((keys[twins + step] & (2**shift - 1)).astype(int) for step in (0, 1))
+    line = line_of[later].astype(int)
+    inside = (line_of[earlier] == line_of[later]) & (later + _WINDOW <= np.cumsum(lengths)[line])
+    order = np.flatnonzero(inside)[np.argsort(later[inside])]
+    return line[order], later[order], (later - earlier)[order]
+
+
+def _is_loop(matched: np.ndarray, period: np.ndarray, length: np.ndarray) -> np.ndarray:
+    """Whether a match of `matched` bytes, `period` bytes after its original, is more than emphasis."""
+    separator = 2  # The last turn has no comma and space after it.
+    turns = 1 + (matched + separator) // period
+    whole_line = matched + period + separator >= length
+    phrase = (turns >= 2) & ((matched >= 30) | whole_line)
+    word = ((turns >= 3) & (matched >= 18)) | ((turns >= 4) & (matched >= 12))
+    # People draw out a sound or a row of marks.
+    return np.asarray(np.where(period <= 2, matched * period >= 24, phrase | word))

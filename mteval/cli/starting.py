@@ -1,0 +1,70 @@
+"""The commands that make a project: `init` and `demo`."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+import mteval
+from mteval.cli.console import print_json, progress, say
+from mteval.cli.options import Json
+
+_NEXT_STEPS = """
+Next:
+  1. Add a test set and a system, as the two .example files show, and try them: mteval check
+  2. Evaluate the release and pin it: mteval run && mteval promote
+  3. Commit everything, baselines/ included. GitHub reads .github/ only at the repository's root.
+  4. Set the repository variable MTEVAL_SOURCE to the git URL from which the workflow installs mteval."""
+
+
+def init(
+    folder: Annotated[Path, typer.Argument(metavar="[DIR]", help="The project's root.")] = Path(),
+    as_json: Json = False,
+) -> None:
+    """Start a project, with a nightly GitHub Actions workflow. Existing files are kept."""
+    started = mteval.init(folder)
+    if as_json:
+        print_json({"root": folder.absolute(), "written": started.written, "kept": started.kept})
+        return
+    say(
+        "\n".join(
+            [*(f"Wrote {name}" for name in started.written), *(f"Kept {name}" for name in started.kept)]
+        )
+    )
+    say(_NEXT_STEPS)
+
+
+def demo(
+    folder: Annotated[Path, typer.Argument(metavar="[DIR]", help="A new or empty folder.")] = Path(
+        "mteval-demo"
+    ),
+    as_json: Json = False,
+) -> None:
+    """Copy out the example project, run both workflows and the gate, and catch a planted regression."""
+    from mteval.cli.log import print_headers, print_runs
+    from mteval.cli.toefl import print_study
+    from mteval.project.demo import run_demo
+    from mteval.report.records import header_json
+    from mteval.report.toefl import study_json
+
+    shown = run_demo(folder, progress)
+    if as_json:
+        runs = [header_json(run.header) for run in [*shown.release, *shown.tonight]]
+        print_json(
+            {
+                "root": shown.root,
+                "runs": runs,
+                "study": shown.study and study_json(shown.study),
+                "report": shown.report,
+            }
+        )
+        return
+    say(f"The example is in {folder}. Its texts are model-written, and its people are simulated.\n")
+    say("1. The release: each system is scored, and marked alongside the learners.\n")
+    print_headers([run.header for run in shown.release])
+    if shown.study:
+        say("2. The reading study: how much do readers understand of each translation?\n")
+        print_study(shown.study)
+    say("\n3. The gate: the next version of `nightly` has faults planted in it. In CI this would exit 1.\n")
+    print_runs(shown.tonight, as_json=False)
+    say(f"Report: {shown.report}")

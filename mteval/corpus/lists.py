@@ -1,0 +1,72 @@
+"""The checks on what a caller of the Python API passes. A wrong shape must never be scored."""
+
+import re
+from collections.abc import Iterable, Mapping, Sequence, Set
+
+from mteval.corpus.corpus import Segment, present_references
+from mteval.errors import InputError
+from mteval.io.text import nfc, require_within_limits
+
+_REFERENCE_SHAPE = 'one list of references per segment, as in [["ref A of 1", "ref B of 1"], ["ref A of 2"]]'
+_SURROGATE = re.compile("[\ud800-\udfff]")
+
+
+def checked_segments(
+    references: Sequence[Sequence[str | None]], sources: Sequence[str] | None = None
+) -> list[Segment]:
+    """Segments with the ids 1, 2, 3 ..., in NFC. A blank or `None` reference is an absent one."""
+    rows = _items(references, "references", _REFERENCE_SHAPE)
+    if not rows:
+        raise InputError(f"`references` is empty. Give {_REFERENCE_SHAPE}.")
+    texts = [""] * len(rows) if sources is None else _one_each(sources, len(rows), "sources")
+    return [
+        Segment(str(position + 1), source, _references(row, position))
+        for position, (source, row) in enumerate(zip(texts, rows, strict=True))
+    ]
+
+
+def checked_hypotheses(
+    hypotheses: Sequence[str], segments: Sequence[Segment], what: str = "hypotheses"
+) -> list[str]:
+    """One string per segment, in NFC. `what` is the argument's name, for the messages."""
+    return _one_each(hypotheses, len(segments), what)
+
+
+def _one_each(texts: object, count: int, what: str) -> list[str]:
+    checked = _texts(_items(texts, what, "a list with one string per segment"), what)
+    if len(checked) != count:
+        raise InputError(
+            f"`{what}` has {len(checked)} items but the test set has {count} segments. "
+            "Give one string per segment, and an empty one for empty output. "
+            f"`references` must hold {_REFERENCE_SHAPE}, not one list per reference file as in "
+            "sacrebleu; `list(zip(*streams))` converts those."
+        )
+    return checked
+
+
+def _references(row: object, position: int) -> tuple[str, ...]:
+    what = f"references[{position}]"
+    items = ["" if item is None else item for item in _items(row, what, _REFERENCE_SHAPE)]
+    return present_references(_texts(items, what))
+
+
+def _items(value: object, what: str, shape: str) -> Sequence[object]:
+    if isinstance(value, list | tuple):
+        return value
+    if isinstance(value, str | bytes | Mapping | Set) or not isinstance(value, Iterable):
+        raise InputError(f"`{what}` is of type {type(value).__name__}. Give {shape}.")
+    return list(value)
+
+
+def _texts(items: Sequence[object], what: str) -> list[str]:
+    texts = []
+    for position, item in enumerate(items):
+        if not isinstance(item, str):
+            raise InputError(f"`{what}[{position}]` is of type {type(item).__name__}. Give a string.")
+        if not item.isascii():
+            if _SURROGATE.search(item):
+                raise InputError(f"`{what}[{position}]` holds a lone surrogate. Check how it was decoded.")
+            item = nfc(item.removeprefix("\ufeff"))
+        texts.append(item)
+    require_within_limits(texts, f"`{what}`", "segment")
+    return texts

@@ -1,0 +1,90 @@
+"""From an output to all that can be said of it alone: scores, findings and placement."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+
+from mteval.checks.registry import Found, check_output
+from mteval.corpus.corpus import Corpus
+from mteval.corpus.output import Output
+from mteval.engines.secrets import redact
+from mteval.errors import InputError, MtevalError
+from mteval.gate.settings import EvaluationSettings, GateSettings
+from mteval.io.settings import suggest
+from mteval.metrics.base import Context, Measurement, Metric, Workspace
+from mteval.metrics.registry import build_metrics, unreferenced_notes, wanted_rows
+from mteval.metrics.settings import CORPUS_METRICS
+from mteval.reasons import Note
+
+
+@dataclass(frozen=True)
+class Evaluation:
+    evaluator: "Evaluator"
+    output: Output
+    measurements: Mapping[str, Measurement]
+    """By the metric's name."""
+    found: Found
+    notes: Sequence[Note]
+
+
+class Evaluator:
+    """A corpus made ready for any system's output: its references are indexed, and its scale is loaded."""
+
+    def __init__(
+        self, corpus: Corpus, settings: EvaluationSettings, workspace: Workspace | None = None
+    ) -> None:
+        self.corpus = corpus
+        project = None if corpus.plain else settings
+        context = Context(corpus, corpus.segments, settings.metrics, workspace or Workspace(), project)
+        self.metrics = build_metrics(context)
+        self.rows = wanted_rows(self.metrics, len(corpus.segments))
+        self.segments = [corpus.segments[row] for row in self.rows]
+        """The segments that systems translate, which are the corpus's `rows`."""
+        self.notes = [*unreferenced_notes(self.segments), *(note for m in self.metrics for note in m.notes)]
+        _require_known_metrics(settings)
+
+    @property
+    def compared(self) -> list[Metric]:
+        return [metric for metric in self.metrics if not metric.advisory]
+
+    def gated(self, settings: GateSettings) -> list[str]:
+        """The names of the metrics that can fail the gate: at least one."""
+        if names := [metric.measure.name for metric in self.compared if metric.is_gated(settings)]:
+            return names
+        raise InputError(
+            "No metric would be gated on this test set, whose metrics are: "
+            f"{', '.join(metric.measure.name for metric in self.compared)}. "
+            "Add one of them to `metrics` under [gate]."
+        )
+
+    def evaluate(self, output: Output) -> Evaluation:
+        return self._evaluate(output, self.metrics)
+
+    def evaluate_baseline(self, output: Output, candidate: Evaluation | None = None) -> Evaluation:
+        """Skips advisory metrics, and all the work if nothing differs from the `candidate`."""
+        if candidate and replace(output, name=candidate.output.name) == candidate.output:
+            return candidate
+        return self._evaluate(output, self.compared)
+
+    def _evaluate(self, output: Output, metrics: Sequence[Metric]) -> Evaluation:
+        measurements, notes = {}, list(self.notes)
+        if failed := tuple(self.corpus.segments[row].id for row in sorted(output.failures)):
+            notes.append(Note("gate.unscored", segments=failed))
+        for metric in metrics:
+            try:
+                measurements[metric.measure.name] = metric.evaluate(output)
+            except MtevalError as error:
+                if not metric.advisory:
+                    raise
+                notes.append(Note("gate.advisory-failed", metric.measure.name, message=redact(str(error))))
+        return Evaluation(self, output, measurements, check_output(self.corpus, output), notes)
+
+
+def _require_known_metrics(settings: EvaluationSettings) -> None:
+    """Naming a metric that only some corpora bring is no mistake where this one lacks it."""
+    known = {*settings.metrics.names, *CORPUS_METRICS}
+    for key, names in (("metrics", settings.gate.metrics or ()), ("margin", settings.gate.margin)):
+        for name in names:
+            if name not in known:
+                raise InputError(
+                    f"The gate's `{key}` names `{name}`, which is not scored. {suggest(name, known)}"
+                )

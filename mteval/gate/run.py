@@ -1,0 +1,217 @@
+"""A run: one output with its evaluation and verdict. It holds all that its report needs."""
+
+import math
+import re
+import unicodedata
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from datetime import datetime
+from operator import itemgetter
+from typing import Annotated
+
+import msgspec
+import numpy as np
+from msgspec.structs import replace
+
+from mteval.corpus.corpus import Segment
+from mteval.corpus.matching import match_in_turn
+from mteval.corpus.output import Output
+from mteval.gate.evaluator import Evaluation
+from mteval.gate.verdict import Verdict
+from mteval.io.digests import json_digest
+from mteval.metrics.base import Score
+from mteval.reasons import Reason
+from mteval.toefl.model_reading import ModelReading
+from mteval.toeic.metric import RunPlacement
+
+FORMAT = 2
+INCOMPLETE = "gate.incomplete"
+"""The kind of reason that a run has when its system or a metric failed, so that it has no scores."""
+
+FileName = Annotated[str, msgspec.Meta(pattern=r"^[^./\\\x00][^/\\\x00]*$")]
+
+
+class SegmentResult(msgspec.Struct, frozen=True, kw_only=True, omit_defaults=True):
+    """One line of a run. It has either a `hypothesis` or a `failure`."""
+
+    segment: str
+    source: str
+    references: tuple[str, ...] = ()
+    hypothesis: str | None = None
+    failure: str | None = None
+    tag: str | None = None
+    scores: dict[str, float] = {}
+    """By each metric alone."""
+    baseline: str | None = None
+    """The baseline's translation, where it differs. With it, a run explains its verdict by itself."""
+    deltas: dict[str, float] = {}
+
+
+class BaselineUse(msgspec.Struct, frozen=True, kw_only=True):
+    """The run that this one was compared with, and the ids of the segments that only one of them has."""
+
+    id: str
+    system: str
+    label: str | None = None
+    added: list[str] = []
+    dropped: list[str] = []
+
+
+class RunHeader(msgspec.Struct, frozen=True, kw_only=True):
+    format: int = FORMAT
+    id: FileName
+    system: FileName
+    corpus: FileName
+    pair: str
+    label: str | None = None
+    commit: str | None = None
+    time: Annotated[datetime, msgspec.Meta(tz=True)]
+    sequence: int = 0
+    """Orders a history: the time in microseconds, or more if an earlier run's clock was ahead."""
+    mteval: str
+    fingerprint: str = ""
+    """Of the segments that were to be translated, with their references."""
+    digest: str = ""
+    """Of the lines that follow: shows a damaged file, and an output that has not changed."""
+    verdict: Verdict = msgspec.field(default=Verdict("ungated"), name="grounds")
+    scores: dict[str, Score] = {}
+    toeic: RunPlacement | None = None
+    reading: ModelReading | None = None
+    """Like `toeic`, the summary of the metric of this name."""
+    baseline: BaselineUse | None = None
+    segments: int = 0
+    translated: int = 0
+    reused: int = 0
+    failed: int = 0
+    seconds: float = 0.0
+    """Spent translating."""
+    segments_per_second: float | None = None
+    usage: dict[str, int] = {}
+    withhold_text: bool = False
+
+    @property
+    def complete(self) -> bool:
+        return all(reason.kind != INCOMPLETE for reason in self.verdict.reasons)
+
+    def redacted(self, restricted: bool = False) -> "RunHeader":
+        """Without any message from outside, if the test set was restricted then or is `restricted` now."""
+        if not (restricted or self.withhold_text):
+            return self
+        verdict = replace(
+            self.verdict, reasons=_silenced(self.verdict.reasons), notes=_silenced(self.verdict.notes)
+        )
+        return replace(self, verdict=verdict, withhold_text=True)
+
+
+@dataclass(frozen=True)
+class Run:
+    header: RunHeader
+    segments: Sequence[SegmentResult]
+
+    def redacted(self, restricted: bool = False) -> "Run":
+        """As `RunHeader.redacted`, and with every text empty. All that is rendered comes through here."""
+        header = self.header.redacted(restricted)
+        return Run(header, list(map(_without_text, self.segments))) if header.withhold_text else self
+
+    def paired_with(
+        self, segments: Sequence[Segment], *, loosely: bool = False
+    ) -> list[SegmentResult | None]:
+        """For each of today's `segments`, this run's line of the same source, if it has one.
+
+        References tell repeats of one source apart. `loosely` pairs the rest by their words alone, so that
+        new punctuation cannot take a segment out of the gate.
+        """
+        found = match_in_turn(
+            [(line.segment, (line.source.strip(), line.references)) for line in self.segments],
+            [(segment.id, (segment.source.strip(), segment.references)) for segment in segments],
+            tuple,
+            itemgetter(0),
+            *([_words] if loosely else []),
+        )
+        return [None if position is None else self.segments[position] for position in found]
+
+
+def _silenced(reasons: Sequence[Reason]) -> tuple[Reason, ...]:
+    return tuple(replace(reason, message=None) for reason in reasons)
+
+
+def _without_text(line: SegmentResult) -> SegmentResult:
+    texts = {name: getattr(line, name) and "" for name in ("source", "hypothesis", "failure", "baseline")}
+    return replace(line, references=(), **texts)
+
+
+def _words(texts: tuple[str, object]) -> str:
+    source, _ = texts
+    return re.sub(r"[\W_]+", "", unicodedata.normalize("NFKC", source).casefold()) or source
+
+
+def output_of(name: str, lines: Sequence[SegmentResult | None]) -> Output:
+    """Stored lines, one or none for each segment of today's corpus, as an output."""
+    failures = {row: line.failure or "" for row, line in enumerate(lines) if line and line.hypothesis is None}
+    return Output(name, [line.hypothesis if line else None for line in lines], failures)
+
+
+def microseconds(time: datetime) -> int:
+    return round(time.timestamp() * 1e6)
+
+
+def lines_digest(lines: Sequence[SegmentResult]) -> str:
+    return json_digest([(line.segment, line.source, line.hypothesis) for line in lines])[:16]
+
+
+def judged(header: RunHeader, evaluation: Evaluation, verdict: Verdict) -> RunHeader:
+    """With each metric's score, or its summary where it makes one."""
+    scores, summaries = {}, {}
+    for metric in evaluation.evaluator.metrics:
+        measurement = evaluation.measurements.get(name := metric.measure.name)
+        if measurement and measurement.summary:
+            summaries[name] = measurement.summary
+        elif measurement and measurement.counted.any():
+            scores[name] = metric.score(measurement)
+    return replace(header, verdict=verdict, scores=scores, **summaries)
+
+
+def bare_lines(segments: Sequence[Segment], output: Output, rows: Sequence[int]) -> Iterator[SegmentResult]:
+    for row in rows:
+        segment = segments[row]
+        yield SegmentResult(
+            segment=segment.id,
+            source=segment.source,
+            references=segment.references,
+            hypothesis=output.hypotheses[row],
+            failure=output.failures.get(row),
+            tag=segment.tag,
+        )
+
+
+def scored_lines(
+    evaluation: Evaluation, baseline: Evaluation | None, rows: Sequence[int]
+) -> list[SegmentResult]:
+    """With each segment's own scores, and with the baseline's translation where it differs."""
+    old = baseline.output.hypotheses if baseline else evaluation.output.hypotheses
+    new_scores = _segment_scores(evaluation, rows)
+    old_scores = _segment_scores(baseline, rows) if baseline and baseline is not evaluation else new_scores
+    bare, lines = bare_lines(evaluation.evaluator.corpus.segments, evaluation.output, rows), []
+    for line, row, after, before in zip(bare, rows, new_scores, old_scores, strict=True):
+        if line.hypothesis is None or old[row] in (None, line.hypothesis):
+            lines.append(replace(line, scores=after))
+        else:
+            deltas = {name: round(score - before[name], 4) for name, score in after.items() if name in before}
+            lines.append(replace(line, scores=after, baseline=old[row], deltas=deltas))
+    return lines
+
+
+def _segment_scores(evaluation: Evaluation, rows: Sequence[int]) -> list[dict[str, float]]:
+    scores: list[dict[str, float]] = [{} for _ in rows]
+    for metric in evaluation.evaluator.compared:
+        measurement = evaluation.measurements[name := metric.measure.name]
+        if measurement.segment_scores is not None:
+            values = measurement.segment_scores[rows]
+        else:
+            values = np.where(
+                measurement.counted[rows], metric.measure.score(measurement.statistics[rows]), np.nan
+            )
+        for own, value in zip(scores, values.round(4).tolist(), strict=True):
+            if not math.isnan(value):
+                own[name] = value
+    return scores

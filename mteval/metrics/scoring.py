@@ -1,0 +1,125 @@
+"""Scoring lists of strings or plain files, with no project and no gate."""
+
+import warnings
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+from msgspec.structs import asdict
+
+from mteval.corpus.corpus import Corpus, load_plain, plain_corpus
+from mteval.corpus.languages import parse_pair
+from mteval.corpus.lists import checked_hypotheses, checked_segments
+from mteval.corpus.output import Output
+from mteval.errors import InputError
+from mteval.io.progress import Track, untracked
+from mteval.io.settings import convert_settings
+from mteval.io.text import aligned, file_names, filled_length, read_lines
+from mteval.metrics.base import Context, Score, Workspace
+from mteval.metrics.registry import build_metrics, unreferenced_notes
+from mteval.metrics.settings import MetricSettings
+from mteval.reasons import Note
+from mteval.stats.measure import Measure
+
+Metrics = str | Sequence[str] | MetricSettings | None
+"""Names of metrics, or whole settings. `None` is BLEU and chrF."""
+
+
+@dataclass(frozen=True)
+class Scores:
+    """What `mteval.score_files` returns."""
+
+    systems: dict[str, dict[str, Score]]
+    measures: Sequence[Measure]
+    notes: Sequence[Note]
+
+
+def score(
+    hypotheses: Sequence[str],
+    references: Sequence[Sequence[str | None]],
+    pair: str,
+    *,
+    metrics: Metrics = None,
+    sources: Sequence[str] | None = None,
+) -> dict[str, Score]:
+    """Corpus scores by metric. `references` holds one list of references per segment.
+
+    >>> score(["The cat sat down."], [["The cat sat down."]], pair="ja-en")["chrf"].score
+    100.0
+    """
+    systems = {"hypotheses": hypotheses}
+    return score_systems(systems, references, pair, metrics=metrics, sources=sources)["hypotheses"]
+
+
+def score_systems(
+    systems: Mapping[str, Sequence[str]],
+    references: Sequence[Sequence[str | None]],
+    pair: str,
+    *,
+    metrics: Metrics = None,
+    sources: Sequence[str] | None = None,
+) -> dict[str, dict[str, Score]]:
+    """`score` for each named system. It is faster than a loop, as the references are indexed once."""
+    if not isinstance(systems, Mapping):
+        raise InputError("`systems` must map each system's name to its hypotheses.")
+    segments = checked_segments(references, sources)
+    outputs = [Output(name, checked_hypotheses(texts, segments, name)) for name, texts in systems.items()]
+    scores = _score(plain_corpus("`references`", parse_pair(pair), segments), outputs, metrics, Workspace())
+    for note in scores.notes:
+        warnings.warn(
+            f"Segments with no reference were left out: {', '.join(note.segments[:20])}", stacklevel=2
+        )
+    return scores.systems
+
+
+def score_files(
+    files: Sequence[str | Path],
+    references: Sequence[str | Path],
+    pair: str,
+    source: str | Path | None = None,
+    *,
+    metrics: Metrics = None,
+    encoding: str = "utf-8",
+    root: Path = Path(),
+    track: Track = untracked,
+) -> Scores:
+    """Score files of one translation per line. Paths in `metrics` are relative to `root`."""
+    return _score(
+        *load_outputs(files, references, pair, source, encoding), metrics, Workspace(root, track=track)
+    )
+
+
+def load_outputs(
+    files: Sequence[str | Path],
+    references: Sequence[str | Path],
+    pair: str,
+    source: str | Path | None,
+    encoding: str,
+) -> tuple[Corpus, list[Output]]:
+    paths = list(map(Path, files))
+    texts = [read_lines(path, encoding) for path in paths]
+    longest = max(map(filled_length, texts), default=0)
+    corpus = load_plain(
+        pair, list(map(Path, references)), Path(source) if source else None, encoding, longest
+    )
+    named = zip(file_names(paths), texts, paths, strict=True)
+    return corpus, [
+        Output(name, aligned(lines, len(corpus.segments), str(path))) for name, lines, path in named
+    ]
+
+
+def metric_settings(metrics: Metrics, defaults: MetricSettings | None = None) -> MetricSettings:
+    if isinstance(metrics, MetricSettings):
+        return metrics
+    values = asdict(defaults or MetricSettings())
+    chosen = values.pop("chosen")
+    names = chosen if metrics is None else [metrics] if isinstance(metrics, str) else metrics
+    return convert_settings(values | {"names": names}, MetricSettings, "`metrics`")
+
+
+def _score(corpus: Corpus, outputs: Sequence[Output], metrics: Metrics, workspace: Workspace) -> Scores:
+    built = build_metrics(Context(corpus, corpus.segments, metric_settings(metrics), workspace))
+    systems = {
+        output.name: {m.measure.name: m.score(m.evaluate(output)) for m in built} for output in outputs
+    }
+    return Scores(systems, [metric.measure for metric in built], unreferenced_notes(corpus.segments))

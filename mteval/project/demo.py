@@ -1,0 +1,53 @@
+"""The demo: three versions of the example project, of which the last has faults planted in it."""
+
+import dataclasses
+from collections.abc import Sequence
+from pathlib import Path
+
+import msgspec
+
+from mteval.adapters.file import FileAdapter
+from mteval.gate.run import Run
+from mteval.io.progress import Track
+from mteval.project.job import plan_job, run_all
+from mteval.project.project import Assignment, Project, find_project
+from mteval.project.results import write_results
+from mteval.project.scaffold import copy_example
+from mteval.toefl.scoring import StudyResult, score_study
+from mteval.toefl.study import load_study
+
+
+@dataclasses.dataclass(frozen=True)
+class Demo:
+    root: Path
+    release: Sequence[Run]
+    tonight: Sequence[Run]
+    study: StudyResult | None
+    report: Path
+
+
+def run_demo(folder: Path, track: Track) -> Demo:
+    copy_example(folder)
+    project = find_project(folder)
+
+    def run(assignments: Sequence[Assignment], label: str) -> list[Run]:
+        with project.workspace(track) as workspace:
+            return [result for result, _ in run_all(plan_job(project, workspace, assignments), label)]
+
+    run([_recorded_version(project, "nightly-previous", gate=False)], "v1.0")
+    release = run(project.assignments(), "v1.1")
+    tonight = run([_recorded_version(project, "nightly-next", gate=True)], "v1.2")
+    latest = {(each.header.system, each.header.corpus): each for each in (*release, *tonight)}
+    study = score_study(load_study(project.folder("reading")))
+    return Demo(project.root, release, tonight, study, write_results(project, list(latest.values())))
+
+
+def _recorded_version(project: Project, version: str, *, gate: bool) -> Assignment:
+    """The system `nightly` as it was or will be, without a change to the example's files."""
+    [assignment] = project.assignments(["nightly"], ["travel"])
+    system = dataclasses.replace(
+        assignment.system,
+        adapter=FileAdapter(path=f"systems/recorded/{version}/{{corpus}}.txt"),
+        settings=msgspec.structs.replace(assignment.system.settings, gate=gate),
+    )
+    return Assignment(system, assignment.corpus)

@@ -1,0 +1,203 @@
+"""The nightly job: each system translates each of its corpora, and the result is judged and stored."""
+
+import os
+import re
+import subprocess
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from datetime import UTC, datetime
+from pathlib import Path
+
+from msgspec.structs import replace
+
+from mteval import __version__
+from mteval.corpus.corpus import fingerprint
+from mteval.engines.secrets import redact
+from mteval.errors import InputError, MtevalError
+from mteval.gate.evaluator import Evaluator
+from mteval.gate.run import INCOMPLETE, Run, RunHeader, bare_lines, lines_digest, microseconds
+from mteval.gate.verdict import decide, exit_code
+from mteval.io.progress import Track, untracked
+from mteval.io.text import storable
+from mteval.metrics.base import Workspace
+from mteval.project.judging import judge
+from mteval.project.project import Assignment, Project, find_project
+from mteval.project.results import write_results
+from mteval.project.reuse import SavedOutput, abandon
+from mteval.project.store import read_baselines, read_history, store_run
+from mteval.project.systems import System
+from mteval.project.translation import Translation, translate
+from mteval.reasons import Note, Reason
+
+
+@dataclass(frozen=True)
+class JobPlan:
+    """Everything is loaded and checked before the first request is paid for."""
+
+    project: Project
+    workspace: Workspace
+    work: Sequence[tuple[System, Evaluator]]
+    notes: Sequence[Note]
+
+
+@dataclass(frozen=True)
+class JobResult:
+    """What `mteval.run` returns."""
+
+    runs: Sequence[Run]
+    paths: Sequence[Path]
+    """Each run's file."""
+    notes: Sequence[Note]
+    """On the project as a whole."""
+    report: Path
+
+    @property
+    def exit_code(self) -> int:
+        return exit_code(run.header.verdict for run in self.runs)
+
+
+def run(
+    project_dir: str | Path = ".",
+    *,
+    systems: Sequence[str] = (),
+    corpora: Sequence[str] = (),
+    label: str | None = None,
+    resume: bool = False,
+    require_baseline: bool = False,
+    track: Track = untracked,
+) -> JobResult:
+    """Translate, score, place, gate, store and report. One system's failure does not stop the others.
+
+    With `require_baseline`, as in CI, a gated system that has none is an error.
+    """
+    project = find_project(project_dir, clear_results=True)
+    with project.workspace(track) as workspace:
+        plan = plan_job(project, workspace, project.assignments(systems, corpora))
+        runs, paths = zip(*run_all(plan, label, resume, require_baseline), strict=True)
+    return JobResult(runs, paths, plan.notes, write_results(project, runs))
+
+
+def plan_job(project: Project, workspace: Workspace, assignments: Sequence[Assignment]) -> JobPlan:
+    gate = project.settings.gate
+    if gate.min_toeic is not None and not project.has_scale:
+        raise InputError(
+            "`min_toeic` is set, but no corpus has a `scale` or a [panel] to place a system on. "
+            "Add one, or remove the floor."
+        )
+    evaluators = {
+        name: project.evaluator(name, workspace) for name in dict.fromkeys(a.corpus for a in assignments)
+    }
+    skipped = [name for name, each in evaluators.items() if not any(s.references for s in each.segments)]
+    project.require_baselines_in_use(skipped)
+    for system, name in ((a.system, a.corpus) for a in assignments if a.system.settings.gate):
+        if name not in skipped:
+            evaluators[name].gated(gate)
+        elif gated := [m.measure.name for m in evaluators[name].compared if m.is_gated(gate)]:
+            raise InputError(
+                f"`{gated[0]}` is gated, but {name} has no control translation, so {system.name} cannot be. "
+                "Add a control, or leave the study out of the systems' `corpora`."
+            )
+    work = [(a.system, evaluators[a.corpus]) for a in assignments if a.corpus not in skipped]
+    if not work:
+        raise InputError(
+            f"There is nothing to run: {', '.join(skipped)} has no control translation to score against."
+        )
+    scored = {metric.measure.name for _, evaluator in work for metric in evaluator.compared}
+    notes = [Note("project.no-control", name) for name in skipped]
+    notes += [Note("project.idle", name, figures={"pair": str(project.pair(name))}) for name in project.idle]
+    notes += [Note("project.absent-metric", name) for name in gate.metrics or () if name not in scored]
+    return JobPlan(project, workspace, work, notes)
+
+
+def run_all(
+    plan: JobPlan, label: str | None = None, resume: bool = False, require_baseline: bool = False
+) -> Iterator[tuple[Run, Path]]:
+    """Each run as it is stored, but without restricted text."""
+    project, commit = plan.project, _git_commit(plan.project.root)
+    pinned, stored = read_baselines(project), read_history(project)
+    previous = {
+        pair: entry.header for pair, entry in (pinned.latest() | stored.latest(complete=True)).items()
+    }
+    sequence = max((entry.header.sequence for entry in stored.entries), default=0)
+    if not resume:
+        # All at once: this job may itself be interrupted before it reaches a system.
+        for system, evaluator in plan.work:
+            abandon(plan.workspace, system, evaluator.corpus)
+    finished: list[SavedOutput] = []
+    for system, evaluator in plan.work:
+        translation = translate(plan.workspace, system, evaluator.corpus, evaluator.rows, resume=resume)
+        result = _unjudged(project, system, evaluator, translation)
+        sequence = max(sequence + 1, microseconds(result.header.time))
+        header = replace(result.header, label=label and storable(label), commit=commit, sequence=sequence)
+        notes = list(_staleness(header, system, previous.get((header.system, header.corpus))))
+        try:
+            output = translation.complete_output()
+            result = judge(
+                project,
+                evaluator,
+                header,
+                output,
+                name=f"{header.system} on {header.corpus}",
+                enforced=system.settings.gate,
+                require_baseline=require_baseline,
+                notes=notes,
+            )
+            finished += [translation.saved] if translation.saved else []
+        except MtevalError as error:
+            result = Run(replace(header, verdict=decide([_incomplete(error)])), result.segments)
+        yield result.redacted(), store_run(project, result)
+    # Only now: if the job is killed sooner, `--resume` must not pay again for the systems that had finished.
+    for saved in finished:
+        saved.finish()
+
+
+def _unjudged(project: Project, system: System, evaluator: Evaluator, translation: Translation) -> Run:
+    corpus, output, now = evaluator.corpus, translation.output, datetime.now(UTC)
+    lines = list(bare_lines(corpus.segments, output, evaluator.rows))
+    # An id is typed into shells and forms, so it keeps only the plain characters of the names.
+    names = f"{system.name[:40]}-{corpus.name[:40]}-{os.urandom(3).hex()}"
+    timed = translation.translated and not system.adapter.recorded
+    header = RunHeader(
+        id=f"{now:%Y%m%d-%H%M%S}-{re.sub(r'[^A-Za-z0-9]+', '-', names).strip('-')}",
+        system=system.name,
+        corpus=corpus.name,
+        pair=str(corpus.pair),
+        time=now,
+        mteval=__version__,
+        fingerprint=fingerprint(evaluator.segments),
+        digest=lines_digest(lines),
+        segments=len(lines),
+        translated=translation.translated,
+        reused=translation.reused,
+        failed=translation.failed,
+        seconds=round(translation.seconds, 3),
+        segments_per_second=round(translation.translated / translation.seconds, 2) if timed else None,
+        usage=dict(translation.usage),
+        withhold_text=project.withholds_text(corpus.name),
+    )
+    return Run(header, lines)
+
+
+def _incomplete(error: MtevalError) -> Reason:
+    message = redact(storable(str(error)))
+    return Reason(
+        INCOMPLETE, message=message, effect="invalid" if isinstance(error, InputError) else "failed"
+    )
+
+
+def _staleness(header: RunHeader, system: System, previous: RunHeader | None) -> Iterator[Note]:
+    """Stale output must never hide a regression, so the verdict says when the output may be stale."""
+    if not header.translated:
+        yield Note("project.all-reused", figures={"reused": header.reused})
+    if system.adapter.recorded and previous and previous.digest == header.digest:
+        yield Note("project.same-file", figures={"time": f"{previous.time:%Y-%m-%d %H:%M}"})
+
+
+def _git_commit(root: Path) -> str | None:
+    try:
+        answer = subprocess.run(
+            ["git", "rev-parse", "--verify", "HEAD"], cwd=root, capture_output=True, text=True, check=True
+        )
+    except (OSError, subprocess.CalledProcessError):
+        return None
+    return answer.stdout.strip()

@@ -1,0 +1,74 @@
+"""Judging an output in a project: the one path of tonight's run, and of a stored run compared again."""
+
+from collections.abc import Sequence
+
+import numpy as np
+from msgspec.structs import replace
+
+from mteval.corpus.output import Output
+from mteval.errors import InputError
+from mteval.gate.evaluator import Evaluation, Evaluator
+from mteval.gate.policy import Policy
+from mteval.gate.run import BaselineUse, Run, RunHeader, judged, output_of, scored_lines
+from mteval.gate.verdict import gate
+from mteval.project.project import Project
+from mteval.project.store import BASELINE_REQUIRED, load_baseline
+from mteval.reasons import Note, Reason
+
+
+def judge(
+    project: Project,
+    evaluator: Evaluator,
+    header: RunHeader,
+    output: Output,
+    *,
+    name: str,
+    baseline: Run | None = None,
+    enforced: bool = True,
+    require_baseline: bool = False,
+    notes: Sequence[Note] = (),
+) -> Run:
+    """Gate `output` against `baseline`, or else the pinned one, with today's references and settings."""
+    evaluation, before, use, given = evaluator.evaluate(output), None, None, list(notes)
+    system = project.systems.get(header.system)
+    pinned = system.baseline_name if system else header.system
+    try:
+        if baseline := baseline or load_baseline(project, pinned, header.corpus):
+            before, use = _evaluated(baseline, evaluation)
+    except InputError as error:
+        given.append(Reason("gate.as-stated", figures={"text": str(error)}, effect="invalid"))
+    else:
+        if use and use.dropped:
+            given.append(Note("project.dropped", segments=tuple(use.dropped)))
+        elif not use and enforced:
+            required = Reason(BASELINE_REQUIRED, pinned, effect="invalid")
+            given.append(required if require_baseline else Note("project.no-baseline", pinned))
+    verdict = gate(before, evaluation, Policy(project.settings.gate, project.gated_pairs, enforced), given)
+    if verdict.comparison is None:
+        before = use = None
+    else:
+        verdict = replace(verdict, comparison=replace(verdict.comparison, name=name))
+    lines = scored_lines(evaluation, before, np.flatnonzero(output.tried).tolist())
+    return Run(replace(judged(header, evaluation, verdict), baseline=use), lines)
+
+
+def _evaluated(baseline: Run, candidate: Evaluation) -> tuple[Evaluation, BaselineUse]:
+    """The baseline's translations of the segments that the candidate tried, scored as the candidate was."""
+    header, corpus, tried = baseline.header, candidate.evaluator.corpus, candidate.output.tried.tolist()
+    if header.pair != str(corpus.pair):
+        raise InputError(f"The baseline {header.id} is for {header.pair}, not for {corpus.pair}.")
+    lines = [
+        line if wanted else None
+        for line, wanted in zip(baseline.paired_with(corpus.segments, loosely=True), tried, strict=True)
+    ]
+    kept = {line.segment for line in lines if line}
+    use = BaselineUse(
+        id=header.id,
+        system=header.system,
+        label=header.label,
+        added=[
+            s.id for s, line, wanted in zip(corpus.segments, lines, tried, strict=True) if wanted and not line
+        ],
+        dropped=[line.segment for line in baseline.segments if line.segment not in kept],
+    )
+    return candidate.evaluator.evaluate_baseline(output_of(header.id, lines), candidate), use

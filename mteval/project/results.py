@@ -1,0 +1,127 @@
+"""The files in results/: the HTML report, JUnit XML and the Markdown summary of some runs."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from datetime import UTC, datetime
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from msgspec.structs import replace
+
+from mteval.errors import InputError, MtevalError
+from mteval.gate.run import Run, RunHeader
+from mteval.gate.verdict import decide
+from mteval.io.files import write_atomically
+from mteval.io.outputs import require_output
+from mteval.io.text import file_name
+from mteval.project.project import Project, find_project
+from mteval.project.runfile import read_run
+from mteval.project.store import find_run, read_history, require_names_or_filters
+from mteval.reasons import Reason
+from mteval.report.explanation import explain
+from mteval.report.markdown import summary_markdown
+from mteval.toefl.study import STUDY_FILE, load_study
+
+if TYPE_CHECKING:
+    from mteval.report.page import StudySection
+
+
+@dataclass(frozen=True)
+class Chosen:
+    runs: Sequence[Run]
+    """A file that cannot be read stands here as an error with no segments. An older run never stands in."""
+    unreadable: Sequence[str]
+
+
+@dataclass(frozen=True)
+class Report(Chosen):
+    """What `mteval.write_report` returns."""
+
+    path: Path
+
+
+def write_report(
+    project_dir: str | Path = ".",
+    runs: Sequence[str | Path] = (),
+    *,
+    systems: Sequence[str] = (),
+    corpora: Sequence[str] = (),
+    output: str | Path | None = None,
+) -> Report:
+    """Write the report, JUnit XML and summary: by default, of the latest run of each system and corpus."""
+    html = Path(output) if output else None
+    require_output(html, (".html", ".htm"))
+    project = find_project(project_dir)
+    chosen = choose_runs(project, runs, systems, corpora)
+    shown = list(map(project.redacted, chosen.runs))
+    return Report(shown, chosen.unreadable, write_results(project, shown, html))
+
+
+def choose_runs(
+    project: Project, names: Sequence[str | Path], systems: Sequence[str], corpora: Sequence[str]
+) -> Chosen:
+    """The runs named, or else the latest of each system and corpus."""
+    require_names_or_filters(names, systems, corpora)
+    if names:
+        runs = (find_run(project, name) for name in names)
+        return Chosen(list({run.header.id: run for run in runs}.values()), [])
+    stored = read_history(project).only(systems, corpora)
+    found = [_lost(_nameless(path), problem) for path, problem in stored.unreadable.items()]
+    unreadable = list(stored.unreadable.values())
+    for entry in stored.latest().values():
+        try:
+            found.append(read_run(entry.path))
+        except (InputError, OSError) as error:
+            unreadable.append(str(error))
+            found.append(_lost(entry.header, str(error)))
+    if not found:
+        raise InputError("There is no such run yet. Make one with `mteval run`.")
+    return Chosen(found, unreadable)
+
+
+def _nameless(path: Path) -> RunHeader:
+    time, name = datetime.fromtimestamp(path.lstat().st_mtime, UTC), file_name(path)
+    return RunHeader(id=name, system=name, corpus="an unknown corpus", pair="", time=time, mteval="")
+
+
+def _lost(header: RunHeader, problem: str) -> Run:
+    verdict = decide([Reason("project.unreadable", figures={"problem": problem}, effect="invalid")])
+    return Run(replace(header, verdict=verdict, scores={}, toeic=None, reading=None, baseline=None), ())
+
+
+def write_results(project: Project, runs: Sequence[Run], html: Path | None = None) -> Path:
+    """Returns the report's path."""
+    from mteval.report.junit import junit_xml
+    from mteval.report.page import report_html
+
+    explanations, (junit, markdown) = list(map(explain, runs)), project.ci_files
+    write_atomically(junit, junit_xml(explanations))
+    write_atomically(markdown, summary_markdown(explanations))
+    html = html or project.results / "report.html"
+    history = [entry.header for entry in read_history(project).entries]
+    write_atomically(html, report_html(runs, history, _study_sections(project, runs)))
+    return html
+
+
+def _study_sections(project: Project, runs: Sequence[Run]) -> "list[StudySection]":
+    """The studies of `runs`, those without a control (they never have a run), and any that is unreadable."""
+    from mteval.report.page import StudySection
+
+    folders = {file_name(p.parent): p.parent for p in (project.root / "corpora").glob(f"[!._]*/{STUDY_FILE}")}
+    sections = []
+    for name in sorted({*folders, *(run.header.corpus for run in runs if run.header.reading)}):
+        own, people, problem = [run for run in runs if run.header.corpus == name], None, None
+        try:
+            study = load_study(folders[name]) if name in folders else None
+            if study and study.responses and (own or not study.control):
+                from mteval.toefl.scoring import score_study
+
+                people = score_study(study)
+        except (MtevalError, OSError) as error:
+            restricted = project.withholds_text(name) or any(run.header.withhold_text for run in own)
+            problem = (
+                "The message may quote the test set; `mteval check` shows it." if restricted else str(error)
+            )
+        if own or people or problem:
+            sections.append(StudySection(name, own, people, problem))
+    return sections

@@ -1,0 +1,74 @@
+"""What `reuse` and `--resume` keep of a system's output."""
+
+import os
+from collections.abc import Mapping
+from operator import itemgetter
+
+import msgspec
+
+from mteval.adapters.base import Failure
+from mteval.corpus.corpus import Corpus
+from mteval.corpus.matching import match_in_turn
+from mteval.errors import InputError
+from mteval.metrics.base import Workspace
+from mteval.project.systems import System
+
+_Entry = tuple[int, str, tuple[str, tuple[str, ...]], str]
+"""A segment's row and id, its source and references, and its translation."""
+
+
+class SavedOutput:
+    """One system's translations of one corpus, kept until its run ends, or with `reuse` for good."""
+
+    def __init__(self, workspace: Workspace, system: System, corpus: Corpus, *, resume: bool) -> None:
+        self._workspace, self._corpus = workspace, corpus
+        self._unfinished = workspace.cached("unfinished", system.name)
+        self._key, self._attempt = system.output_key(workspace.root), os.urandom(8).hex()
+        key, _, attempt = self._unfinished.get(corpus.name, "").partition(" ")
+        if resume and attempt:
+            if key != self._key:
+                raise InputError(
+                    f"The system `{system.name}` has changed since its run on {corpus.name} was interrupted, "
+                    "so that run cannot be continued. Run again without `--resume`."
+                )
+            self._attempt = attempt
+        # Each attempt has a section of its own, so that two runs at once never mix their outputs.
+        name = ("reuse", self._key, corpus.name) if system.settings.reuse else ("attempt", self._attempt)
+        self._saved = workspace.cached(*name)
+        self._entries = sorted(map(msgspec.json.Decoder(_Entry).decode, self._saved.values()))
+        today = [(segment.id, (segment.source, segment.references)) for segment in corpus.segments]
+        found = match_in_turn([entry[1:3] for entry in self._entries], today, tuple, itemgetter(0))
+        self.known = {row: self._entries[at][3] for row, at in enumerate(found) if at is not None}
+        """The translations that need not be asked for again, by row of today's corpus."""
+
+    def begin(self) -> None:
+        """Become the attempt that `--resume` continues, with what is known filed under today's rows."""
+        self._unfinished[self._corpus.name] = f"{self._key} {self._attempt}"
+        if self._entries != [self._entry(row, text) for row, text in self.known.items()]:
+            self._saved.clear()
+            self.keep(self.known)
+
+    def keep(self, outputs: Mapping[int, str | Failure]) -> None:
+        entries = (self._entry(row, text) for row, text in outputs.items() if isinstance(text, str))
+        self._saved.update({str(entry[0]): msgspec.json.encode(entry) for entry in entries})
+
+    def finish(self) -> None:
+        """Leave nothing for `--resume`, which must never pass off a finished run's output as new."""
+        if self._unfinished.get(self._corpus.name, "").endswith(self._attempt):
+            del self._unfinished[self._corpus.name]
+        self._workspace.cached("attempt", self._attempt).clear()
+
+    def _entry(self, row: int, text: str) -> _Entry:
+        segment = self._corpus.segments[row]
+        return row, segment.id, (segment.source, segment.references), text
+
+
+def saved_output(workspace: Workspace, system: System, corpus: Corpus, *, resume: bool) -> SavedOutput | None:
+    """A recorded output goes by position and not by source, so it is never kept."""
+    return None if system.adapter.recorded else SavedOutput(workspace, system, corpus, resume=resume)
+
+
+def abandon(workspace: Workspace, system: System, corpus: Corpus) -> None:
+    """Drop what an interrupted run left, so that no `--resume` can take it for a later run's output."""
+    if attempt := workspace.cached("unfinished", system.name).pop(corpus.name, "").partition(" ")[2]:
+        workspace.cached("attempt", attempt).clear()

@@ -1,0 +1,85 @@
+"""A run's file: JSON Lines, with a header and then one line per segment."""
+
+from pathlib import Path
+
+import msgspec
+from msgspec.structs import replace
+
+from mteval.gate.comparison import Comparison
+from mteval.gate.run import FORMAT, INCOMPLETE, Run, RunHeader, SegmentResult, lines_digest, microseconds
+from mteval.gate.verdict import decide
+from mteval.io.files import damaged, decode_stored, write_atomically
+from mteval.reasons import Effect, Note, Reason
+from mteval.report.records import header_json
+
+_READER_FAILED = "The model reader, which is not gated, could not read: "
+
+
+class _Figures(msgspec.Struct):
+    """A header gives the comparison beside the rest of its verdict, and not inside it."""
+
+    grounds: msgspec.Raw
+    comparison: Comparison | None = None
+
+
+class _Comparison1(Comparison, frozen=True, kw_only=True):
+    reasons: tuple[str, ...] = ()
+    notes: tuple[str, ...] = ()
+
+
+class _Verdict1(msgspec.Struct):
+    """Format 1 holds sentences, where later formats hold reasons as data."""
+
+    verdict: str = "ungated"
+    error: str | None = None
+    gate_error: str | None = None
+    reasons: list[str] = []
+    notes: list[str] = []
+    comparison: _Comparison1 | None = None
+
+
+def write_run(path: Path, run: Run) -> None:
+    write_atomically(path, msgspec.json.Encoder().encode_lines([header_json(run.header), *run.segments]))
+
+
+def read_header(path: Path) -> RunHeader:
+    with path.open("rb") as file:
+        return _decode_header(file.readline(), str(path))
+
+
+def read_run(path: Path) -> Run:
+    first, _, rest = path.read_bytes().partition(b"\n")
+    header = _decode_header(first, str(path))
+    try:
+        segments = msgspec.json.Decoder(SegmentResult).decode_lines(rest)
+    except (msgspec.DecodeError, UnicodeError, RecursionError) as error:
+        raise damaged(str(path), error) from None
+    if lines_digest(segments) != header.digest:
+        raise damaged(str(path), "lines were lost or changed")
+    return Run(header, segments)
+
+
+def _decode_header(line: bytes, where: str) -> RunHeader:
+    header = decode_stored(line, RunHeader, where, FORMAT)
+    if header.format == 1:
+        return _migrated(header, decode_stored(line, _Verdict1, where, FORMAT))
+    comparison = decode_stored(line, _Figures, where, FORMAT).comparison
+    return replace(header, verdict=replace(header.verdict, comparison=comparison))
+
+
+def _migrated(header: RunHeader, old: _Verdict1) -> RunHeader:
+    worded = old.comparison or _Comparison1(name="")
+    enforced = bool(old.verdict != "ungated" or old.error or old.gate_error)
+    remarks = [_stated(text, "regressed") for text in (old.reasons if enforced else worded.reasons)]
+    remarks += [_stated(old.gate_error, "invalid")] if old.gate_error else []
+    remarks += [Reason(INCOMPLETE, message=old.error, effect="failed")] if old.error else []
+    remarks += [_stated(text) for text in (*worded.notes, *old.notes)]
+    figures = old.comparison and msgspec.convert(old.comparison, Comparison, from_attributes=True)
+    verdict = decide(remarks, figures, enforced)
+    return replace(header, format=FORMAT, sequence=microseconds(header.time), verdict=verdict)
+
+
+def _stated(text: str, effect: Effect | None = None) -> Reason:
+    if text.startswith(_READER_FAILED):  # The one sentence of format 1 that may quote the test set.
+        return Note("gate.advisory-failed", "reading", message=text.removeprefix(_READER_FAILED))
+    return Reason("gate.as-stated", figures={"text": text}, effect=effect)

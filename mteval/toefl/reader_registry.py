@@ -1,3 +1,0 @@
-"""Moved to `reader`."""
-
-from mteval.toefl.reader import build_reader as build_reader

@@ -1,0 +1,138 @@
+"""The mark beneath a placement, as a metric of every corpus that has a scale or a panel."""
+
+from collections.abc import Iterator
+from typing import TYPE_CHECKING
+
+import msgspec
+import numpy as np
+from msgspec.structs import asdict
+
+from mteval import __version__
+from mteval.corpus.corpus import Corpus
+from mteval.corpus.output import Output
+from mteval.corpus.panel import TOEIC, Exam
+from mteval.io.digests import digest_files, json_digest
+from mteval.metrics.base import Context, Measurement, Metric, Workspace
+from mteval.reasons import Note, Reason
+from mteval.stats.fitting import Line
+from mteval.stats.measure import Measure, mean_score, mean_statistics
+from mteval.toeic.calibration import Calibration, calibrate_corpus, panel_files
+from mteval.toeic.marking import mark_system
+from mteval.toeic.placement import Placement, difference, half_width, place
+from mteval.toeic.scale import Scale, load_scale
+
+if TYPE_CHECKING:
+    from mteval.gate.comparison import MetricResult
+    from mteval.gate.settings import GateSettings
+
+
+class ScaleSketch(msgspec.Struct, frozen=True, kw_only=True):
+    """As much of a scale as a run needs to draw it. It names no learner."""
+
+    digest: str
+    """Placements compare only where this is the same."""
+    exam: Exam
+    method: str
+    line: Line
+    half_width: float
+    mean_error: float
+    mark_range: tuple[float, float]
+    points: list[tuple[float, float, bool]]
+    """Each learner's mark and score, and whether they answer unusually or lie far from the line."""
+
+
+class RunPlacement(Placement, frozen=True, kw_only=True):
+    scale: ScaleSketch | None = None
+    """Absent from runs of format 1."""
+
+
+class Mark(Metric):
+    """The weighted mean mark, from 0 to 1. A system above the panel can still lose it."""
+
+    def __init__(self, corpus: Corpus, calibration: Calibration) -> None:
+        self._segments, self._scale = corpus.segments, calibration.scale
+        self._sketch = _sketch(calibration)
+        weights = self._scale.weights
+        self._weights = np.array([weights.get(segment.id, 0.0) for segment in corpus.segments])
+        self.measure = Measure("toeic", _signature(self._scale), mean_score, span=1.0)
+        self.wanted = self._weights > 0 if corpus.settings.selected_only else None
+        self.advisory = self._scale.marking is None
+        self.notes = [*calibration.notes, *([Note("gate.marked-elsewhere")] if self.advisory else [])]
+
+    def evaluate(self, output: Output) -> Measurement:
+        rows = np.flatnonzero(output.translated).tolist()
+        segments = [self._segments[row] for row in rows]
+        marks = {} if self.advisory else mark_system(self._scale, segments, output.texts(rows))
+        values = np.array([marks.get(segment.id, np.nan) for segment in self._segments])
+        counted = ~np.isnan(values) & (self._weights > 0)
+        placement = None
+        if counted.any():
+            placement = RunPlacement(**asdict(place(self._scale, output.name, marks)), scale=self._sketch)
+        statistics = mean_statistics(np.nan_to_num(values), self._weights * counted)
+        return Measurement(statistics, counted, placement, values)
+
+    def judge(self, measurement: Measurement, settings: "GateSettings") -> Iterator[Reason]:
+        floor, placement = settings.min_toeic, measurement.summary
+        if floor is None or self._scale.exam.name != TOEIC.name:
+            return
+        if not isinstance(placement, Placement):
+            yield Reason("gate.floor-unplaced", "toeic", effect="invalid")
+        elif placement.range == "below" or (placement.score is not None and placement.score < floor):
+            figures = {"floor": floor, "placement": asdict(placement) | {"scale": None}}
+            yield Reason("gate.floor-missed", "toeic", figures=figures, effect="regressed")
+        elif placement.range == "above" and floor > placement.panel_high:
+            yield Note("gate.floor-above-panel", "toeic", figures={"floor": floor})
+
+    def interpret(self, before: Measurement, after: Measurement, result: "MetricResult") -> Iterator[Note]:
+        """The gate tests the mark, but a team thinks in the exam's points."""
+        if result.regressed or result.improved:
+            change = difference(self._scale, self._marks(after), self._marks(before))
+            yield Note("gate.points", "toeic", figures={"exam": self._scale.exam.name, **asdict(change)})
+
+    def _marks(self, measurement: Measurement) -> dict[str, float]:
+        assert measurement.segment_scores is not None
+        pairs = zip(self._segments, measurement.segment_scores.tolist(), strict=True)
+        return {segment.id: mark for segment, mark in pairs if not np.isnan(mark)}
+
+
+def build(context: Context) -> Metric | None:
+    corpus = context.corpus
+    if corpus.settings.scale:
+        scale = load_scale(corpus.folder / corpus.settings.scale).require_corpus(corpus)
+        return Mark(corpus, Calibration(scale, ()))
+    return Mark(corpus, _calibration(corpus, context.workspace)) if corpus.settings.panel else None
+
+
+def _calibration(corpus: Corpus, workspace: Workspace) -> Calibration:
+    """A panel is calibrated again only when it, its corpus or a setting has changed."""
+    key = json_digest([__version__, corpus.fingerprint, corpus.settings, digest_files(panel_files(corpus))])
+    cached = workspace.cached("calibration", corpus.name)
+    if stored := cached.get(key):
+        return msgspec.json.decode(stored, type=Calibration)
+    with workspace.track(f"Calibrating {corpus.name}", None) as advance:
+        calibration = calibrate_corpus(corpus, advance)
+    cached.clear()
+    cached[key] = msgspec.json.encode(calibration)
+    return calibration
+
+
+def _signature(scale: Scale) -> str:
+    weights = [(segment.digest, round(segment.weight, 8)) for segment in scale.segments if segment.weight]
+    test = json_digest(weights)[:8]
+    signature = f"marking:{scale.marking}|method:{scale.method}|segments:{len(weights)}|weights:{test}"
+    return signature + "|panel:simulated" * scale.simulated
+
+
+def _sketch(calibration: Calibration) -> ScaleSketch:
+    scale = calibration.scale
+    line = [round(scale.line.slope, 4), round(scale.line.intercept, 4)]
+    return ScaleSketch(
+        digest=json_digest([_signature(scale), scale.exam, line])[:16],
+        exam=scale.exam,
+        method=scale.method,
+        line=scale.line,
+        half_width=half_width(scale),
+        mean_error=scale.errors.mean_error,
+        mark_range=(scale.panel.lowest_mark, scale.panel.highest_mark),
+        points=[(round(p.mark, 4), p.score, bool(p.unusual or p.outlier)) for p in calibration.points],
+    )
