@@ -121,15 +121,3 @@ def _answer(choice: _Choice, prompt: str) -> tuple[str | None, str]:
         return None, "the reply's content is null"
     text = without_reasoning(content, prompt)
     return text, UNFINISHED_REASONING if text is None else ""
-
-
-def chat_endpoint(base_url: str, key_env: str | None) -> tuple[str, str | None]:
-    return base_url, key_env
-
-
-def complete_all(
-    endpoint: tuple[str, str | None], bodies: Sequence[Mapping[str, Any]], policy: Policy
-) -> Generator[list[tuple[int, Completion]], None, None]:
-    client = ChatClient(endpoint[0], bodies[0] if bodies else {}, endpoint[1], policy=policy)
-    with closing(client.complete([body["messages"][0]["content"] for body in bodies])) as finished:
-        yield from (list(replies.items()) for replies in finished)

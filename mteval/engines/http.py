@@ -14,8 +14,7 @@ import httpx
 import msgspec
 import tenacity
 
-from mteval.engines.retries import Cause, Fault, Health, Rule, cause_of, retry_after
-from mteval.engines.retries import Policy as Policy
+from mteval.engines.retries import Cause, Fault, Health, Policy, Rule, cause_of, retry_after
 from mteval.engines.secrets import redact
 from mteval.engines.urls import is_loopback, show_url
 from mteval.errors import RunError
