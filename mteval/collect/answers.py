@@ -1,17 +1,23 @@
-"""Taking a test: one open task at a time, its clock, its draft and its one answer.
+"""Taking a test: one open task at a time, its clock, its draft and its one answer; and progress so far.
 
 Times are seconds since the epoch. A task's clock starts when it is first shown, and nothing stops it.
 """
 
+import time
 from collections.abc import Mapping
-from dataclasses import dataclass
-from typing import Generic, Literal, TypeVar
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import TYPE_CHECKING, Generic, Literal, TypeVar
 
 import msgspec
 
-from mteval.collect.people import Person, as_json, list_people
-from mteval.collect.store import Store, transaction
-from mteval.collect.tasks import Answer, Task
+from mteval.collect.people import Person, latest_base_url, list_people, organiser_link
+from mteval.collect.store import Store, as_json, open_store, transaction
+from mteval.collect.tasks import Answer, Role, Task
+from mteval.project.project import find_project
+
+if TYPE_CHECKING:
+    import pandas as pd
 
 GRACE = 2.0
 """Seconds past a time limit in which an answer is still taken, for its way over the network."""
@@ -20,6 +26,7 @@ _TASK: msgspec.json.Decoder[Task] = msgspec.json.Decoder(Task)
 _ANSWER = msgspec.json.Decoder(Answer)
 
 T = TypeVar("T", bound=Task)
+State = Literal["invited", "started", "finished"]
 Receipt = Literal["saved", "late", "stale"]
 
 
@@ -38,6 +45,57 @@ class Answered(Generic[T]):
     answer: Answer
     seconds: float
     """From first being shown to being answered."""
+
+
+class Progress(msgspec.Struct, frozen=True):
+    """How far one person has come. `answered` includes the tasks that `timed_out`."""
+
+    id: str
+    corpus: str
+    role: Role
+    condition: str
+    state: State
+    answered: int
+    tasks: int
+    timed_out: int
+
+
+@dataclass(frozen=True)
+class Status:
+    """Everyone's progress. `links` are their private links, in the same order; `organiser` is the page's."""
+
+    people: list[Progress]
+    links: list[str] = field(repr=False)
+    organiser: str = field(repr=False)
+
+    def to_frame(self) -> "pd.DataFrame":
+        """One row per person, without their link."""
+        import pandas as pd
+
+        return pd.DataFrame(msgspec.to_builtins(self.people), columns=list(Progress.__struct_fields__))
+
+
+def status(*, project: str | Path = ".") -> Status:
+    """Report how far each person has come."""
+    with open_store(find_project(Path(project)).root) as store:
+        close_all_overdue(store, time.time())
+        people = list_people(store)
+        return Status(
+            [progress_of(store, person) for person in people],
+            [person.link for person in people],
+            organiser_link(store, latest_base_url(store)),
+        )
+
+
+def progress_of(store: Store, person: Person) -> Progress:
+    query = "SELECT count(answer), count(*), ifnull(sum(timed_out), 0) FROM tasks WHERE person = ?"
+    answered, tasks, timed_out = store.execute(query, (person.id,)).fetchone()
+    state: State = "finished" if answered == tasks else "started"
+    if person.consented_at is None:
+        state = "invited"
+    return Progress(
+        person.name, person.corpus, person.role, person.condition, state, answered, tasks, timed_out
+    )
 
 
 def show_task(store: Store, person: Person, now: float) -> OpenTask | None:
@@ -72,7 +130,7 @@ def close_overdue(store: Store, person: Person, now: float) -> bool:
 
 
 def close_all_overdue(store: Store, now: float) -> None:
-    """For those who closed the tab and have not come back."""
+    """Close the overdue tasks of people who closed the tab and have not come back."""
     for person in list_people(store):
         close_overdue(store, person, now)
 

@@ -4,11 +4,13 @@ from dataclasses import dataclass
 from pathlib import Path
 from urllib.parse import urlsplit
 
+from mteval.collect.answers import progress_of
 from mteval.collect.exports import list_exports, remove_rows
-from mteval.collect.people import Person, find_person, list_people, progress_of
-from mteval.collect.store import Store, transaction
+from mteval.collect.people import Person, find_person, list_people
+from mteval.collect.store import Store, open_store, transaction
 from mteval.errors import InputError, RunError
 from mteval.io.text import as_id
+from mteval.project.project import find_project
 
 
 @dataclass(frozen=True)
@@ -18,13 +20,27 @@ class Erasure:
     role: str
     answers: int
     exports: list[Path]
-    """Those that held the person's rows, and no longer do."""
+    """The files that held the person's rows, and no longer do."""
     edited: list[Path]
     """Exports that someone has changed since. They are left alone, and may still hold the person's rows."""
 
 
-def identify(store: Store, who: str) -> Person:
-    """`who` is an id such as L007, a link, or a link's token."""
+def erase(person: str, *, project: str | Path = ".") -> Erasure:
+    """Erase one person for good. `person` is an id such as L007, a link, or a link's token."""
+    root = find_project(Path(project)).root
+    with open_store(root) as store:
+        found = _identify(store, person)
+        # The exports come first, so that an erasure which fails midway can be run again.
+        cleaned, edited = _clean_exports(store, root, found)
+        answers = progress_of(store, found).answered
+        with transaction(store):
+            # Their tasks go with them, and so do the judges' tasks that quote them.
+            store.execute("DELETE FROM people WHERE id = ?", (found.id,))
+        _scrub(store)
+    return Erasure(found.name, found.corpus, found.role, answers, cleaned, edited)
+
+
+def _identify(store: Store, who: str) -> Person:
     try:
         token = urlsplit(who.strip()).path.rstrip("/").rpartition("/")[2].encode(errors="replace").decode()
     except ValueError:
@@ -44,8 +60,7 @@ def identify(store: Store, who: str) -> Person:
     return people[0]
 
 
-def erase_person(store: Store, root: Path, person: Person) -> Erasure:
-    """The exports come first, so that an erasure which fails midway can be run again."""
+def _clean_exports(store: Store, root: Path, person: Person) -> tuple[list[Path], list[Path]]:
     cleaned, edited = [], []
     for export in list_exports(store, root):
         if (column := export.column_of(person)) is None or not export.path.exists():
@@ -54,16 +69,11 @@ def erase_person(store: Store, root: Path, person: Person) -> Erasure:
             edited.append(export.path)
         elif remove_rows(store, root, export, column, person.name):
             cleaned.append(export.path)
-    answers = progress_of(store, person).answered
-    with transaction(store):
-        # Their tasks go with them, and so do the judges' tasks that quote them.
-        store.execute("DELETE FROM people WHERE id = ?", (person.id,))
-    _scrub(store)
-    return Erasure(person.name, person.corpus, person.role, answers, cleaned, edited)
+    return cleaned, edited
 
 
 def _scrub(store: Store) -> None:
-    """Deleted text lingers in the unused parts of pages, and in the write-ahead log."""
+    """Clear deleted text from the unused parts of pages, and from the write-ahead log."""
     store.execute("VACUUM")
     if store.execute("PRAGMA wal_checkpoint(TRUNCATE)").fetchone()[0]:
         raise RunError(

@@ -1,22 +1,62 @@
-"""Exported files. The store remembers each one's content, so that only our own are ever rewritten."""
+"""Exporting answers. The store remembers each file's content, so that only our own are ever rewritten."""
 
 import hashlib
-from collections.abc import Iterable, Sequence
+import time
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from itertools import chain
 from pathlib import Path
+from typing import Literal
 
-from mteval.collect.people import Person
-from mteval.collect.store import Store, transaction
-from mteval.collect.tables import REQUIRED, Kind, Row, Sheet
+from mteval.collect.answers import close_all_overdue, progress_of
+from mteval.collect.people import Person, corpus_name, list_people
+from mteval.collect.store import FOLDER, Store, open_store, transaction
+from mteval.collect.tables import (
+    REQUIRED,
+    AnswerTable,
+    Kind,
+    Row,
+    SegmentIds,
+    judgment_tables,
+    learner_tables,
+    response_tables,
+)
+from mteval.corpus.corpus import CORPUS_FILE, CorpusSettings, load_corpus
 from mteval.errors import InputError
+from mteval.io.files import private_folder
+from mteval.io.outputs import TABLES, require_output
+from mteval.io.settings import load_settings, suggest
 from mteval.io.sheets import write_table
 from mteval.io.tables import read_table
+from mteval.project.project import Project, find_project
+from mteval.reasons import Note
+from mteval.toefl.design import find_design
 
+_SCALE = "scale.json"
 _NUMBER_COLUMNS = {"score": int, "correct": int, "seconds": float}
 
 
 @dataclass(frozen=True)
-class Export:
+class ExportedFile:
+    corpus: str
+    table: Kind
+    path: Path
+    rows: int
+
+
+@dataclass(frozen=True)
+class Exported:
+    files: list[ExportedFile]
+    next: list[Note]
+    """The steps that turn the files into scores."""
+    notes: list[Note]
+
+
+@dataclass(frozen=True)
+class StoredExport:
+    """The store's record of a file that `export` wrote."""
+
     path: Path
     digest: str
     corpus: str
@@ -39,14 +79,143 @@ class Export:
         return "examinee"
 
 
-def list_exports(store: Store, root: Path) -> list[Export]:
+def export(
+    corpus: str | Path | None = None,
+    *,
+    output: str | Path | None = None,
+    format: Literal["csv", "tsv", "xlsx"] = "csv",
+    finished: bool = False,
+    project: str | Path = ".",
+) -> Exported:
+    """Write the answers so far as tables, in the folder `output` or in collected/CORPUS.
+
+    `finished` leaves out people who stopped midway.
+    """
+    if f".{format}" not in TABLES:
+        raise InputError(f"Tables cannot be written as `{format}`. Choose csv, tsv or xlsx.")
+    home, folder = find_project(Path(project)), Path(output).absolute() if output else None
+    files: dict[str, dict[Path, AnswerTable]] = defaultdict(dict)
+    with open_store(home.root) as store:
+        close_all_overdue(store, time.time())
+        names = _corpora(home, store, corpus)
+        gone = [name for name in names if name not in home.folders]
+        notes = [Note("collect.corpus-gone", name) for name in gone]
+        for name in (name for name in names if name not in gone):
+            tables, own_notes = _tables(store, name, home.folder(name), finished)
+            notes += own_notes
+            for table in tables:
+                files[name][(folder or home.root / FOLDER / name) / f"{table.name}.{format}"] = table
+        if not files:
+            raise _nothing_to_export(notes)
+        written = [(name, path, table) for name, own in files.items() for path, table in own.items()]
+        _require_ours(store, home.root, (path for _, path, _ in written))
+        if folder:
+            notes += _prepare_output(folder, files)
+        for name, path, table in written:
+            _write(store, home.root, path, name, table)
+    return Exported(
+        [ExportedFile(name, table.kind, path, len(table.rows)) for name, path, table in written],
+        [step for name, own in files.items() for step in _next_steps(name, home.folder(name), own)],
+        notes,
+    )
+
+
+def _corpora(project: Project, store: Store, given: str | Path | None) -> list[str]:
+    names = list(dict.fromkeys(person.corpus for person in list_people(store)))
+    if given is None:
+        return names
+    if (name := corpus_name(project, given)) not in names:
+        raise InputError(f"Nobody was invited to `{given}`. {suggest(name, names)}")
+    return [name]
+
+
+def _tables(
+    store: Store, name: str, folder: Path, only_finished: bool
+) -> tuple[list[AnswerTable], list[Note]]:
+    """One corpus's tables that have rows, and notes on what they lack."""
+    roles: dict[str, list[Person]] = {"learner": [], "reader": [], "judge": []}
+    unfinished = 0
+    for person in list_people(store, name):
+        progress = progress_of(store, person)
+        unfinished += 0 < progress.answered < progress.tasks
+        if progress.state == "finished" or not only_finished:
+            roles[person.role].append(person)
+    tables = []
+    if roles["reader"]:
+        design = find_design(folder)
+        tables += response_tables(store, roles["reader"], design.fingerprint if design else None)
+    if roles["learner"] or roles["judge"]:
+        ids = SegmentIds(store, load_corpus(folder).segments)
+        scores, answers = learner_tables(store, roles["learner"], ids)
+        exported = {str(row[0]) for row in scores.rows}
+        tables += [scores, answers, *judgment_tables(store, roles["judge"], exported, ids)]
+    kind = "collect.unfinished-left-out" if only_finished else "collect.unfinished-included"
+    notes = [Note(kind, name, figures={"people": unfinished})] if unfinished else []
+    notes += [
+        Note("collect.sentences-changed", name, figures={"rows": table.left_out, "table": table.kind})
+        for table in tables
+        if table.left_out
+    ]
+    return [table for table in tables if table.rows], notes
+
+
+def _nothing_to_export(notes: Sequence[Note]) -> InputError:
+    from mteval.report.wording import sentence
+
+    advice = "There are no answers to export yet. `mteval collect status` shows everyone's progress."
+    return InputError("\n".join([advice, *map(sentence, notes)]))
+
+
+def _prepare_output(folder: Path, files: Mapping[str, Iterable[Path]]) -> list[Note]:
+    """Check the folder that the user named, and create it if need be."""
+    if len(files) > 1:
+        raise InputError(f"--output takes the tables of one corpus. Name one of: {', '.join(files)}.")
+    if not folder.exists():
+        private_folder(folder)
+    elif not folder.is_dir():
+        raise InputError(f"{folder} is a file. --output takes a folder, since there may be several tables.")
+    for path in chain.from_iterable(files.values()):
+        require_output(path, TABLES)
+    return [] if (folder / ".gitignore").exists() else [Note("collect.not-ignored", figures={"path": folder})]
+
+
+def _next_steps(name: str, folder: Path, files: Mapping[Path, AnswerTable]) -> Iterator[Note]:
+    learners = next((path for path, table in files.items() if table.kind == "learners"), None)
+    for path, table in files.items():
+        paths = {"path": path, "folder": folder, "learners": learners}
+        if table.kind == "answers":
+            yield from _calibration_steps(folder, paths)
+        elif table.kind == "judgments":
+            yield Note("collect.place-on-panel" if table.from_panel else "collect.place", name, figures=paths)
+        elif table.name == "responses":
+            yield Note("collect.score", name, figures={"path": path})
+        elif table.kind == "responses":
+            yield Note("collect.score-marked", name, figures={"path": path, "design": table.design})
+
+
+def _calibration_steps(folder: Path, paths: Mapping[str, Path | None]) -> Iterator[Note]:
+    """The steps to a scale file. A [panel] that named these tables would fail in CI, which lacks them."""
+    path = folder / CORPUS_FILE
+    settings = load_settings(path, CorpusSettings)
+    if settings.panel and settings.panel.simulated:
+        yield Note("collect.remove-simulated", figures={"path": path})
+    yield Note(
+        "collect.calibrate", figures={**paths, "scale": folder / _SCALE, "encoding": settings.encoding}
+    )
+    if settings.scale != _SCALE:
+        replaces = "[panel]" if settings.panel else "`scale`" if settings.scale else None
+        yield Note("collect.name-scale", figures={"path": path, "scale": _SCALE, "replaces": replaces})
+
+
+def list_exports(store: Store, root: Path) -> list[StoredExport]:
     return [
-        Export(**{**dict(row), "path": root / row["path"]}) for row in store.execute("SELECT * FROM exports")
+        StoredExport(**{**dict(row), "path": root / row["path"]})
+        for row in store.execute("SELECT * FROM exports")
     ]
 
 
-def require_ours(store: Store, root: Path, paths: Iterable[Path]) -> None:
-    ours = {export.path.resolve() for export in list_exports(store, root) if export.unchanged}
+def _require_ours(store: Store, root: Path, paths: Iterable[Path]) -> None:
+    ours = {each.path.resolve() for each in list_exports(store, root) if each.unchanged}
     for path in paths:
         if (path.exists() or path.is_symlink()) and path.resolve() not in ours:
             raise InputError(
@@ -55,31 +224,31 @@ def require_ours(store: Store, root: Path, paths: Iterable[Path]) -> None:
             )
 
 
-def write_export(store: Store, root: Path, path: Path, corpus: str, sheet: Sheet) -> None:
+def _write(store: Store, root: Path, path: Path, corpus: str, table: AnswerTable) -> None:
     # Inside the project the path is kept relative, so that it holds when the project is moved.
     whole, home = path.resolve(), root.resolve()
     stored = whole.relative_to(home) if whole.is_relative_to(home) else whole
     with transaction(store):
-        write_table(whole, sheet.header, sheet.rows)
+        write_table(whole, table.header, table.rows)
         store.execute(
             "REPLACE INTO exports VALUES (?, ?, ?, ?, ?, ?)",
-            (str(stored), _digest(whole), corpus, sheet.kind, sheet.design, sheet.from_panel),
+            (str(stored), _digest(whole), corpus, table.kind, table.design, table.from_panel),
         )
 
 
-def remove_rows(store: Store, root: Path, export: Export, column: str, name: str) -> bool:
+def remove_rows(store: Store, root: Path, stored: StoredExport, column: str, name: str) -> bool:
     """Rewrite an unchanged export without the rows that have `name` in `column`. True if it had any."""
-    required = REQUIRED[export.kind]
-    table = read_table(export.path, required, keep_extra=True)
+    required = REQUIRED[stored.kind]
+    table = read_table(stored.path, required, keep_extra=True)
     columns = [_typed(header, table.text(header)) for header in (*required, *table.extra)]
     rows: list[Row] = [
         tuple(row) for who, *row in zip(table.text(column), *columns, strict=True) if who != name
     ]
     if not rows:
-        export.path.unlink()
+        stored.path.unlink()
     elif len(rows) < len(table):
-        sheet = Sheet(export.path.stem, export.kind, table.extra, rows, export.design, export.from_panel)
-        write_export(store, root, export.path, export.corpus, sheet)
+        kept = AnswerTable(stored.path.stem, stored.kind, table.extra, rows, stored.design, stored.from_panel)
+        _write(store, root, stored.path, stored.corpus, kept)
     return len(rows) < len(table)
 
 

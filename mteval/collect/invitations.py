@@ -1,32 +1,152 @@
-"""Inviting learners, readers and judges. Each command carries on from those before it."""
+"""Inviting learners, readers and judges. Each invitation carries on from those before it."""
 
 from collections import Counter, defaultdict
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import suppress
+from dataclasses import dataclass
 from itertools import count as counting
+from pathlib import Path
+from urllib.parse import urlsplit
 
 import numpy as np
 from msgspec.structs import replace
 
-from mteval.collect.alignment import Alignment
-from mteval.collect.answers import tasks_of
-from mteval.collect.dealing import booklet_assignment, deal_pairs, deal_sentences
-from mteval.collect.people import Person, add_people, list_people
-from mteval.collect.store import Store, transaction
-from mteval.collect.tables import learners_translations
-from mteval.collect.tasks import PairTask, SentenceTask, Terms
-from mteval.corpus.corpus import Corpus
+from mteval.collect.allocation import MAX_TASKS, allocate_booklet, allocate_pairs, allocate_sentences
+from mteval.collect.answers import progress_of, tasks_of
+from mteval.collect.people import Person, add_people, corpus_name, latest_base_url, list_people
+from mteval.collect.store import Store, open_store, transaction
+from mteval.collect.tables import SegmentIds, learner_tables
+from mteval.collect.tasks import SCORE_MONTHS, PairTask, Role, SentenceTask, Terms
+from mteval.corpus.corpus import Corpus, load_corpus
 from mteval.corpus.panel import TOEIC
+from mteval.engines.urls import check_url, is_loopback
 from mteval.errors import InputError
-from mteval.toefl.design import Design
+from mteval.io.text import as_id
+from mteval.project.project import Project, find_project
+from mteval.reasons import Note
+from mteval.toefl.design import Design, load_design
+from mteval.toefl.study import is_study
 from mteval.toeic.tables import Known, read_answers
 
 Translations = Mapping[str, Mapping[str, str]]
 """By learner or system, and then by segment id."""
 
+_LARGEST = {"--count": 10_000, "--per-person": MAX_TASKS, "--time-limit": 86_400, "--score-months": 120}
+_ROLES = {
+    "--judge": ("judge",),
+    "--per-person": ("learner", "judge"),
+    "--time-limit": ("learner", "reader"),
+    "--score-months": ("learner",),
+    "--condition": ("reader",),
+}
+_LONG = {"learner": 100, "judge": 600}
+"""More tasks than these take well over an hour."""
 
-def invite_learners(
-    store: Store, corpus: Corpus, terms: Terms, count: int, each: int | None, rng: np.random.Generator
-) -> list[Person]:
+
+@dataclass(frozen=True)
+class Invitation:
+    """One person's id, their private link, and their number of tasks."""
+
+    id: str
+    link: str
+    tasks: int
+
+
+@dataclass(frozen=True)
+class Invited:
+    corpus: str
+    role: Role
+    invitations: list[Invitation]
+    notes: list[Note]
+
+
+def invite(
+    corpus: str | Path,
+    count: int,
+    *,
+    base_url: str | None = None,
+    judge: str | Sequence[str] = (),
+    per_person: int | None = None,
+    time_limit: int | None = None,
+    score_months: int | None = None,
+    condition: str | None = None,
+    notice: str = "",
+    project: str | Path = ".",
+) -> Invited:
+    """Invite learners to a corpus, readers to a study, or judges of the systems named in `judge`.
+
+    The texts that each will see are frozen now. `time_limit` is in seconds per task.
+    """
+    home = find_project(Path(project))
+    name = corpus_name(home, corpus)
+    folder, pair = home.folder(name), home.pair(name)
+    role: Role = "reader" if is_study(folder) else "judge" if judge else "learner"
+    options = {
+        "--count": count,
+        "--judge": judge,
+        "--per-person": per_person,
+        "--time-limit": time_limit,
+        "--score-months": score_months,
+        "--condition": condition,
+    }
+    _require_suited(options, role, name)
+    base_url = None if base_url is None else _checked_base_url(base_url)
+    with open_store(home.root, create=True) as store:
+        terms = Terms(
+            source_language=pair.source,
+            target_language=pair.target,
+            base_url=base_url or latest_base_url(store),
+            time_limit=time_limit,
+            score_months=score_months or SCORE_MONTHS,
+            notice=notice,
+        )
+        if role == "reader":
+            people, notes = _invite_readers(
+                store, name, load_design(folder), terms, count, as_id(condition or "")
+            )
+        elif role == "judge":
+            texts = load_corpus(folder)
+            systems = _hypotheses(home, texts, [judge] if isinstance(judge, str) else judge)
+            people, notes = _invite_judges(store, texts, systems, terms, count, per_person)
+        else:
+            people, notes = _invite_learners(store, load_corpus(folder), terms, count, per_person)
+        invitations = [Invitation(each.name, each.link, progress_of(store, each).tasks) for each in people]
+    return Invited(name, role, invitations, [*notes, *_cautions(role, invitations)])
+
+
+def _require_suited(options: Mapping[str, object], role: Role, corpus: str) -> None:
+    for option, value in options.items():
+        if value and option in _ROLES and role not in _ROLES[option]:
+            raise InputError(
+                f"This invites {role}s to {corpus}, and {option} does not apply to them. Leave it out."
+            )
+        largest = _LARGEST.get(option)
+        if largest and value is not None and not (isinstance(value, int) and 1 <= value <= largest):
+            raise InputError(f"{option} cannot be {value!r}. Give a whole number from 1 to {largest:,}.")
+
+
+def _checked_base_url(url: str) -> str:
+    with suppress(ValueError):
+        check_url(url, "--base-url")
+        if not set(url) & set("?#"):
+            return url.rstrip("/")
+    raise InputError(
+        "That is not a base URL. Write it like https://tests.example.org, with no `?`, `#` or `@`."
+    )
+
+
+def _cautions(role: Role, invitations: Sequence[Invitation]) -> Iterator[Note]:
+    if role in _LONG and max(each.tasks for each in invitations) > _LONG[role]:
+        yield Note("collect.long-test")
+    if is_loopback(invitations[0].link):
+        yield Note("collect.local-links")
+    elif urlsplit(invitations[0].link).scheme == "http":
+        yield Note("collect.unencrypted-links")
+
+
+def _invite_learners(
+    store: Store, corpus: Corpus, terms: Terms, count: int, each: int | None
+) -> tuple[list[Person], list[Note]]:
     if corpus.settings.panel and corpus.settings.panel.exam != TOEIC:
         raise InputError(
             f"The panel of {corpus.name} is on {corpus.settings.panel.exam.name}, but the pages ask for "
@@ -37,25 +157,27 @@ def invite_learners(
     ]
     if each is not None and each > len(sentences):
         raise InputError(f"{corpus.name} has {len(sentences)} sentences, so --per-person cannot be {each}.")
+    ids = SegmentIds(store, corpus.segments)
     with transaction(store):
-        given = learners_per_segment(store, corpus)
-        assignments = deal_sentences(sentences, given, count, each or len(sentences), rng)
-        return add_people(store, corpus.name, "learner", terms, assignments)
+        given: Counter[str] = Counter()
+        for person in list_people(store, corpus.name, "learner"):
+            tasks = tasks_of(store, person, SentenceTask)
+            found = ids.find(person.terms.corpus_version, tasks)
+            given.update(found[task.key] for task in tasks if task.key in found)
+        allocations = allocate_sentences(
+            sentences, given, count, each or len(sentences), np.random.default_rng()
+        )
+        terms = replace(terms, corpus_version=ids.save_version())
+        people = add_people(store, corpus.name, "learner", terms, allocations)
+    if each is None:
+        return people, []
+    learners = (given.total() + count * each) / len(corpus.segments)
+    return people, [Note("collect.learners-per-sentence", figures={"learners": learners})]
 
 
-def learners_per_segment(store: Store, corpus: Corpus) -> Counter[str]:
-    """How many learners were given each segment, by today's ids."""
-    alignment = Alignment(corpus.segments)
-    given: Counter[str] = Counter()
-    for person in list_people(store, corpus.name, "learner"):
-        seen = [(task.segment, task.source) for task in tasks_of(store, person, SentenceTask)]
-        given.update(filter(None, alignment.ids(seen)))
-    return given
-
-
-def invite_readers(
-    store: Store, study: str, design: Design, terms: Terms, count: int, condition: str = ""
-) -> list[Person]:
+def _invite_readers(
+    store: Store, study: str, design: Design, terms: Terms, count: int, condition: str
+) -> tuple[list[Person], list[Note]]:
     """Hand out the design's next free booklets; an erased reader's is free again.
 
     If the design has conditions, `condition` picks among its booklets. Otherwise it labels them.
@@ -65,9 +187,8 @@ def invite_readers(
         raise InputError(f"The design has no condition `{condition}`. Choose from: {', '.join(designed)}.")
     terms = replace(terms, design=design.fingerprint, instructions=design.instructions)
     with transaction(store):
-        taken = {
-            each.name for each in list_people(store, study, "reader") if each.terms.design == terms.design
-        }
+        readers = list_people(store, study, "reader")
+        taken = {each.name for each in readers if each.terms.design == terms.design}
         booklets = [each for each in design.booklets if not condition or each.condition in ("", condition)]
         free = [booklet for booklet in booklets if booklet.reader not in taken]
         if count > len(free):
@@ -75,13 +196,25 @@ def invite_readers(
                 f"{len(free)} of the {len(booklets)} booklets of {study} are free; you asked for {count}. "
                 "Erase a reader who dropped out, or add booklets with `mteval toefl design --readers N`."
             )
-        assignments = [booklet_assignment(design, booklet, condition) for booklet in free[:count]]
-        return add_people(store, study, "reader", terms, assignments)
+        allocations = [allocate_booklet(design, booklet, condition) for booklet in free[:count]]
+        people = add_people(store, study, "reader", terms, allocations)
+    return people, [Note("collect.earlier-design")] if len(taken) < len(readers) else []
 
 
-def translations_to_judge(store: Store, corpus: Corpus) -> tuple[Translations, bool]:
+def _hypotheses(project: Project, corpus: Corpus, systems: Sequence[str]) -> Translations:
+    from mteval.project.store import latest_hypotheses
+
+    project.assignments(systems, [corpus.name])  # Refuses an unknown system, and suggests the nearest.
+    return {name: latest_hypotheses(project, name, corpus) for name in systems}
+
+
+def _learners_translations(store: Store, corpus: Corpus, ids: SegmentIds) -> tuple[Translations, bool]:
     """The collected learners' answers or else the panel's, and whether they are the panel's."""
-    if collected := learners_translations(store, list_people(store, corpus.name, "learner"), corpus.segments):
+    _, answers = learner_tables(store, list_people(store, corpus.name, "learner"), ids)
+    collected: dict[str, dict[str, str]] = defaultdict(dict)
+    for learner, segment, translation, _seconds in answers.rows:
+        collected[str(learner)][str(segment)] = str(translation)
+    if collected:
         return collected, False
     panel = corpus.settings.panel
     if panel is None or panel.answers is None:
@@ -94,40 +227,39 @@ def translations_to_judge(store: Store, corpus: Corpus) -> tuple[Translations, b
     return cells.by_learner(), True
 
 
-def invite_judges(
-    store: Store,
-    corpus: Corpus,
-    systems: Translations,
-    learners: Translations,
-    terms: Terms,
-    count: int,
-    each: int | None,
-    rng: np.random.Generator,
-) -> list[Person]:
+def _invite_judges(
+    store: Store, corpus: Corpus, systems: Translations, terms: Terms, count: int, each: int | None
+) -> tuple[list[Person], list[Note]]:
     """Share out the pairs of a system's and a learner's translation that no judge has yet."""
+    ids = SegmentIds(store, corpus.segments)
     sources = {segment.id: segment.source for segment in corpus.segments}
     with transaction(store):
+        learners, from_panel = _learners_translations(store, corpus, ids)
         judges = [
-            one
-            for one in list_people(store, corpus.name, "judge")
-            if one.terms.from_panel == terms.from_panel
+            one for one in list_people(store, corpus.name, "judge") if one.terms.from_panel == from_panel
         ]
         earlier = [task for judge in judges for task in tasks_of(store, judge, PairTask)]
-        dealt = {(task.system, task.learner, task.source) for task in earlier}
+        allocated = {(task.system, task.learner, task.source) for task in earlier}
         labelled = {_label(name, texts, sources, earlier): texts for name, texts in systems.items()}
         pairs = [
             PairTask(segment, sources[segment], system, hypotheses[segment], learner, translation)
             for system, hypotheses in labelled.items()
             for learner, translations in learners.items()
             for segment, translation in translations.items()
-            if segment in hypotheses and (system, learner, sources[segment]) not in dealt
+            if segment in hypotheses and (system, learner, sources[segment]) not in allocated
         ]
         if len(pairs) < count:
             raise InputError(
                 f"{len(pairs)} pairs of translations have no judge yet, which is too few for {count}. "
                 "Wait for more learners' answers, or erase a judge who dropped out to free their pairs."
             )
-        return add_people(store, corpus.name, "judge", terms, deal_pairs(pairs, count, each, rng))
+        allocations = allocate_pairs(pairs, count, each, np.random.default_rng())
+        terms = replace(terms, from_panel=from_panel, corpus_version=ids.save_version())
+        people = add_people(store, corpus.name, "judge", terms, allocations)
+    panel = corpus.settings.panel if from_panel else None
+    origin = "collected" if panel is None else "simulated" if panel.simulated else "panel"
+    figures = {"systems": list(systems), "learners": len(learners), "origin": origin}
+    return people, [Note("collect.judged", figures=figures)]
 
 
 def _label(

@@ -6,6 +6,8 @@ from collections.abc import Iterator
 from contextlib import closing, contextmanager
 from pathlib import Path
 
+import msgspec
+
 from mteval.errors import InputError, RunError
 from mteval.io.files import private_folder
 
@@ -38,6 +40,8 @@ MIGRATIONS = {
             design TEXT NOT NULL, from_panel INTEGER NOT NULL)""",
     ),
     "002_served_port": ("ALTER TABLE organiser ADD COLUMN port INTEGER",),
+    # `segments` is the whole corpus at an invitation, as JSON pairs of id and source.
+    "003_corpus_versions": ("CREATE TABLE corpus_versions (id INTEGER PRIMARY KEY, segments TEXT NOT NULL)",),
 }
 
 
@@ -79,10 +83,14 @@ def open_store(root: Path, *, create: bool = False) -> Iterator[Store]:
 
 @contextmanager
 def transaction(store: Store) -> Iterator[None]:
-    """All or nothing, and with no other writer in between."""
+    """Write all or nothing, with no other writer in between."""
     store.execute("BEGIN IMMEDIATE")
     with store:
         yield
+
+
+def as_json(value: object) -> str:
+    return msgspec.json.encode(value).decode()
 
 
 def organiser_secret(store: Store) -> str:

@@ -1,20 +1,22 @@
 """The collected answers, as the tables that `toeic calibrate`, `toeic paired` and `toefl score` read."""
 
 from collections import defaultdict
-from collections.abc import Container, Sequence
+from collections.abc import Container, Iterable, Iterator, Sequence
 from dataclasses import dataclass
-from typing import Literal, TypeVar
+from typing import Literal
 
-from mteval.collect.alignment import Alignment
-from mteval.collect.answers import Answered, answers_of
+import msgspec
+
+from mteval.collect.answers import Answered, answers_of, tasks_of
 from mteval.collect.people import Person
-from mteval.collect.store import Store
-from mteval.collect.tasks import PairTask, PassageTask, SentenceTask
+from mteval.collect.store import Store, as_json
+from mteval.collect.tasks import PairTask, PassageTask, SegmentTask, SentenceTask
 from mteval.corpus.corpus import Segment
+from mteval.corpus.matching import Key, match_segments
 
 Kind = Literal["learners", "answers", "judgments", "responses"]
 Row = tuple[str | int | float | None, ...]
-S = TypeVar("S", SentenceTask, PairTask)
+
 
 REQUIRED: dict[Kind, tuple[str, ...]] = {
     "learners": ("learner", "score"),
@@ -25,7 +27,7 @@ REQUIRED: dict[Kind, tuple[str, ...]] = {
 
 
 @dataclass(frozen=True)
-class Sheet:
+class AnswerTable:
     """One table. `design` and `from_panel` say whose ids it holds, as in those people's `Terms`."""
 
     name: str
@@ -43,68 +45,107 @@ class Sheet:
         return REQUIRED[self.kind] + self.extra
 
 
-def learner_sheets(store: Store, learners: Sequence[Person], segments: Sequence[Segment]) -> list[Sheet]:
-    alignment = Alignment(segments)
+class SegmentIds:
+    """Today's ids for the sentences that people saw, in a corpus that may have been edited since."""
+
+    def __init__(self, store: Store, segments: Sequence[Segment]) -> None:
+        self._store = store
+        self._today = [(segment.id, segment.source) for segment in segments]
+        self._by_version: dict[int, dict[Key, str]] = {}
+
+    def save_version(self) -> int:
+        """Keep today's whole corpus, since a repeated source is told apart by neighbours that nobody saw."""
+        query = "INSERT INTO corpus_versions (segments) VALUES (?) RETURNING id"
+        return int(self._store.execute(query, (as_json(self._today),)).fetchone()[0])
+
+    def find(self, version: int, tasks: Iterable[SegmentTask]) -> dict[Key, str]:
+        """Map the `key` of each task from that corpus `version` to its id, unless its source is gone."""
+        if not version:
+            return self._match(list(_in_line_order({task.key for task in tasks})))
+        if version not in self._by_version:
+            row = self._store.execute(
+                "SELECT segments FROM corpus_versions WHERE id = ?", (version,)
+            ).fetchone()
+            self._by_version[version] = self._match(msgspec.json.decode(row[0], type=list[tuple[str, str]]))
+        return self._by_version[version]
+
+    def _match(self, seen: Sequence[Key]) -> dict[Key, str]:
+        found = zip(seen, match_segments(self._today, seen), strict=True)
+        return {key: self._today[position][0] for key, position in found if position is not None}
+
+
+def _in_line_order(seen: set[tuple[str, str]]) -> Iterator[Key]:
+    """The part of a corpus that tasks show, with a blank for each gap, lest false neighbours meet."""
+    ids = {segment for segment, _ in seen}
+    for segment, source in sorted(seen, key=lambda key: (len(key[0]), key)):
+        if not (segment.isdecimal() and str(int(segment) - 1) in ids):
+            yield "", None
+        yield segment, source
+
+
+def learner_tables(store: Store, learners: Sequence[Person], ids: SegmentIds) -> list[AnswerTable]:
+    """The learners' scores, and their answers."""
     scores: list[Row] = []
     rows: list[Row] = []
     left_out = 0
     for person in learners:
+        found = ids.find(person.terms.corpus_version, tasks_of(store, person, SentenceTask))
         answers = answers_of(store, person, SentenceTask)
-        kept = _aligned(answers, alignment)
-        left_out += len(answers) - len(kept)
-        rows += [
-            (person.name, segment, each.answer.get("translation", ""), round(each.seconds, 1))
-            for segment, each in kept
+        kept = [
+            (person.name, found[each.task.key], each.answer.get("translation", ""), round(each.seconds, 1))
+            for each in answers
+            if each.task.key in found
         ]
+        left_out += len(answers) - len(kept)
+        rows += kept
         if kept:
             scores.append((person.name, person.score, person.score_date))
     return [
-        Sheet("learners", "learners", ("test_date",), scores),
-        Sheet("answers", "answers", ("seconds",), rows, left_out=left_out),
+        AnswerTable("learners", "learners", ("test_date",), scores),
+        AnswerTable("answers", "answers", ("seconds",), rows, left_out=left_out),
     ]
 
 
-def learners_translations(
-    store: Store, learners: Sequence[Person], segments: Sequence[Segment]
-) -> dict[str, dict[str, str]]:
-    """By learner, and then by today's segment id."""
-    alignment = Alignment(segments)
-    translations: dict[str, dict[str, str]] = defaultdict(dict)
-    for person in learners:
-        for segment, each in _aligned(answers_of(store, person, SentenceTask), alignment):
-            translations[person.name][segment] = each.answer.get("translation", "")
-    return dict(translations)
-
-
-def judgment_sheets(
-    store: Store, judges: Sequence[Person], learners: Container[str], segments: Sequence[Segment]
-) -> list[Sheet]:
+def judgment_tables(
+    store: Store, judges: Sequence[Person], learners: Container[str], ids: SegmentIds
+) -> list[AnswerTable]:
     """Judgments on the collected `learners`; those on the panel's need other scores, so they stay apart."""
-    alignment = Alignment(segments)
     origins = sorted({judge.terms.from_panel for judge in judges})
-    sheets = []
+    tables = []
     for from_panel in origins:
-        groups: dict[tuple[str, str], list[Answered[PairTask]]] = defaultdict(list)
+        groups: dict[tuple[str, str, int], list[Answered[PairTask]]] = defaultdict(list)
         for judge in (judge for judge in judges if judge.terms.from_panel == from_panel):
             for each in answers_of(store, judge, PairTask):
                 if from_panel or each.task.learner in learners:
-                    groups[each.task.system, each.task.learner].append(each)
-        rows: list[Row] = [
-            (system, learner, segment, each.task.outcome(each.answer), each.person, round(each.seconds, 1))
-            for (system, learner), answers in sorted(groups.items())
-            for segment, each in _aligned(answers, alignment)
-        ]
+                    groups[each.task.system, each.task.learner, judge.terms.corpus_version].append(each)
+        rows: list[Row] = []
+        for (system, learner, version), answers in sorted(groups.items()):
+            found = ids.find(version, (each.task for each in answers))
+            rows += [
+                (
+                    system,
+                    learner,
+                    segment,
+                    each.task.outcome(each.answer),
+                    each.person,
+                    round(each.seconds, 1),
+                )
+                for each in answers
+                if (segment := found.get(each.task.key)) is not None
+            ]
         name = "judgments-on-panel" if from_panel and len(origins) > 1 else "judgments"
         left_out = sum(map(len, groups.values())) - len(rows)
-        sheets.append(
-            Sheet(name, "judgments", ("judge", "seconds"), rows, from_panel=from_panel, left_out=left_out)
+        tables.append(
+            AnswerTable(
+                name, "judgments", ("judge", "seconds"), rows, from_panel=from_panel, left_out=left_out
+            )
         )
-    return sheets
+    return tables
 
 
-def response_sheets(store: Store, readers: Sequence[Person], current: str | None) -> list[Sheet]:
-    """One table per design. Those before the `current` one come marked, as the study has another key now."""
-    sheets = []
+def response_tables(store: Store, readers: Sequence[Person], current: str | None) -> list[AnswerTable]:
+    """One table per design. Designs before the `current` one come marked, as the key has changed."""
+    tables = []
     for design in dict.fromkeys(reader.terms.design for reader in readers):
         marked = design != current
         rows = [
@@ -115,10 +156,10 @@ def response_sheets(store: Store, readers: Sequence[Person], current: str | None
             for row in _responses(reader, each, marked)
         ]
         extra = ("correct" if marked else "choice", "condition", "seconds", "design")
-        sheets.append(
-            Sheet(f"responses-{design}" if marked else "responses", "responses", extra, rows, design)
+        tables.append(
+            AnswerTable(f"responses-{design}" if marked else "responses", "responses", extra, rows, design)
         )
-    return sheets
+    return tables
 
 
 def _responses(reader: Person, answered: Answered[PassageTask], marked: bool) -> list[Row]:
@@ -134,8 +175,3 @@ def _responses(reader: Person, answered: Answered[PassageTask], marked: bool) ->
             task.questions, task.choices(answered.answer), task.keys, strict=True
         )
     ]
-
-
-def _aligned(answers: Sequence[Answered[S]], alignment: Alignment) -> list[tuple[str, Answered[S]]]:
-    ids = alignment.ids([(each.task.segment, each.task.source) for each in answers])
-    return [(segment, each) for segment, each in zip(ids, answers, strict=True) if segment is not None]

@@ -1,4 +1,4 @@
-"""What people are asked, frozen when they are invited, and which answers each kind of task takes."""
+"""The three kinds of task, frozen when a person is invited, and the answers that each takes."""
 
 import re
 from collections.abc import Mapping
@@ -19,11 +19,20 @@ SCORE_MONTHS = 6
 """How old a TOEIC score may be, as in Akiba et al. 2004."""
 
 
-class SentenceTask(msgspec.Struct, frozen=True, tag="sentence"):
-    """A learner translates `source`."""
+class SegmentTask(msgspec.Struct, frozen=True):
+    """A task on one segment, with the id that it had at the invitation."""
 
     segment: str
     source: str
+
+    @property
+    def key(self) -> tuple[str, str]:
+        """The segment, as the matcher knows it."""
+        return self.segment, self.source
+
+
+class SentenceTask(SegmentTask, frozen=True, tag="sentence"):
+    """A learner translates `source`."""
 
     def read(self, form: Mapping[str, str]) -> Answer:
         # Browsers send every line break as CRLF, whatever was typed.
@@ -63,11 +72,9 @@ class PassageTask(msgspec.Struct, frozen=True, tag="passage"):
         return [answer.get(f"q{number}", "") for number in range(1, len(self.questions) + 1)]
 
 
-class PairTask(msgspec.Struct, frozen=True, tag="pair"):
+class PairTask(SegmentTask, frozen=True, tag="pair"):
     """A judge compares two translations of `source`, which are shown as A and B."""
 
-    segment: str
-    source: str
     system: str
     system_text: str
     learner: str
@@ -97,7 +104,7 @@ Task = SentenceTask | PassageTask | PairTask
 
 
 class Terms(msgspec.Struct, frozen=True, kw_only=True):
-    """What holds for everyone who is invited by one command."""
+    """The settings of one invitation, shared by everyone whom it invites."""
 
     source_language: str
     target_language: str
@@ -113,9 +120,11 @@ class Terms(msgspec.Struct, frozen=True, kw_only=True):
     """For readers, the fingerprint of the design that their booklets came from."""
     from_panel: bool = False
     """For judges, whether the learners are those of the corpus's panel, and not collected ones."""
+    corpus_version: int = 0
+    """For learners and judges, the row of `corpus_versions` that they saw; 0 if none was kept."""
 
 
-class Assignment(msgspec.Struct, frozen=True):
+class Allocation(msgspec.Struct, frozen=True):
     """One person's tasks, in order. A reader's `name` comes from the design; others are numbered."""
 
     tasks: tuple[Task, ...]

@@ -7,8 +7,8 @@ from urllib.parse import urlsplit
 import httpx
 import lxml.html
 
+from mteval.collect.server import build_app
 from mteval.io.tables import read_table
-from mteval.web.app import build_app
 from tests.files import write_all
 
 SOURCES = ["猫です。", "犬が走る。", "<b>雨</b>が降る。", "駅はどこですか。"]

@@ -2,7 +2,7 @@ from datetime import date
 
 import pytest
 
-from mteval.collect.certificates import Certificate, read_certificate
+from mteval.collect.people import Certificate, read_certificate
 
 TODAY = date(2025, 8, 31)
 

@@ -87,7 +87,7 @@ def test_judges_wait_for_learners(cli, translated):
     )
 
 
-def test_a_pair_is_dealt_once_and_a_new_version_is_not_pooled_with_the_old(
+def test_a_pair_is_allocated_once_and_a_new_version_is_not_pooled_with_the_old(
     cli, project, translated, invite, site
 ):
     site.take(*invite("talk"), lambda page: {"translation": f"On {source_on(page)}"})

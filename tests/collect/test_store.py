@@ -1,13 +1,9 @@
-import asyncio
-import os
 import sqlite3
-import time
 from contextlib import closing
 from pathlib import Path
 
 import pytest
 
-from mteval.collect.syncing import SharedSync
 from tests.collect.projects import rows
 from tests.files import FORMATS
 
@@ -56,46 +52,3 @@ def test_a_damaged_store_is_named(cli, project, invite):
 
     assert result.code == 2
     assert "store.sqlite is damaged" in result.stderr
-
-
-def test_waiters_share_syncs_but_never_one_that_began_before_they_asked(site, monkeypatch):
-    asked, covered = [], [0]
-
-    def slow_fsync(_descriptor):
-        before = len(asked)
-        time.sleep(0.01)
-        covered.append(before)
-
-    async def save(disk, delay):
-        await asyncio.sleep(delay)
-        asked.append(delay)
-        ticket = len(asked)
-        await disk.wait()
-        return covered[-1] >= ticket
-
-    async def save_all():
-        disk = SharedSync(site.store)
-        return await asyncio.gather(*(save(disk, n // 10 / 250) for n in range(100)))
-
-    monkeypatch.setattr(os, "fsync", slow_fsync)
-
-    assert all(asyncio.run(save_all()))
-    assert len(covered) < 30
-
-
-def test_a_failed_sync_fails_all_its_waiters_and_the_next_one_starts_afresh(site, monkeypatch):
-    faults = [OSError("The disk is gone")]
-
-    def fsync_failing_once(_descriptor):
-        if faults:
-            raise faults.pop()
-
-    async def save_twice():
-        disk = SharedSync(site.store)
-        return [await asyncio.gather(disk.wait(), disk.wait(), return_exceptions=True) for _ in range(2)]
-
-    monkeypatch.setattr(os, "fsync", fsync_failing_once)
-    first, second = asyncio.run(save_twice())
-
-    assert [type(each) for each in first] == [OSError, OSError]
-    assert second == [None, None]

@@ -5,10 +5,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from mteval.collect.alignment import Alignment
-from mteval.collect.dealing import deal_pairs, deal_sentences
+from mteval.collect.allocation import allocate_pairs, allocate_sentences
 from mteval.collect.tasks import PairTask, SentenceTask
-from mteval.corpus.corpus import Segment
 from mteval.errors import InputError
 
 
@@ -26,16 +24,16 @@ def test_every_sentence_is_given_equally_often_across_several_invitations(size, 
     each, given, rng = data.draw(st.integers(1, size)), Counter(), np.random.default_rng(0)
 
     for count in counts:
-        for assignment in deal_sentences(sentences(size), given, count, each, rng):
-            assert len(set(assignment.tasks)) == len(assignment.tasks) == each
-            given.update(task.segment for task in assignment.tasks)
+        for allocation in allocate_sentences(sentences(size), given, count, each, rng):
+            assert len(set(allocation.tasks)) == len(allocation.tasks) == each
+            given.update(task.segment for task in allocation.tasks)
 
         assert spread(given[sentence.segment] for sentence in sentences(size)) <= 1
 
 
 def test_subsets_link_the_first_learner_to_all_others():
-    dealt = deal_sentences(sentences(120), Counter(), 20, 30, np.random.default_rng(0))
-    subsets = [set(assignment.tasks) for assignment in dealt]
+    allocated = allocate_sentences(sentences(120), Counter(), 20, 30, np.random.default_rng(0))
+    subsets = [set(allocation.tasks) for allocation in allocated]
 
     neighbours = set().union(*(subset for subset in subsets if subset & subsets[0]))
 
@@ -46,30 +44,18 @@ def test_subsets_link_the_first_learner_to_all_others():
 def test_pairs_are_balanced_over_judges_learners_and_sides(learners, segments, judges, each):
     pairs = [PairTask(str(s), "", "mt", "x", f"L{n}", "y") for n in range(learners) for s in range(segments)]
 
-    dealt = [one.tasks for one in deal_pairs(pairs, judges, each, np.random.default_rng(1))]
+    allocated = [one.tasks for one in allocate_pairs(pairs, judges, each, np.random.default_rng(1))]
 
-    keys = [(task.learner, task.segment) for tasks in dealt for task in tasks]
+    keys = [(task.learner, task.segment) for tasks in allocated for task in tasks]
     assert len(set(keys)) == len(keys) == min(len(pairs), judges * (each or len(pairs)))
     assert spread(sum(learner == f"L{n}" for learner, _ in keys) for n in range(learners)) <= 1
-    assert spread(map(len, dealt)) <= 1
+    assert spread(map(len, allocated)) <= 1
     for n in range(learners):
-        assert spread(sum(task.learner == f"L{n}" for task in tasks) for tasks in dealt) <= 1
-    for tasks in dealt:
+        assert spread(sum(task.learner == f"L{n}" for task in tasks) for tasks in allocated) <= 1
+    for tasks in allocated:
         assert abs(sum(1 if task.system_first else -1 for task in tasks)) <= 1
 
 
-def test_too_many_tasks_are_refused_before_any_is_dealt():
+def test_too_many_tasks_are_refused_before_any_is_allocated():
     with pytest.raises(InputError, match="--per-person"):
-        deal_sentences(sentences(2000), Counter(), 10_000, 2000, np.random.default_rng(0))
-
-
-def test_a_repeated_source_keeps_its_id_and_no_id_is_given_twice():
-    today = [Segment(str(n), source, ("ref",)) for n, source in enumerate(["new", "yes", "yes"], 1)]
-
-    assert Alignment(today).ids([("1", "yes"), ("2", "yes"), ("3", "yes"), ("4", "gone")]) == [
-        None,
-        "2",
-        "3",
-        None,
-    ]
-    assert Alignment(today).ids([("1", "yes"), ("2", "yes")]) == ["3", "2"]
+        allocate_sentences(sentences(2000), Counter(), 10_000, 2000, np.random.default_rng(0))

@@ -6,7 +6,7 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing, suppress
 
 from tests.collect.projects import consent_form, rows, token_of
-from tests.web.servers import Visitor, serving
+from tests.collect.servers import Visitor, serving
 
 PEOPLE, SENTENCES = 200, 4
 

@@ -2,9 +2,9 @@ import string
 
 import pytest
 
+from mteval.collect.pages import WORDING
 from mteval.collect.store import organiser_secret
 from mteval.collect.tasks import MAX_TRANSLATION
-from mteval.web.pages import WORDING
 from tests.collect.projects import REFERENCES, SOURCES, consent_form, rows, source_on, token_of
 
 

@@ -9,7 +9,7 @@ import httpx
 import pytest
 
 from tests.collect.projects import OUTPUTS, REFERENCES, SOURCES, Site, make_project, rows, source_on
-from tests.web.servers import serving
+from tests.collect.servers import serving
 
 DESKTOP = {"viewport": {"width": 1280, "height": 800}}
 PHONE = {"viewport": {"width": 360, "height": 740}, "is_mobile": True, "has_touch": True}

@@ -1,23 +1,58 @@
-"""The one address at which a person consents, answers and resumes. The store decides which page it shows."""
+"""The pages, in Japanese or English. A person has one address, and the store decides what it shows."""
 
 import hashlib
+import logging
+import secrets
+import tomllib
+from collections import defaultdict
 from dataclasses import dataclass
 from datetime import date
+from importlib.resources import files
 from urllib.parse import parse_qsl
 
 from starlette.exceptions import HTTPException
 from starlette.requests import ClientDisconnect, Request
-from starlette.responses import Response
+from starlette.responses import HTMLResponse, RedirectResponse, Response
 
-from mteval.collect.answers import OpenTask, close_overdue, save_answer, show_task
-from mteval.collect.certificates import Certificate, read_certificate
-from mteval.collect.people import Person, choose_language, find_person, progress_of, record_consent
-from mteval.collect.store import Store
+from mteval.collect.answers import (
+    OpenTask,
+    Progress,
+    close_all_overdue,
+    close_overdue,
+    progress_of,
+    save_answer,
+    show_task,
+)
+from mteval.collect.people import (
+    Certificate,
+    Person,
+    choose_language,
+    find_person,
+    list_people,
+    read_certificate,
+    record_consent,
+)
+from mteval.collect.store import Store, organiser_secret
 from mteval.collect.tasks import MAX_TRANSLATION, PairTask, PassageTask, SentenceTask
 from mteval.corpus.languages import language_name
 from mteval.errors import InputError
+from mteval.io.templates import render
 from mteval.toefl.study import LETTERS
-from mteval.web.pages import PRIVATE, WORDING, asked_language, page, redirect, visitor_language
+
+LANGUAGES = ("ja", "en")
+
+PRIVATE = {
+    "Cache-Control": "no-store",
+    "Content-Security-Policy": (
+        "default-src 'self'; base-uri 'none'; form-action 'self'; frame-ancestors 'none'"
+    ),
+    "Referrer-Policy": "no-referrer",
+    "X-Content-Type-Options": "nosniff",
+    "X-Robots-Tag": "noindex, nofollow",
+}
+
+_PHRASES = tomllib.loads(files("mteval.collect").joinpath("wording.toml").read_text(encoding="utf-8"))
+WORDING = {language: {key: phrase[language] for key, phrase in _PHRASES.items()} for language in LANGUAGES}
 
 _PAUSES = ("break", "late")
 
@@ -46,7 +81,9 @@ class Visit:
         )
 
     def onward(self, pause: str | None = None) -> Response:
-        return redirect(self.person.token + (f"?pause={pause}" if pause in _PAUSES else ""))
+        """Redirect to a relative address, which holds behind a proxy, under any host name and prefix."""
+        address = self.person.token + (f"?pause={pause}" if pause in _PAUSES else "")
+        return RedirectResponse(address, 303, PRIVATE)
 
 
 async def person_page(request: Request) -> Response:
@@ -56,7 +93,7 @@ async def person_page(request: Request) -> Response:
         # A slow body must not stretch a time limit, or outlast its sender's erasure.
         form = await _read_form(request)
         person = _invited(request)
-    if asked := asked_language(request):
+    if asked := _asked_language(request):
         choose_language(store, person, asked)
     visit = Visit(
         store,
@@ -66,10 +103,46 @@ async def person_page(request: Request) -> Response:
     )
     if form is None:
         return _show(visit, "break" if _unseen(request) else request.query_params.get("pause"))
-    reply = _consent(visit, form) if person.consented_at is None else _answer(visit, form)
-    if reply.status_code == 303:  # It tells the person that what they sent is safe.
-        await request.app.state.disk.wait()
-    return reply
+    return _consent(visit, form) if person.consented_at is None else _answer(visit, form)
+
+
+async def organiser_page(request: Request) -> Response:
+    """Show everyone's progress, and nobody's link, score or answers."""
+    store: Store = request.app.state.store
+    if not secrets.compare_digest(request.path_params["secret"].encode(), organiser_secret(store).encode()):
+        raise HTTPException(404)
+    close_all_overdue(store, request.app.state.clock())
+    groups: dict[tuple[str, str], list[Progress]] = defaultdict(list)
+    for person in list_people(store):
+        groups[person.corpus, person.role].append(progress_of(store, person))
+    return page("organiser.html", _visitor_language(request), groups=groups)
+
+
+async def not_found(request: Request, _error: Exception) -> Response:
+    """Reply alike to a wrong link, an erased person's and any other address."""
+    return page("fault.html", _visitor_language(request), 404, reason="missing")
+
+
+async def cannot_save(request: Request, error: Exception) -> Response:
+    """Report a fault such as a full disk. Reloading sends the answer again."""
+    logging.getLogger("uvicorn.error").error("The store cannot be used: %s", error)
+    return page("fault.html", _visitor_language(request), 503, reason="trouble")
+
+
+def page(template: str, language: str, status: int = 200, **values: object) -> Response:
+    html = render(template, package="mteval.collect", language=language, say=WORDING[language], **values)
+    return HTMLResponse(html, status, PRIVATE)
+
+
+def _asked_language(request: Request) -> str | None:
+    asked = request.query_params.get("lang")
+    return asked if asked in LANGUAGES else None
+
+
+def _visitor_language(request: Request) -> str:
+    """The language asked for in the address, or else the browser's."""
+    preferred = request.headers.get("accept-language", "").lower()
+    return _asked_language(request) or ("ja" if preferred.startswith("ja") else "en")
 
 
 def _invited(request: Request) -> Person:
@@ -89,13 +162,13 @@ async def _read_form(request: Request) -> dict[str, str]:
 
 
 def _unseen(request: Request) -> bool:
-    """A link check, or a page that the browser loads ahead. Neither may start a task's clock."""
+    """Whether this is a link check, or a page loaded ahead. Neither may start a task's clock."""
     return request.method == "HEAD" or "prefetch" in request.headers.get("sec-purpose", "")
 
 
 def _likely_language(person: Person, request: Request) -> str:
     own = {"learner": person.terms.source_language, "reader": person.terms.target_language}.get(person.role)
-    return "ja" if own == "ja" else visitor_language(request)
+    return "ja" if own == "ja" else _visitor_language(request)
 
 
 def _show(visit: Visit, pause: str | None) -> Response:
@@ -111,7 +184,7 @@ def _show(visit: Visit, pause: str | None) -> Response:
 
 
 def _task_page(visit: Visit, current: OpenTask) -> Response:
-    """A template gets only what may be seen, and never the task, which knows its system."""
+    """Give a template only what may be seen, and never the task, which knows its system."""
     state = {"position": current.position, "draft": current.draft, "seconds_left": current.seconds_left}
     match current.task:
         case SentenceTask(source=source):

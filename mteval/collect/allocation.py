@@ -1,4 +1,4 @@
-"""Who gets which task: balanced, and in an order of each person's own."""
+"""The allocation of tasks to people: balanced, and in an order of each person's own."""
 
 from collections import Counter, defaultdict
 from collections.abc import Sequence
@@ -7,7 +7,7 @@ from itertools import chain, zip_longest
 import msgspec
 import numpy as np
 
-from mteval.collect.tasks import AskedQuestion, Assignment, PairTask, PassageTask, SentenceTask
+from mteval.collect.tasks import Allocation, AskedQuestion, PairTask, PassageTask, SentenceTask
 from mteval.errors import InputError
 from mteval.toefl.design import Booklet, Design
 from mteval.toefl.study import LETTERS
@@ -16,26 +16,26 @@ MAX_TASKS = 1_000_000
 """For one invitation command."""
 
 
-def deal_sentences(
+def allocate_sentences(
     sentences: Sequence[SentenceTask], given: Counter[str], count: int, each: int, rng: np.random.Generator
-) -> list[Assignment]:
-    """Each learner gets the `each` sentences that fewest have so far; `given` counts those by segment id.
+) -> list[Allocation]:
+    """Give each learner the `each` sentences that fewest have so far; `given` counts those by segment id.
 
     Ties break at random, so that the subsets overlap in many ways and link every learner to the others.
     """
     _require_size(count * each)
     uses = np.array([given[sentence.segment] for sentence in sentences])
-    assignments = []
+    allocations = []
     for _ in range(count):
         picks = np.argsort(uses + rng.random(len(uses)))[:each]
         uses[picks] += 1
-        assignments.append(Assignment(tuple(sentences[index] for index in rng.permutation(picks))))
-    return assignments
+        allocations.append(Allocation(tuple(sentences[index] for index in rng.permutation(picks))))
+    return allocations
 
 
-def deal_pairs(
+def allocate_pairs(
     pairs: Sequence[PairTask], count: int, each: int | None, rng: np.random.Generator
-) -> list[Assignment]:
+) -> list[Allocation]:
     """Give each pair to one judge; with `each`, an equal sample for every learner and system.
 
     Every judge gets a share of every learner, so a strict judge cannot pass for a weak learner.
@@ -46,10 +46,10 @@ def deal_pairs(
     in_turn = [pair for pair in chain.from_iterable(zip_longest(*groups.values())) if pair is not None]
     chosen = sorted(in_turn[: each and count * each], key=lambda pair: (pair.learner, pair.system))
     _require_size(len(chosen))
-    return [Assignment(_blinded(chosen[judge::count], rng)) for judge in range(count)]
+    return [Allocation(_blinded(chosen[judge::count], rng)) for judge in range(count)]
 
 
-def booklet_assignment(design: Design, booklet: Booklet, condition: str) -> Assignment:
+def allocate_booklet(design: Design, booklet: Booklet, condition: str) -> Allocation:
     tasks = tuple(
         PassageTask(
             passage.id,
@@ -60,11 +60,11 @@ def booklet_assignment(design: Design, booklet: Booklet, condition: str) -> Assi
         )
         for reading, (passage, paragraphs) in zip(booklet.readings, design.pages(booklet), strict=True)
     )
-    return Assignment(tasks, booklet.reader, booklet.condition or condition)
+    return Allocation(tasks, booklet.reader, booklet.condition or condition)
 
 
 def _blinded(pairs: Sequence[PairTask], rng: np.random.Generator) -> tuple[PairTask, ...]:
-    """Shuffled, with the system on each side for half of the pairs."""
+    """Shuffle the pairs, with the system on each side for half of the pairs."""
     sides = rng.permutation(np.arange(len(pairs)) + rng.integers(2)) % 2
     order = rng.permutation(len(pairs))
     return tuple(

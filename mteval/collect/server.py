@@ -1,0 +1,125 @@
+"""The server: a page per person, the organiser's page, and the guards around both.
+
+Handlers call SQLite directly on the event loop. Each call takes well under a millisecond, and SQLite
+admits one writer at a time anyway.
+"""
+
+import socket
+import sqlite3
+import time
+from collections.abc import Callable
+from contextlib import suppress
+from dataclasses import dataclass
+from pathlib import Path
+from urllib.parse import urlsplit
+
+import uvicorn
+from starlette.applications import Starlette
+from starlette.middleware import Middleware
+from starlette.middleware.body_limit import RequestBodyLimitMiddleware
+from starlette.routing import Mount, Route
+from starlette.staticfiles import StaticFiles
+
+from mteval.collect.pages import cannot_save, not_found, organiser_page, person_page
+from mteval.collect.people import (
+    DEFAULT_PORT,
+    LOOPBACK,
+    ORGANISER_PATH,
+    PERSON_PATH,
+    latest_base_url,
+    list_people,
+    organiser_link,
+)
+from mteval.collect.store import Store, open_store
+from mteval.engines.urls import is_loopback
+from mteval.errors import InputError
+from mteval.project.project import find_project
+from mteval.reasons import Note
+
+MAX_REQUEST_BYTES = 64 * 1024
+"""Room for the longest translation, at 12 bytes for a percent-encoded character."""
+
+
+@dataclass(frozen=True)
+class Serving:
+    """The server's address, and the private link to the organiser's page."""
+
+    url: str
+    organiser: str
+    notes: list[Note]
+
+
+def serve(
+    *,
+    port: int | None = None,
+    host: str = LOOPBACK,
+    ready: Callable[[Serving], object] | None = None,
+    project: str | Path = ".",
+) -> None:
+    """Serve every invitation until Ctrl-C, by default on the port in the links; 0 takes a free one.
+
+    `ready` is called once the server listens.
+    """
+    with open_store(find_project(Path(project)).root, create=True) as store:
+        linked = _port_behind(latest_base_url(store))
+        with _listen(host, linked if port is None else port) as listener:
+            address, port = listener.getsockname()[:2]
+            store.execute("UPDATE organiser SET port = ?", (port,))
+            url = f"http://[{address}]:{port}" if ":" in address else f"http://{address}:{port}"
+            notes = [] if is_loopback(url) else [Note("collect.unencrypted-server")]
+            if port != linked and list_people(store):
+                notes.append(Note("collect.other-port", figures={"linked": linked, "port": port}))
+            if ready:
+                ready(Serving(url, organiser_link(store, url), notes))
+            with suppress(KeyboardInterrupt):
+                _run(store, listener)
+
+
+def build_app(store: Store, clock: Callable[[], float] = time.time) -> Starlette:
+    app = Starlette(
+        routes=[
+            Route(f"/{PERSON_PATH}/{{token}}", person_page, methods=["GET", "POST"]),
+            Route(f"/{ORGANISER_PATH}/{{secret}}", organiser_page),
+            Mount("/static", StaticFiles(packages=[("mteval.collect", "static")])),
+        ],
+        middleware=[Middleware(RequestBodyLimitMiddleware, max_body_size=MAX_REQUEST_BYTES)],
+        exception_handlers={404: not_found, sqlite3.OperationalError: cannot_save},
+    )
+    app.router.redirect_slashes = False
+    app.state.store, app.state.clock = store, clock
+    return app
+
+
+def _port_behind(base_url: str) -> int:
+    """The port that links name. HTTPS, or a URL without a port, means a proxy in front of the default one."""
+    parts = urlsplit(base_url)
+    return (parts.scheme == "http" and parts.port) or DEFAULT_PORT
+
+
+def _listen(host: str, port: int) -> socket.socket:
+    """Bind before serving, so that a port in use gets a message, and port 0 can be read back."""
+    family = socket.AF_INET6 if ":" in host else socket.AF_INET
+    try:
+        listener = socket.create_server((host, port), family=family, backlog=2048)
+    except (OSError, OverflowError, TypeError) as error:
+        raise InputError(
+            f"Cannot listen on {host}, port {port}: {error}. Choose another --port or --host."
+        ) from None
+    # Connections inherit this. Without it, every page waits 40 ms between its headers and its body.
+    listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+    return listener
+
+
+def _run(store: Store, listener: socket.socket) -> None:
+    # An access log would hold every person's token, and so would uvicorn's lines on WebSocket requests.
+    config = uvicorn.Config(
+        build_app(store),
+        access_log=False,
+        log_level="warning",
+        ws="none",
+        http="h11",  # It limits the size of headers, which httptools does not.
+        lifespan="off",
+        server_header=False,
+        timeout_graceful_shutdown=3,
+    )
+    uvicorn.Server(config).run([listener])
