@@ -9,7 +9,7 @@ import numpy as np
 
 from mteval.collect.tasks import Allocation, AskedQuestion, PairTask, PassageTask, SentenceTask
 from mteval.errors import InputError
-from mteval.toefl.design import Booklet, Design
+from mteval.toefl.designs import Booklet, Design
 from mteval.toefl.study import LETTERS
 
 MAX_TASKS = 1_000_000

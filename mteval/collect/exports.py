@@ -31,7 +31,7 @@ from mteval.io.sheets import write_table
 from mteval.io.tables import read_table
 from mteval.project.project import Project, find_project
 from mteval.reasons import Note
-from mteval.toefl.design import find_design
+from mteval.toefl.designs import find_design
 
 _SCALE = "scale.json"
 _NUMBER_COLUMNS = {"score": int, "correct": int, "seconds": float}

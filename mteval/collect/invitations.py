@@ -24,7 +24,7 @@ from mteval.errors import InputError
 from mteval.io.text import as_id
 from mteval.project.project import Project, find_project
 from mteval.reasons import Note
-from mteval.toefl.design import Design, load_design
+from mteval.toefl.designs import Design, load_design
 from mteval.toefl.study import is_study
 from mteval.toeic.tables import Known, read_answers
 

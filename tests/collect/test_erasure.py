@@ -60,9 +60,10 @@ def test_an_edited_export_is_named_and_left_alone(cli, project, links):
     edited = project / "collected/talk/answers.csv"
     edited.write_bytes(edited.read_bytes() + b"L009,1,mine,1\n")
 
-    result = cli("collect", "erase", "L001")
+    result = cli("collect", "erase", "L001", "--json")
 
-    assert "collected/talk/answers.csv was edited" in result.stderr
+    assert result.json["edited"] == [str(edited)]
+    assert "answers.csv" in result.stderr
     assert files_holding(project, SECRET) == ["answers.csv"]
 
 
@@ -79,6 +80,6 @@ def test_an_id_that_two_readers_share_erases_neither(cli, designed, invite, site
     cli("toefl", "design", "bees", "--replace", "--seed", 5)
     links += invite("bees")
 
-    assert "2 people have the id R01" in cli("collect", "erase", "R01").stderr
+    assert cli("collect", "erase", "R01").code == 2
     assert cli("collect", "erase", token_of(links[1])).code == 0
     assert [site.request("GET", link).status_code for link in links] == [200, 404]

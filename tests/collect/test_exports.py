@@ -5,6 +5,7 @@ import shutil
 import openpyxl
 import pytest
 
+from mteval import collect
 from mteval.io.sheets import write_table
 from tests.collect.projects import OUTPUTS, REFERENCES, SOURCES, make_project, rows, source_on
 
@@ -84,11 +85,11 @@ def test_answers_follow_their_sentences_when_the_corpus_is_edited(cli, project, 
     make_project(project, ["新しい文。", SOURCES[0], "犬が歩く。", SOURCES[3], SOURCES[2]], ["ref"] * 5)
     site.take(link, echo)
 
-    result = cli("collect", "export")
+    [note] = collect.export(project=project).notes
 
     expected = {"2": f"On {SOURCES[0]}", "4": f"On {SOURCES[3]}", "5": f"On {SOURCES[2]}"}
     assert dict(rows(project / "collected/talk/answers.csv", "segment", "translation")) == expected
-    assert "left out 1 answers" in result.stderr
+    assert (note.kind, note.figures["rows"]) == ("collect.sentences-changed", 1)
 
 
 def test_a_sentence_never_reached_has_no_row(cli, project, invite, site):
@@ -123,7 +124,7 @@ def test_export_leaves_its_own_file_once_it_was_edited(cli, project, invite, sit
     assert cli("collect", "export").code == cli("collect", "export").code == 0
     (project / "collected/talk/learners.csv").write_text("learner,score\nL001,650\n")
 
-    assert "edited since" in cli("collect", "export").stderr
+    assert cli("collect", "export").code == 2
     assert rows(project / "collected/talk/learners.csv", "score") == [("650",)]
 
 

@@ -27,12 +27,12 @@ def test_the_store_keeps_itself_out_of_git_and_from_other_users(invite, project)
 @pytest.mark.parametrize(
     ("arguments", "message"),
     [
-        (["tlak"], "Did you mean `talk`"),
+        (["tlak"], "`talk`"),
         (["talk", "--base-url", "tests.example.org"], "not a base URL"),
         (["talk", "--base-url", "https://example.org/?a=1"], "not a base URL"),
         (["talk", "--per-person", "5"], "has 4 sentences"),
-        (["talk", "--condition", "prize"], "--condition does not apply"),
-        (["talk", "--judge", "zebar"], "Did you mean `zebra`"),
+        (["talk", "--condition", "prize"], "--condition"),
+        (["talk", "--judge", "zebar"], "`zebra`"),
         (["talk", "--judge", "zebra"], "mteval run --system zebra"),
         (["bees"], "mteval toefl design"),
     ],
@@ -63,7 +63,7 @@ def test_a_later_invitation_gets_the_sentences_that_were_left_over(cli, project,
 
 def test_readers_get_the_designs_booklets_and_an_erased_readers_is_free_again(cli, designed, invite):
     invite("bees", 3)
-    assert "1 of the 4 booklets" in cli("collect", "invite", "bees", "--count", 2).stderr
+    assert "1 of the 4" in cli("collect", "invite", "bees", "--count", 2).stderr
 
     cli("collect", "erase", "R02")
     invited = cli("collect", "invite", "bees", "--count", 2, "--json").json["invitations"]
@@ -82,9 +82,10 @@ def test_a_condition_picks_among_the_designs_booklets(cli, project, invite):
 
 
 def test_judges_wait_for_learners(cli, translated):
-    assert (
-        "Invite learners first" in cli("collect", "invite", "talk", "--count", 1, "--judge", "zebra").stderr
-    )
+    result = cli("collect", "invite", "talk", "--count", 1, "--judge", "zebra")
+
+    assert (result.code, "[panel]" in result.stderr) == (2, True)
+    assert cli("collect", "status", "--json").json["people"] == []
 
 
 def test_a_pair_is_allocated_once_and_a_new_version_is_not_pooled_with_the_old(

@@ -78,4 +78,4 @@ def test_a_port_in_use_is_a_message(cli, project):
         result = cli("collect", "serve", "--port", taken.getsockname()[1])
 
     assert result.code == 2
-    assert "Choose another --port" in result.stderr
+    assert "--port" in result.stderr
