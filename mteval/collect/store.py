@@ -40,7 +40,7 @@ MIGRATIONS = {
             design TEXT NOT NULL, from_panel INTEGER NOT NULL)""",
     ),
     "002_served_port": ("ALTER TABLE organiser ADD COLUMN port INTEGER",),
-    # `segments` is the whole corpus at an invitation, as JSON pairs of id and source.
+    # `segments` is the whole corpus at an invitation, as a JSON list of [id, [source, references]].
     "003_corpus_versions": ("CREATE TABLE corpus_versions (id INTEGER PRIMARY KEY, segments TEXT NOT NULL)",),
 }
 

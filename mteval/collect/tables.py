@@ -1,7 +1,7 @@
 """The collected answers, as the tables that `toeic calibrate`, `toeic paired` and `toefl score` read."""
 
 from collections import defaultdict
-from collections.abc import Container, Iterable, Iterator, Sequence
+from collections.abc import Container, Iterable, Sequence
 from dataclasses import dataclass
 from typing import Literal
 
@@ -16,6 +16,8 @@ from mteval.corpus.matching import Key, match_segments
 
 Kind = Literal["learners", "answers", "judgments", "responses"]
 Row = tuple[str | int | float | None, ...]
+_Version = list[tuple[str, tuple[str | None, tuple[str, ...] | None]]]
+"""A corpus in order, as (id, (source, references)). What is not known is None."""
 
 
 REQUIRED: dict[Kind, tuple[str, ...]] = {
@@ -50,37 +52,45 @@ class SegmentIds:
 
     def __init__(self, store: Store, segments: Sequence[Segment]) -> None:
         self._store = store
-        self._today = [(segment.id, segment.source) for segment in segments]
+        self._today: _Version = [(each.id, (each.source, tuple(each.references))) for each in segments]
         self._by_version: dict[int, dict[Key, str]] = {}
 
     def save_version(self) -> int:
-        """Keep today's whole corpus, since a repeated source is told apart by neighbours that nobody saw."""
+        """Keep today's corpus, since references and unseen neighbours tell a source's repeats apart."""
         query = "INSERT INTO corpus_versions (segments) VALUES (?) RETURNING id"
         return int(self._store.execute(query, (as_json(self._today),)).fetchone()[0])
 
     def find(self, version: int, tasks: Iterable[SegmentTask]) -> dict[Key, str]:
         """Map the `key` of each task from that corpus `version` to its id, unless its source is gone."""
         if not version:
-            return self._match(list(_in_line_order({task.key for task in tasks})))
+            return self._match(_partial_version({task.key for task in tasks}))
         if version not in self._by_version:
-            row = self._store.execute(
-                "SELECT segments FROM corpus_versions WHERE id = ?", (version,)
-            ).fetchone()
-            self._by_version[version] = self._match(msgspec.json.decode(row[0], type=list[tuple[str, str]]))
+            query = "SELECT segments FROM corpus_versions WHERE id = ?"
+            [saved] = self._store.execute(query, (version,)).fetchone()
+            self._by_version[version] = self._match(msgspec.json.decode(saved, type=_Version))
         return self._by_version[version]
 
-    def _match(self, seen: Sequence[Key]) -> dict[Key, str]:
-        found = zip(seen, match_segments(self._today, seen), strict=True)
-        return {key: self._today[position][0] for key, position in found if position is not None}
+    def _match(self, seen: _Version) -> dict[Key, str]:
+        """Pair by source and references, and what is left by source alone."""
+        same = match_segments(self._today, seen)
+        taken = set(same)
+        free = [(name, text[0]) for at, (name, text) in enumerate(self._today) if at not in taken]
+        keys = [(name, text[0]) for name, text in seen]
+        rest = [key for key, at in zip(keys, same, strict=True) if at is None]
+        ids = {key: self._today[at][0] for key, at in zip(keys, same, strict=True) if at is not None}
+        found = zip(rest, match_segments(free, rest), strict=True)
+        return {**ids, **{key: free[at][0] for key, at in found if at is not None}}
 
 
-def _in_line_order(seen: set[tuple[str, str]]) -> Iterator[Key]:
+def _partial_version(seen: set[tuple[str, str]]) -> _Version:
     """The part of a corpus that tasks show, with a blank for each gap, lest false neighbours meet."""
     ids = {segment for segment, _ in seen}
+    version: _Version = []
     for segment, source in sorted(seen, key=lambda key: (len(key[0]), key)):
         if not (segment.isdecimal() and str(int(segment) - 1) in ids):
-            yield "", None
-        yield segment, source
+            version.append(("", (None, None)))
+        version.append((segment, (source, None)))
+    return version
 
 
 def learner_tables(store: Store, learners: Sequence[Person], ids: SegmentIds) -> list[AnswerTable]:

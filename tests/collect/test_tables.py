@@ -48,3 +48,20 @@ def test_a_repeat_goes_with_the_neighbours_that_were_seen(site, version_kept, be
 )
 def test_a_repeat_goes_with_neighbours_that_nobody_saw(site, seen, after, expected):
     assert found(site.store, "a yes b yes", seen, after, version_kept=True) == expected
+
+
+def test_adjacent_repeats_go_with_their_references_and_survive_a_corrected_one(site):
+    def repeats(*references):
+        return [Segment(str(n), "はい。", (text,)) for n, text in enumerate(references, 1)]
+
+    version = SegmentIds(site.store, repeats("Yes.", "Here.", "Rihgt.")).save_version()
+
+    assert SegmentIds(site.store, repeats("Here.", "Yes.", "Right.")).find(version, []) == {
+        ("1", "はい。"): "2",
+        ("2", "はい。"): "1",
+        ("3", "はい。"): "3",
+    }
+    assert SegmentIds(site.store, repeats("Here.", "Rihgt.")).find(version, []) == {
+        ("2", "はい。"): "1",
+        ("3", "はい。"): "2",
+    }
