@@ -12,7 +12,7 @@ from mteval.collect.people import Person
 from mteval.collect.store import Store, as_json
 from mteval.collect.tasks import PairTask, PassageTask, SegmentTask, SentenceTask
 from mteval.corpus.corpus import Segment
-from mteval.corpus.matching import Key, match_segments
+from mteval.corpus.matching import Key, match_in_turn
 
 Kind = Literal["learners", "answers", "judgments", "responses"]
 Row = tuple[str | int | float | None, ...]
@@ -72,14 +72,12 @@ class SegmentIds:
 
     def _match(self, seen: _Version) -> dict[Key, str]:
         """Pair by source and references, and what is left by source alone."""
-        same = match_segments(self._today, seen)
-        taken = set(same)
-        free = [(name, text[0]) for at, (name, text) in enumerate(self._today) if at not in taken]
-        keys = [(name, text[0]) for name, text in seen]
-        rest = [key for key, at in zip(keys, same, strict=True) if at is None]
-        ids = {key: self._today[at][0] for key, at in zip(keys, same, strict=True) if at is not None}
-        found = zip(rest, match_segments(free, rest), strict=True)
-        return {**ids, **{key: free[at][0] for key, at in found if at is not None}}
+        found = match_in_turn(self._today, seen, lambda texts: texts, lambda texts: texts[0])
+        return {
+            (segment, source): self._today[position][0]
+            for (segment, (source, _)), position in zip(seen, found, strict=True)
+            if position is not None
+        }
 
 
 def _partial_version(seen: set[tuple[str, str]]) -> _Version:
