@@ -171,6 +171,7 @@ def _frame_table(source: NamedFrame, required: Sequence[str], optional: Sequence
     frame, known = source.frame, [*required, *optional]
     if any(name is not None and name not in frame.columns for name in frame.index.names):
         frame = frame.reset_index(allow_duplicates=True)
+    frame = frame.reset_index(drop=True).dropna(how="all")
     headers = [as_id(_cell_text(header)) for header in frame.columns]
     names = [column_key(header) if column_key(header) in known else header for header in headers]
     if (repeat := _first_repeat(names)) is not None:
@@ -182,7 +183,7 @@ def _frame_table(source: NamedFrame, required: Sequence[str], optional: Sequence
     for name, column in columns.items():
         require_within_limits(column, f"`{name}` of {source}", "cell")
     extra = tuple(name for name in names if name not in known)
-    return Table(Path(str(source)), columns, range(len(frame)), extra)
+    return Table(Path(str(source)), columns, list(frame.index), extra)
 
 
 def _cell_text(value: object) -> str:

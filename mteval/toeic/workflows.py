@@ -362,15 +362,16 @@ def _require_table_output(output: Path, corpus: Path | None, reading: Iterable[o
         ]
         files += [folder / name for name in names if name]
     require_output(output, TABLES, files)
-    # A scale does not say where its panel is, and no settings file need name it. Latin-1 reads any header
-    # that is not in UTF-16.
-    for encoding in ("utf-8", "latin-1", "utf-16") if output.is_file() else ():
+    # A scale does not say where its panel is, and no settings file need name it.
+    if output.is_file() and _has_learner_column(output):
+        raise InputError(f"Writing {output} would replace a table of learners or answers. Name another.")
+
+
+def _has_learner_column(path: Path) -> bool:
+    for encoding in ("utf-8", "latin-1", "utf-16"):  # Latin-1 finds the header in Shift_JIS and the like.
         with suppress(InputError):
-            find_header(output, ["learner"], encoding)
-            break
-    else:
-        return
-    raise InputError(f"Writing {output} would replace a table of learners or their answers. Name another.")
+            return bool(find_header(path, ["learner"], encoding))
+    return False
 
 
 def _outputs(hypotheses: Hypotheses | None, asked: Sequence[Segment], encoding: str) -> dict[str, list[str]]:

@@ -36,8 +36,9 @@ def test_the_manuals_example_runs(example):
 def test_dataframes_long_or_wide_give_the_scale_that_files_give(corpus, frames):
     expected = toeic.calibrate(learners=corpus / "learners.csv", marks=str(corpus / "marks.csv"))
     wide = frames["marks"].pivot(index="learner", columns="segment", values="mark")
+    with_empty_row = frames["marks"].reindex([*frames["marks"].index, -1])
 
-    for marks in (frames["marks"], frames["marks"].astype({"segment": float}), wide, wide.astype(bool)):
+    for marks in (frames["marks"], with_empty_row, wide, wide.astype(bool)):
         assert toeic.calibrate(learners=frames["learners"], marks=marks) == expected
     assert expected.scale.line.slope > 0
     assert dict(expected.frame()[["learner", "score"]].to_numpy()) == SCORES
