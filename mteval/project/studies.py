@@ -13,6 +13,7 @@ from typing import TYPE_CHECKING
 import msgspec
 
 from mteval.errors import InputError, withholding
+from mteval.io.frames import TableSource, path_of
 from mteval.io.progress import Track, untracked
 from mteval.io.settings import convert_settings, read_toml, suggest
 from mteval.reasons import Note
@@ -20,7 +21,6 @@ from mteval.toefl.allocation import make_design, require_feasible, with_control,
 from mteval.toefl.auditing import Audit, audit_texts
 from mteval.toefl.conversion import load_conversion
 from mteval.toefl.designs import Texts, find_design, freeze_design, read_design, require_replaceable
-from mteval.toefl.frames import TableSource, path_of
 from mteval.toefl.responses import Responses, design_answered, mark_for_study, read_responses
 from mteval.toefl.study import STUDY_FILE, Study, is_study, load_study
 

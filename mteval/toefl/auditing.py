@@ -11,9 +11,9 @@ from typing import TYPE_CHECKING, Literal, NamedTuple
 import msgspec
 
 from mteval.corpus.languages import UNSPACED, language_name
+from mteval.io.frames import records_frame
 from mteval.reasons import Note
 from mteval.toefl.designs import Texts
-from mteval.toefl.frames import records_frame
 from mteval.toefl.study import Passage, Question, Study
 
 if TYPE_CHECKING:

@@ -7,9 +7,9 @@ import msgspec
 import numpy as np
 
 from mteval.errors import InputError
+from mteval.io.frames import TableSource, read_frame_or_table
 from mteval.io.text import as_id
 from mteval.reasons import Note
-from mteval.toefl.frames import TableSource, read_frame_or_table
 
 PAPER_POINTS = ((55, 465), (56, 471), (58, 477), (68, 518), (74, 544), (76, 550), (91, 620))
 """Tomita et al. 1993, Tables 1 to 4: percent right, and score."""

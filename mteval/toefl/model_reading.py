@@ -82,7 +82,7 @@ class ModelReadings(msgspec.Struct, frozen=True, kw_only=True):
     def frame(self, table: Literal["systems", "differences", "questions"] = "systems") -> "pd.DataFrame":
         import pandas as pd
 
-        from mteval.toefl.frames import records_frame
+        from mteval.io.frames import records_frame
 
         if table == "questions":
             rows = [

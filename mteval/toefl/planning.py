@@ -9,12 +9,12 @@ import numpy as np
 from scipy.special import chdtri, ndtr
 
 from mteval.errors import InputError
+from mteval.io.frames import records_frame
 from mteval.reasons import Note
 from mteval.stats.clustered import Cells, group_means
 from mteval.stats.fitting import t_quantile
 from mteval.toefl.comparison import ALPHA, MAX_ARMS
 from mteval.toefl.designs import MAX_READERS
-from mteval.toefl.frames import records_frame
 
 if TYPE_CHECKING:
     import pandas as pd

@@ -8,12 +8,12 @@ from typing import NamedTuple
 import numpy as np
 
 from mteval.errors import InputError
+from mteval.io.frames import TableSource, read_frame_or_table
 from mteval.io.settings import suggest
 from mteval.io.tables import Table
 from mteval.io.text import as_id, respelt_ids
 from mteval.reasons import Note
 from mteval.toefl.designs import DESIGN_FILE, Design, earlier_designs, find_design
-from mteval.toefl.frames import TableSource, read_frame_or_table
 from mteval.toefl.study import LETTERS, Passage, Question, Study, option_index
 
 ENTRY_COLUMNS = ("examinee", "number", "choice", "passage", "question", "design")

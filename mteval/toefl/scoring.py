@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Literal, get_args, get_type_hints
 import msgspec
 
 from mteval.errors import InputError
+from mteval.io.frames import records_frame
 from mteval.io.settings import suggest
 from mteval.reasons import Note
 from mteval.toefl.auditing import leaked_words
@@ -24,7 +25,6 @@ from mteval.toefl.comparison import (
 from mteval.toefl.conversion import PAPER, Conversion, load_conversion
 from mteval.toefl.designs import Design
 from mteval.toefl.examinees import ReaderResult, reader_results
-from mteval.toefl.frames import records_frame
 from mteval.toefl.responses import (
     Answer,
     Marked,

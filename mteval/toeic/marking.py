@@ -17,7 +17,7 @@ from mteval.io.progress import Advance, ignore_progress
 from mteval.metrics.chrf import sentence_chrf
 from mteval.metrics.tokenizers import words
 from mteval.toeic.scale import Marking, Scale, digest
-from mteval.toeic.tables import PanelCells, TableSource
+from mteval.toeic.tables import PanelCells, PanelTable
 
 _APOSTROPHES = str.maketrans("", "", "'’‘`´ʼ＇｀")
 _ANSWERS_PER_BATCH = 10_000
@@ -131,7 +131,7 @@ def _edit(answers: Sequence[str], references: Sequence[str]) -> np.ndarray:
     return np.asarray(similarity.max(axis=1))
 
 
-def require_same_numbering(corpus: Corpus, answers: PanelCells[str], path: TableSource) -> None:
+def require_same_numbering(corpus: Corpus, answers: PanelCells[str], path: PanelTable) -> None:
     """Refuse answers that, for several segments in a row, are to the segment a fixed distance away.
 
     Where ids are line numbers, a line added to the corpus gives the answers to the wrong segments.

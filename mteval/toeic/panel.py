@@ -11,6 +11,7 @@ import numpy as np
 from mteval.corpus.corpus import CORPUS_FILE, Corpus, is_corpus, load_corpus
 from mteval.corpus.panel import TOEIC, Blank, Exam, MarkingName, PanelSettings
 from mteval.errors import InputError
+from mteval.io.frames import TableSource
 from mteval.io.progress import Advance, ignore_progress
 from mteval.io.settings import convert_settings, require_known
 from mteval.reasons import Note
@@ -21,14 +22,13 @@ from mteval.toeic.scale import MIN_LEARNERS, Marking
 from mteval.toeic.tables import (
     Known,
     PanelCells,
+    PanelTable,
     T,
-    TableLike,
-    TableSource,
     as_matrix,
+    panel_table,
     read_answers,
     read_learners,
     read_marks,
-    table_source,
 )
 from mteval.toeic.validation import plain_marks
 
@@ -36,9 +36,9 @@ from mteval.toeic.validation import plain_marks
 class PanelOptions(TypedDict, total=False):
     """Keywords that name a panel. Each overrides the same key of the corpus's `[panel]`."""
 
-    learners: "TableLike | None"
-    answers: "TableLike | None"
-    marks: "TableLike | None"
+    learners: "TableSource | None"
+    answers: "TableSource | None"
+    marks: "TableSource | None"
     blank: Blank | None
     marking: MarkingName | None
     strict: bool
@@ -55,10 +55,10 @@ class PanelSource:
     settings: PanelSettings
     corpus: Corpus | None = None
     encoding: str = "utf-8"
-    given: Mapping[str, TableSource] = field(default_factory=dict)
+    given: Mapping[str, PanelTable] = field(default_factory=dict)
     """Tables that replace the settings' own, by key."""
 
-    def table(self, key: str) -> TableSource:
+    def table(self, key: str) -> PanelTable:
         folder = self.corpus.folder if self.corpus else Path()
         return self.given.get(key) or folder / str(getattr(self.settings, key))
 
@@ -105,7 +105,7 @@ def find_panel(folder: str | Path | None, options: PanelOptions) -> PanelSource:
         "answers": options.get("answers"),
         "marks": options.get("marks"),
     }
-    given = {key: table_source(table, key) for key, table in tables.items() if table is not None}
+    given = {key: panel_table(table, key) for key, table in tables.items() if table is not None}
     values: dict[str, Any] = msgspec.to_builtins(stored) if stored else {}
     if corpus and stored and ("answers" in given or "marks" in given):
         values |= {"answers": None, "marks": None}
@@ -171,7 +171,7 @@ def load_panel(source: PanelSource, advance: Advance = ignore_progress) -> Panel
 
 
 def read_marked_answers(
-    path: TableSource,
+    path: PanelTable,
     corpus: Corpus,
     marking: Marking,
     known: Known,
@@ -185,7 +185,7 @@ def read_marked_answers(
     return mark_answers(marking, corpus.segments, _with_references(answers, corpus, path), advance)
 
 
-def _with_references(cells: PanelCells[T], corpus: Corpus, path: TableSource) -> PanelCells[T]:
+def _with_references(cells: PanelCells[T], corpus: Corpus, path: PanelTable) -> PanelCells[T]:
     """`cells` without the segments that have no reference, on which no system could be marked."""
     bare = {segment.id for segment in corpus.segments if not segment.references}
     if not bare or not (lost := tuple(name for name in cells.segments if name in bare)):
@@ -220,7 +220,7 @@ def require_spread(scores: np.ndarray, where: str) -> None:
         )
 
 
-def _require_rising(panel: Panel, path: TableSource) -> None:
+def _require_rising(panel: Panel, path: PanelTable) -> None:
     totals = plain_marks(panel.marks, panel.scores)
     if np.ptp(totals) <= TINY:
         raise InputError(

@@ -6,21 +6,17 @@ from collections import Counter
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import TYPE_CHECKING, Generic, TypeAlias, TypeVar
+from typing import Generic, TypeVar
 
 import numpy as np
 
 from mteval.corpus.panel import Blank, Exam
 from mteval.errors import InputError
+from mteval.io.frames import TableSource, path_of, read_frame_or_table
 from mteval.io.settings import suggest
-from mteval.io.tables import Table, column_key, read_table
-from mteval.io.text import as_id, nfc, require_within_limits
+from mteval.io.tables import Table
 from mteval.reasons import Note
 
-if TYPE_CHECKING:
-    from pandas import DataFrame
-
-TableLike: TypeAlias = "str | Path | DataFrame"
 MAX_LEARNERS = 5_000
 MAX_CELLS = 10_000_000
 
@@ -34,23 +30,17 @@ class NamedFrame:
     """A DataFrame in place of a file, and the argument that it was given as."""
 
     argument: str
-    frame: "DataFrame"
+    frame: TableSource
 
     def __str__(self) -> str:
-        return f"DataFrame `{self.argument}`"
+        return f"The table `{self.argument}`"
 
 
-TableSource = Path | NamedFrame
+PanelTable = Path | NamedFrame
 
 
-def table_source(table: TableLike, argument: str) -> TableSource:
-    if isinstance(table, str | Path):
-        return Path(table)
-    from pandas import DataFrame
-
-    if not isinstance(table, DataFrame):
-        raise InputError(f"`{argument}` is of type {type(table).__name__}. Give a path or a DataFrame.")
-    return NamedFrame(argument, table)
+def panel_table(table: TableSource, argument: str) -> PanelTable:
+    return path_of(table) or NamedFrame(argument, table)
 
 
 @dataclass(frozen=True)
@@ -95,7 +85,7 @@ def as_matrix(cells: PanelCells[float], learners: Sequence[str], segments: Seque
     return matrix
 
 
-def read_learners(path: TableSource, exam: Exam, encoding: str = "utf-8") -> dict[str, float]:
+def read_learners(path: PanelTable, exam: Exam, encoding: str = "utf-8") -> dict[str, float]:
     """Each learner's certified score. A score between the exam's steps is fine."""
     table = _read(path, ("learner", "score"), encoding)
     if len(table) > MAX_LEARNERS:
@@ -105,7 +95,7 @@ def read_learners(path: TableSource, exam: Exam, encoding: str = "utf-8") -> dic
 
 
 def read_answers(
-    path: TableSource, known: Known, blank: Blank | None = None, encoding: str = "utf-8"
+    path: PanelTable, known: Known, blank: Blank | None = None, encoding: str = "utf-8"
 ) -> PanelCells[str]:
     """Learners' translations, long or wide. In a long table, an empty one is a wrong answer."""
     table = _long_or_wide(path, "translation", encoding)
@@ -118,7 +108,7 @@ def read_answers(
 
 
 def read_marks(
-    path: TableSource, known: Known, blank: Blank | None = None, encoding: str = "utf-8"
+    path: PanelTable, known: Known, blank: Blank | None = None, encoding: str = "utf-8"
 ) -> PanelCells[float]:
     """Marks from 0 to 1, long or wide."""
     table = _long_or_wide(path, "mark", encoding)
@@ -135,7 +125,7 @@ def read_marks(
     return PanelCells({key: columns[key[1]][row] for key, row in cells.items()}, notes)
 
 
-def read_judgments(path: TableSource, known: Known, encoding: str = "utf-8") -> dict[str, PanelCells[float]]:
+def read_judgments(path: PanelTable, known: Known, encoding: str = "utf-8") -> dict[str, PanelCells[float]]:
     """Each system's outcomes: 1 for a win, 0.5 for a tie, 0 for a loss. Repeated judgments are averaged."""
     table = _read(path, ("system", "learner", "segment", "outcome"), encoding)
     keys = zip(
@@ -160,49 +150,18 @@ def _natural_order(name: str) -> tuple[str, str]:
     return re.sub(r"\d+", lambda number: number[0].zfill(20), name), name
 
 
-def _read(path: TableSource, columns: Sequence[str], encoding: str) -> Table:
-    if isinstance(path, NamedFrame):
-        return _frame_table(path, columns)
-    return read_table(path, columns, encoding=encoding)
+def _read(
+    path: PanelTable, required: Sequence[str], encoding: str, optional: Sequence[str] = (), wide: bool = False
+) -> Table:
+    source = path.frame if isinstance(path, NamedFrame) else path
+    return read_frame_or_table(source, required, optional, encoding, keep_extra=wide, name=str(path))
 
 
-def _frame_table(source: NamedFrame, required: Sequence[str], optional: Sequence[str] = ()) -> Table:
-    """The cells as text, as a file would give them. A named index is a column, and rows count from 0."""
-    frame, known = source.frame, [*required, *optional]
-    if any(name is not None and name not in frame.columns for name in frame.index.names):
-        frame = frame.reset_index(allow_duplicates=True)
-    frame = frame.reset_index(drop=True).dropna(how="all")
-    headers = [as_id(_cell_text(header)) for header in frame.columns]
-    names = [column_key(header) if column_key(header) in known else header for header in headers]
-    if (repeat := _first_repeat(names)) is not None:
-        raise InputError(f"{source} has the column `{names[repeat]}` twice. Keep one.")
-    if frame.empty or not set(required) <= set(names):
-        raise InputError(f"{source} needs at least one row, and the columns: {', '.join(required)}.")
-    cells = frame.astype(object).where(frame.notna(), "").to_numpy().T
-    columns = {name: list(map(_cell_text, column)) for name, column in zip(names, cells, strict=True)}
-    for name, column in columns.items():
-        require_within_limits(column, f"`{name}` of {source}", "cell")
-    extra = tuple(name for name in names if name not in known)
-    return Table(Path(str(source)), columns, list(frame.index), extra)
-
-
-def _cell_text(value: object) -> str:
-    # A gap turns a column of whole numbers into floats, and the id 1 into 1.0.
-    if isinstance(value, bool) or (isinstance(value, float) and value.is_integer()):
-        return str(int(value))
-    return nfc(str(value))
-
-
-def _long_or_wide(path: TableSource, column: str, encoding: str) -> Table:
-    if isinstance(path, NamedFrame):
-        table = _frame_table(path, ("learner",), ("segment", column))
-        if table.has("segment") != table.has(column):
-            raise InputError(f"{path} needs both `segment` and `{column}`, or else one column per segment.")
-        return table
+def _long_or_wide(path: PanelTable, column: str, encoding: str) -> Table:
     try:
-        return read_table(path, ("learner", "segment", column), encoding=encoding)
+        return _read(path, ("learner", "segment", column), encoding)
     except InputError:
-        table = read_table(path, ("learner",), ("segment", column), encoding, keep_extra=True)
+        table = _read(path, ("learner",), encoding, ("segment", column), wide=True)
         if table.has("segment") or table.has(column):
             raise
         return table

@@ -1,24 +1,25 @@
 """The public functions of `mteval.toeic`, one per command. A table is a path or a DataFrame."""
 
 import os
-from collections.abc import Callable, Iterable, Mapping, Sequence
-from contextlib import AbstractContextManager, nullcontext, suppress
+from collections.abc import Iterable, Mapping, Sequence
+from contextlib import suppress
 from pathlib import Path
-from types import UnionType
 from typing import Literal, Unpack, get_args
 
 import numpy as np
 from msgspec.structs import asdict, astuple, replace
 
 from mteval.corpus.corpus import CORPUS_FILE, Corpus, CorpusSettings, Segment, is_corpus
+from mteval.corpus.lists import checked_hypotheses
 from mteval.corpus.panel import Blank, MethodName, PanelSettings, SelectionSettings
 from mteval.errors import InputError
+from mteval.io.frames import TableSource
 from mteval.io.outputs import TABLES, require_output
-from mteval.io.progress import Advance, ignore_progress
+from mteval.io.progress import Track, untracked
 from mteval.io.settings import convert_settings, load_settings, require_known, suggest
 from mteval.io.sheets import write_table
 from mteval.io.tables import find_header
-from mteval.io.text import aligned, file_names, nfc, read_aligned, read_bytes, require_within_limits
+from mteval.io.text import file_names, read_aligned, read_bytes
 from mteval.reasons import Note
 from mteval.toeic import placement
 from mteval.toeic.calibration import calibrate_panel, require_length, selection_notes
@@ -48,11 +49,10 @@ from mteval.toeic.tables import (
     MAX_LEARNERS,
     Known,
     PanelCells,
-    TableLike,
     as_matrix,
+    panel_table,
     read_judgments,
     read_marks,
-    table_source,
 )
 from mteval.toeic.validation import (
     Errors,
@@ -67,14 +67,8 @@ from mteval.toeic.validation import (
 
 Hypotheses = Sequence[str | Path] | Mapping[str, Sequence[str]]
 """Files with one line per segment, or each system's translations by its name."""
-Track = Callable[[str, int | None], AbstractContextManager[Advance]]
-"""Opens a progress display, given its label and total."""
 
 _PLANNED_SIZES = {10, 20, 30, 50, 100, 200, 500}
-
-
-def _untracked(_label: str, _total: int | None) -> AbstractContextManager[Advance]:
-    return nullcontext(ignore_progress)
 
 
 def validate(
@@ -85,7 +79,7 @@ def validate(
     protocol: Literal["nested", "fixed", "both"] = "nested",
     lengths: Iterable[int] = (),
     paper_filter: bool = False,
-    track: Track = _untracked,
+    track: Track = untracked,
     **options: Unpack[PanelOptions],
 ) -> Validation:
     """Compare selection methods, by default all, by their error on learners who were left out."""
@@ -133,7 +127,7 @@ def calibrate(
     method: MethodName | None = None,
     length: int | None = None,
     output: str | Path | None = None,
-    track: Track = _untracked,
+    track: Track = untracked,
     **options: Unpack[PanelOptions],
 ) -> NamedCalibration:
     """Make a scale from a panel, and write it to `output` if that is given."""
@@ -159,8 +153,8 @@ def place(
     scale: Scale | str | Path,
     hypotheses: Hypotheses | None = None,
     *,
-    answers: "TableLike | None" = None,
-    marks: "TableLike | None" = None,
+    answers: "TableSource | None" = None,
+    marks: "TableSource | None" = None,
     blank: Blank | None = None,
     marking: str | None = None,
     corpus: str | Path | None = None,
@@ -168,7 +162,7 @@ def place(
     against: str | None = None,
     output: str | Path | None = None,
     encoding: str = "utf-8",
-    track: Track = _untracked,
+    track: Track = untracked,
 ) -> Placements:
     """Place systems from their `hypotheses`, or people from their `answers` or `marks`."""
     if sum(given is not None for given in (hypotheses, answers, marks)) != 1:
@@ -185,7 +179,7 @@ def place(
     notes: tuple[Note, ...] = ()
     if marks is not None:
         scale = scale.require_corpus(open_corpus(corpus)) if corpus else scale
-        table = table_source(marks, "marks")
+        table = panel_table(marks, "marks")
         cells = read_marks(table, Known(segments=[segment.id for segment in scale.segments]), blank, encoding)
         if not marking:
             require_same_marking(scale, list(cells.values.values()), str(table))
@@ -195,7 +189,7 @@ def place(
         scale, texts = _with_corpus(scale, path, corpus)
         by_id = {segment.id: segment for segment in texts.segments}
         if answers is not None:
-            table, known = table_source(answers, "answers"), Known(segments=by_id)
+            table, known = panel_table(answers, "answers"), Known(segments=by_id)
             with track("Marking answers", None) as advance:
                 cells = read_marked_answers(table, texts, method, known, blank, encoding, advance)
             marked, notes = _people(scale, cells)
@@ -216,11 +210,11 @@ def paired(
     panel: str | Path | None = None,
     hypotheses: Hypotheses | None = None,
     *,
-    judgments: "TableLike | None" = None,
-    system_marks: "TableLike | None" = None,
+    judgments: "TableSource | None" = None,
+    system_marks: "TableSource | None" = None,
     method: Literal["all", "sugaya"] = "all",
     tie: float = 0.0,
-    track: Track = _untracked,
+    track: Track = untracked,
     **options: Unpack[PanelOptions],
 ) -> PairedPlacements:
     """Find the score of the learners whom each system beats half the time."""
@@ -232,7 +226,7 @@ def paired(
 
     notes: tuple[Note, ...] = ()
     if judgments is not None:
-        table = table_source(judgments, "judgments")
+        table = panel_table(judgments, "judgments")
         # The judgments take the place of the panel's answers, which need not be at hand.
         source = find_panel(panel, options | {"answers": None, "marks": judgments})
         certified = dict(sorted(source.scores().items()))
@@ -244,7 +238,7 @@ def paired(
         marked = _load(source, track)
         scores, notes = marked.scores, marked.notes
         if system_marks is not None:
-            table, known = table_source(system_marks, "system_marks"), Known(segments=marked.segments)
+            table, known = panel_table(system_marks, "system_marks"), Known(segments=marked.segments)
             cells = read_marks(table, known, source.settings.blank, source.encoding)
             names, notes = list(cells.by_learner()), notes + cells.notes
             systems = dict(zip(names, as_matrix(cells, names, marked.segments), strict=True))
@@ -376,31 +370,17 @@ def _has_learner_column(path: Path) -> bool:
 
 def _outputs(hypotheses: Hypotheses | None, asked: Sequence[Segment], encoding: str) -> dict[str, list[str]]:
     """Each system's translations of `asked`, by its name."""
-    if not (hypotheses if isinstance(hypotheses, Mapping) else _is_list_of(hypotheses, str | Path)):
-        raise InputError(
-            "`hypotheses` must be a list of files, or map each system's name to its translations."
-        )
-    if not isinstance(hypotheses, Mapping):
-        paths = list(map(Path, hypotheses or ()))
+    if isinstance(hypotheses, Mapping) and hypotheses:
         return {
-            name: read_aligned(path, len(asked), encoding)
-            for name, path in zip(file_names(paths), paths, strict=True)
+            name: checked_hypotheses(lines, asked, f"hypotheses[{name!r}]")
+            for name, lines in hypotheses.items()
         }
-    outputs = {}
-    for name, lines in hypotheses.items():
-        where = f"`hypotheses[{name!r}]`"
-        if not _is_list_of(lines, str):
-            raise InputError(f"{where} must be a list with one string per segment.")
-        outputs[name] = aligned(list(map(nfc, lines)), len(asked), where)
-        require_within_limits(outputs[name], where)
-    return outputs
-
-
-def _is_list_of(value: object, kind: type | UnionType) -> bool:
-    """Whether `value` is a list, a tuple or the like, of one or more of `kind`."""
-    if isinstance(value, str) or not isinstance(value, Sequence):
-        return False
-    return bool(value) and all(isinstance(item, kind) for item in value)
+    files = hypotheses if isinstance(hypotheses, list | tuple) else ()
+    if not files or not all(isinstance(file, str | Path) for file in files):
+        raise InputError("`hypotheses` must be a list of files, or a dict of each system's translations.")
+    paths = list(map(Path, files))
+    names = file_names(paths)
+    return {name: read_aligned(path, len(asked), encoding) for name, path in zip(names, paths, strict=True)}
 
 
 def _marked_like(panel: Panel, hypotheses: Hypotheses | None, encoding: str) -> dict[str, np.ndarray]:

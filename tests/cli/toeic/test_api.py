@@ -16,8 +16,8 @@ from mteval.report.wording import sentence
 from mteval.toeic.calibration import calibrate_panel
 from mteval.toeic.marking import mark_system
 from mteval.toeic.panel import PanelSource, load_panel
-from tests.cli.toeic.planted import SCORES, answers_of
-from tests.files import ROOT
+from tests.cli.toeic.planted import REFERENCES, SCORES, answers_of
+from tests.files import ROOT, write
 
 
 @pytest.fixture
@@ -46,7 +46,7 @@ def test_dataframes_long_or_wide_give_the_scale_that_files_give(corpus, frames):
 
 def test_people_and_systems_are_placed_from_memory(corpus, frames):
     scale = toeic.calibrate(corpus, answers=frames["answers"]).scale
-    outputs = {"old": answers_of(10), "new": answers_of(12)}
+    outputs = {"old": answers_of(10), "new": pd.Series(answers_of(12))}
 
     people = toeic.place(scale, answers=frames["answers"], corpus=corpus).frame()
     systems = toeic.place(scale, outputs, corpus=corpus)
@@ -77,10 +77,10 @@ def test_every_view_holds_its_commands_figures(cli, corpus, scale, system):
     [
         (lambda marks: marks.assign(mark=2), "`marks`, row 0: mark `2` is outside"),
         (lambda marks: marks.assign(mark=None), "`mark` is blank"),
-        (lambda marks: marks.drop(columns="mark"), "needs both"),
-        (lambda marks: marks.drop(columns="learner"), "the columns: learner"),
+        (lambda marks: marks.drop(columns="mark"), "no column `mark`"),
+        (lambda marks: marks.drop(columns="learner"), "no column `learner`"),
         (lambda marks: marks.assign(Mark=1), "twice"),
-        (lambda marks: marks[:0], "at least one row"),
+        (lambda marks: marks[:0], "no rows"),
         (lambda marks: marks.to_numpy(), "a path or a DataFrame"),
     ],
 )
@@ -120,6 +120,16 @@ def test_a_segment_with_no_reference_is_left_out_of_the_panel_and_of_systems_mar
         load_panel(
             PanelSource(settings, replace(whole, segments=tuple(replace(s, references=()) for s in segments)))
         )
+
+
+def test_a_blank_reference_line_costs_only_its_segment(cli, corpus, system):
+    write(corpus / "ref.txt", [*REFERENCES[:17], "", *REFERENCES[18:]])
+
+    made = cli("toeic", "calibrate", corpus, "-o", "s.json", "--json").json
+    placed, crossing = toeic.place(corpus.parents[1] / "s.json", [system]), toeic.paired(corpus, [system])
+
+    assert ("18" in made["selected"], "18" in made["notes"][0]) == (False, True)
+    assert (placed.placements[0].score, crossing.placements[0].segments) == (600, 19)
 
 
 def test_what_is_left_out_or_in_doubt_is_noted(frames):

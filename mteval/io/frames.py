@@ -8,7 +8,15 @@ from typing import TYPE_CHECKING, TypeAlias, get_args
 import msgspec
 
 from mteval.errors import InputError
-from mteval.io.tables import Table, _column_positions, _missing_columns, column_key, read_table
+from mteval.io.tables import (
+    Table,
+    _column_positions,
+    _missing_columns,
+    _require_short_cells,
+    column_key,
+    read_table,
+)
+from mteval.io.text import nfc
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -21,30 +29,42 @@ def path_of(source: TableSource) -> Path | None:
 
 
 def read_frame_or_table(
-    source: TableSource, required: Sequence[str], optional: Sequence[str] = (), encoding: str = "utf-8"
+    source: TableSource,
+    required: Sequence[str],
+    optional: Sequence[str] = (),
+    encoding: str = "utf-8",
+    *,
+    keep_extra: bool = False,
+    name: str = "The DataFrame",
 ) -> Table:
-    """A DataFrame is checked as a file is. Its rows are named by position, from 0, as `iloc` counts them."""
+    """Read a file, or a DataFrame as if it were one. Messages call it `name`, and count its rows from 0."""
     if isinstance(source, str | os.PathLike):
-        return read_table(Path(source), required, optional, encoding)
+        return read_table(Path(source), required, optional, encoding, keep_extra=keep_extra)
+    import pandas as pd
+
+    if not isinstance(source, pd.DataFrame):
+        raise InputError(f"{name} is of type {type(source).__name__}. Give a path or a DataFrame.")
     levels = [level for level in source.index.names if level and level not in source.columns]
     frame = source.reset_index(levels) if levels else source
-    name, header = Path("The DataFrame"), [str(column) for column in frame.columns]
+    label, header, known = Path(name), list(map(_cell_text, frame.columns)), [*required, *optional]
     if not set(required) <= set(map(column_key, header)):
-        raise _missing_columns(name, required, [header])
+        raise _missing_columns(label, required, [header])
     frame = frame.reset_index(drop=True).dropna(how="all")
     if frame.empty:
         raise InputError(f"{name} has no rows.")
     cells = frame.astype(object).where(frame.notna(), None)
-    positions = _column_positions(name, header, [*required, *optional], keep_extra=False)
+    positions = _column_positions(label, header, known, keep_extra)
     columns = {column: list(map(_cell_text, cells.iloc[:, at])) for column, at in positions.items()}
-    return Table(name, columns, list(frame.index))
+    table = Table(label, columns, list(frame.index), tuple(c for c in columns if c not in known))
+    _require_short_cells(table)
+    return table
 
 
 def _cell_text(value: object) -> str:
     # pandas holds a column of whole numbers as floats if it has a gap.
-    if isinstance(value, float) and value.is_integer():
+    if isinstance(value, bool) or (isinstance(value, float) and value.is_integer()):
         return str(int(value))
-    return "" if value is None else str(value)
+    return "" if value is None else nfc(str(value))
 
 
 def records_frame(records: Sequence[msgspec.Struct], kind: type[msgspec.Struct]) -> "pd.DataFrame":
