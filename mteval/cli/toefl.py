@@ -114,9 +114,7 @@ def design(
 
     Once a design is frozen, this prints it again, and a larger --readers adds booklets to it.
     """
-    from mteval.project import studies
-
-    result = studies.design(
+    result = toefl.design(
         study,
         readers=readers,
         systems=systems or (),
