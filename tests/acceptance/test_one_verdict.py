@@ -136,6 +136,16 @@ def test_a_system_that_is_only_tracked_is_ungated_in_ci_too(project, monkeypatch
     project.assert_shows("ungated", 0)
 
 
+def test_a_fall_of_a_system_that_is_only_tracked_is_ungated_everywhere(project):
+    project.release()
+    project.system(project.output(4), gate=False)
+
+    code, run = project.run()
+
+    assert (code, run["verdict"], run["comparison"]["metrics"]["bleu"]["regressed"]) == (0, "ungated", True)
+    assert project.statuses_in_files() == {name: {"ungated"} for name in ("junit", "markdown", "page")}
+
+
 def test_a_system_that_fails_is_an_error_everywhere(project):
     project.release()
     project.define(adapter="command", command=["false"])

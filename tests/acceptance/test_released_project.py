@@ -41,6 +41,13 @@ def without_error_statuses(runs):
             del run["verdict"], run["status"]
 
 
+def with_the_level_of_a_collapse(comparison):
+    """`falling` lost half its BLEU. 0.1.0 shared such a test's level among the project's five pairs."""
+    for figures in comparison["metrics"].values():
+        figures["level"] *= 5
+        del figures["detectable"]
+
+
 def table(path):
     def cell(text):
         with suppress(ValueError):
@@ -54,6 +61,10 @@ def table(path):
 def test_a_command_gives_the_figures_that_it_gave(released, name):
     expected = recorded(name)
     without_error_statuses(expected["json"].get("runs", []))
+    if name == "run":
+        with_the_level_of_a_collapse(expected["json"]["runs"][2]["comparison"])
+    if name == "compare-with-baseline":
+        with_the_level_of_a_collapse(expected["json"]["comparisons"][0])
 
     result = released(*expected["arguments"], "--json")
 

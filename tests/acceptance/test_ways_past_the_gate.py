@@ -138,6 +138,20 @@ def test_repeats_of_a_source_keep_their_own_translations_after_a_deletion(projec
     assert code == int(worse)
 
 
+def test_mending_the_references_of_repeats_is_no_change_in_the_system(project):
+    texts = ["はい。" if n % 4 == 0 else text for n, text in enumerate(project.sources)]
+    mended, mixed_up = project.references, list(project.references)
+    mixed_up[::4] = [*mended[4::4], mended[0]]
+    project.corpus(texts, mixed_up)
+    project.system([spoiled(line, 1) for line in mixed_up])
+    project.release()
+    project.corpus(texts, mended)
+
+    code, run = project.run()
+
+    assert (code, run["comparison"]["changed"]) == (0, 0)
+
+
 EDITS = {
     "repunctuated": lambda source: source.replace("。", "！"),
     "spaced": lambda source: source.replace("は", "は　"),
@@ -220,7 +234,7 @@ LEAVING = {
     "system narrowed": lambda p: p.system(p.output(1), corpora=["other"]),
     "corpus renamed": lambda p: (p.root / "corpora/talk").rename(p.root / "corpora/chat"),
     "corpus parked": lambda p: (p.root / "corpora/talk").rename(p.root / "corpora/_talk"),
-    "pair mistyped": lambda p: p.corpus(p.sources, p.references, pair="jp-en"),
+    "pair mistyped": lambda p: p.corpus(p.sources, p.references, pair="ka-en"),
 }
 
 
@@ -240,6 +254,14 @@ def test_a_baseline_that_nothing_runs_stops_the_job_until_it_is_deleted(project,
     assert project("run").code == 0
 
 
+def test_a_corpus_that_says_jp_for_japanese_stays_in_the_gate(project):
+    project.release()
+    project.corpus(project.sources, project.references, pair="jp-en")
+    project.system(project.output(4))
+
+    assert project.run()[0] == 1
+
+
 def test_a_baseline_that_another_system_is_compared_with_is_in_use(project):
     project.release()
     project.system(project.output(4), "next", baseline="mine")
@@ -248,7 +270,7 @@ def test_a_baseline_that_another_system_is_compared_with_is_in_use(project):
 
 
 def test_a_corpus_that_no_system_runs_is_named(project):
-    project.corpus(project.sources, project.references, "forgotten", pair="jp-en")
+    project.corpus(project.sources, project.references, "forgotten", pair="ka-en")
 
     result = project("run")
 
@@ -353,6 +375,7 @@ def test_a_small_project_needs_little_address_space(project, command):
     assert result.returncode == 0, result.stderr
 
 
+@pytest.mark.filterwarnings("ignore:Segments with no reference")
 @pytest.mark.parametrize("blank", ["", " \u3000"])
 @pytest.mark.parametrize("at", [0, 41, 99])
 def test_a_segment_without_a_reference_is_left_out_of_the_scores_with_a_note(project, blank, at):

@@ -38,6 +38,11 @@ def labels(text):
     return {label.lower() for label in re.findall(rf"\b({'|'.join(STATUSES).upper()}|FAILED)\b", text)}
 
 
+def log_statuses(text):
+    """Its labels, and what its table of runs says beside the system and the corpus."""
+    return labels(text) | set(re.findall(r"^mine +talk +(\w+)", text, re.MULTILINE))
+
+
 def junit_statuses(path):
     cases = ElementTree.parse(path).iter("testcase")
     return {next((_JUNIT[part.tag] for part in case if part.tag in _JUNIT), "pass") for case in cases}
@@ -114,7 +119,7 @@ class Project(ProjectFolder):
     def assert_shows(self, status, code):
         """Run the project's one system, and look for its status in every output."""
         logged = self("run")
-        shown = {"log": labels(logged.stdout), **self.statuses_in_files()}
+        shown = {"log": log_statuses(logged.stdout), **self.statuses_in_files()}
         json_code, run = self.run()
         [reported] = self("report", "--json").json["runs"]
         shown |= {f"report's {name}": found for name, found in self.statuses_in_files().items()}
@@ -124,7 +129,7 @@ class Project(ProjectFolder):
         records = {"run": run, "report": reported, "export": exported, "history": stored}
         shown |= {name: {record["verdict"]} for name, record in records.items()}
 
-        assert shown == {name: {status} for name in shown}
+        assert shown == {name: {status} for name in shown}, (status, shown)
         assert {record["status"] for record in records.values()} == {"failed" if status == "error" else "ok"}
         assert (logged.code, json_code) == (code, code)
         return run
