@@ -1,7 +1,11 @@
 import pytest
 
+from mteval import toeic
+from mteval.corpus.corpus import load_corpus
+from mteval.corpus.output import Output
 from mteval.io.sheets import write_table
 from mteval.io.tables import read_table
+from mteval.toeic.metric import Mark
 from tests.cli.toeic.planted import REFERENCES, SCORES, SEGMENTS, answers_of
 from tests.files import write
 
@@ -74,3 +78,15 @@ def test_versions_are_compared_with_the_first(cli, scale, system, tmp_path):
     [gap] = cli("toeic", "place", scale, system, better, "--json").json["differences"]
 
     assert (gap["a"], gap["b"], gap["delta"]) == ("better", "system", pytest.approx(80))
+
+
+def test_the_gate_tests_the_same_mark_that_is_placed(corpus):
+    calibration, hypotheses = toeic.calibrate(corpus, length=6), answers_of(10)
+    metric = Mark(load_corpus(corpus), calibration)
+    [placed] = toeic.place(calibration.scale, {"system": hypotheses}, corpus=corpus).placements
+
+    statistics = metric.evaluate(Output("system", hypotheses)).statistics
+
+    assert 0 < placed.mark < 1
+    assert metric.measure.score(statistics.sum(axis=0)) == pytest.approx(placed.mark)
+    assert (statistics[:, 1] > 0).sum() == 6
