@@ -12,7 +12,7 @@ from mteval.adapters.base import Adapter, Batch, Failure, Identity, Job
 from mteval.corpus.languages import Pair
 from mteval.engines.http import Client, Endpoint, Lost
 from mteval.engines.retries import Policy, Rule
-from mteval.engines.secrets import check_variable_name, read_key, redact, redact_outputs
+from mteval.engines.secrets import check_variable_name, read_key
 from mteval.engines.urls import custom_headers, show_url
 from mteval.io.settings import Concurrency, Count, NonNegative, Seconds
 
@@ -71,8 +71,7 @@ class ServiceAdapter(Adapter, frozen=True, kw_only=True):
         if blank := {p: "" for p, source in zip(job.wanted, job.sources, strict=True) if not source.strip()}:
             yield Batch(blank)
         if requests := self._requests(job):
-            for batch in self._send_all(requests, job.corpus.pair):
-                yield Batch({p: _redacted(output) for p, output in batch.outputs.items()}, batch.usage)
+            yield from self._send_all(requests, job.corpus.pair)
 
     def identity(self, root: Path) -> Identity:
         settings = msgspec.to_builtins(self)
@@ -135,10 +134,6 @@ class ServiceAdapter(Adapter, frozen=True, kw_only=True):
 
 def translation_or_failure(text: str | None) -> str | Failure:
     return Failure("the service returned null") if text is None else text
-
-
-def _redacted(output: str | Failure) -> str | Failure:
-    return redact_outputs([output])[0] if isinstance(output, str) else Failure(redact(output.reason))
 
 
 def merged(batches: Sequence[Batch]) -> Batch:

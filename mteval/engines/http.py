@@ -5,7 +5,7 @@ from collections import Counter
 from collections.abc import Callable, Generator, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from datetime import UTC, datetime
-from itertools import islice
+from itertools import chain, islice
 from queue import Empty, SimpleQueue
 from threading import Event, Thread
 from typing import TypeVar
@@ -57,6 +57,7 @@ class Client:
         self._health = Health(policy.concurrency, policy.patience)
         self._stop = Event()
         try:
+            self._url = httpx.URL(endpoint.url)
             self._http = httpx.Client(
                 headers=httpx.Headers({"Content-Type": "application/json", **endpoint.headers}),
                 timeout=httpx.Timeout(policy.timeout, connect=min(policy.timeout, _CONNECT_SECONDS)),
@@ -67,7 +68,9 @@ class Client:
                 trust_env=not is_loopback(endpoint.url),
             )
         except (ValueError, ImportError, OSError, httpx.InvalidURL) as error:
-            raise self._error(f"cannot be called; check the proxy and SSL variables: {error}") from None
+            raise self._error(
+                f"cannot be called; check it, and the proxy and SSL variables: {error}"
+            ) from None
 
     def map(
         self, work: Callable[[Item], Result], items: Iterable[Item]
@@ -84,7 +87,21 @@ class Client:
         that is rejected says nothing of the service, since its halves may pass.
         Raises `RunError` when no other request could do better: a bad key, a spent quota, a dead server.
         """
-        strikes, successes = 0, self._health.successes
+        content, successes = msgspec.json.encode(body), self._health.successes
+        outcome, attempts = self._attempt(content, parse), 1
+        if isinstance(outcome, Fault):
+            outcome, attempts = self._retry(outcome, lambda: self._attempt(content, parse), successes)
+        counts = Counter(requests=1, retries=attempts - 1)
+        if isinstance(outcome, Fault):
+            return self._give_up(outcome, attempts, divisible), counts
+        self._health.succeeded()
+        return outcome, counts
+
+    def _retry(
+        self, first: Fault, attempt: Callable[[], Result | Fault], successes: int
+    ) -> tuple[Result | Fault, int]:
+        """The last outcome and the number of attempts. `successes` is the service's count before `first`."""
+        strikes = 0
 
         def spent(state: tenacity.RetryCallState) -> bool:
             nonlocal strikes, successes
@@ -103,13 +120,8 @@ class Client:
             sleep=self._sleep,
             retry_error_callback=_fault_of,
         )
-        outcome = retrying(self._attempt, msgspec.json.encode(body), parse)
-        attempts = retrying.statistics["attempt_number"]
-        counts = Counter(requests=1, retries=attempts - 1)
-        if isinstance(outcome, Fault):
-            return self._give_up(outcome, attempts, divisible), counts
-        self._health.succeeded()
-        return outcome, counts
+        outcomes = chain([first], iter(attempt, None))
+        return retrying(lambda: next(outcomes)), retrying.statistics["attempt_number"]
 
     def _sleep(self, seconds: float) -> None:
         if self._stop.wait(seconds):
@@ -137,7 +149,7 @@ class Client:
     def _exchange(self, content: bytes) -> tuple[httpx.Response, bytes]:
         # httpx times each read, so by itself it would wait for ever on a reply that trickles.
         deadline, reply = time.monotonic() + self._policy.timeout, bytearray()
-        with self._http.stream("POST", self._endpoint.url, content=content) as response:
+        with self._http.stream("POST", self._url, content=content) as response:
             for chunk in response.iter_bytes():
                 reply += chunk
                 if time.monotonic() > deadline:
@@ -190,7 +202,7 @@ class Client:
         return "".join(filter(str.isprintable, start))
 
     def _error(self, predicate: str) -> RunError:
-        return RunError(redact(f"{show_url(self._endpoint.url)} {predicate}", [self._endpoint.key]))
+        return RunError(f"{show_url(self._endpoint.url)} {predicate}")
 
 
 def backoff(state: tenacity.RetryCallState) -> float:

@@ -12,6 +12,7 @@ from pathlib import Path
 from typing import Any, Literal
 
 from mteval.engines.prompts import Conversation
+from mteval.engines.secrets import redact
 from mteval.errors import InputError, MtevalError, RunError
 from mteval.io.digests import digest_files
 
@@ -42,7 +43,9 @@ def library_faults(what: str) -> Iterator[None]:
     except MtevalError:
         raise
     except Exception as error:
-        raise RunError(f"{what}: {type(error).__name__}: {' '.join(str(error).split())[:600]}") from None
+        # Redacted before it is shortened, which could leave half a key.
+        said = " ".join(redact(str(error)).split())[:600]
+        raise RunError(f"{what}: {type(error).__name__}: {said}") from None
 
 
 def batches_by_length(inputs: Mapping[int, Sized], size: int) -> list[list[int]]:

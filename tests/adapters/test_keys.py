@@ -9,7 +9,7 @@ import pytest
 
 from mteval.errors import InputError, RunError
 from tests.adapters.contract import make_adapter, make_job
-from tests.adapters.servers import KEY, SERVICES, Response, chat_reply, settings_for
+from tests.adapters.servers import KEY, SERVICES, Response, settings_for
 
 CORE = KEY[-10:]  # The same however the key is escaped.
 ECHO = f"{KEY} {quote_plus(KEY)} {json.dumps(KEY).replace('/', chr(92) + '/')}"
@@ -49,17 +49,6 @@ def test_shortening_a_reply_leaves_no_part_of_the_key(call):
         response = Response("." * padding + KEY, 401)
 
         assert KEY[:4] not in all_that_is_said(lambda r=response: call("openai", respond=lambda request: r))
-
-
-@pytest.mark.parametrize("response", [chat_reply(f"Your key is {KEY}"), chat_reply(None, refusal=KEY)])
-def test_a_key_inside_a_good_reply_is_hidden(call, response):
-    assert CORE not in repr(call("openai", respond=lambda request: response))
-
-
-def test_a_placeholder_key_that_is_a_word_leaves_translations_alone(call, monkeypatch):
-    monkeypatch.setenv("STAND_IN", "anything")
-
-    assert call("openai", respond=lambda request: chat_reply("Is anything left?")) == ["Is anything left?"]
 
 
 @pytest.mark.parametrize("service", SERVICES)

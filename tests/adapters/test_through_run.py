@@ -169,6 +169,15 @@ def test_resume_refuses_once_the_script_has_been_edited(cli, tmp_path):
     assert [cli("run", "--resume").code, cli("run").code] == [2, 0]
 
 
+def test_a_placeholder_key_that_is_a_word_leaves_translations_alone(cli, serve, tmp_path, monkeypatch):
+    server = serve(lambda request: chat_reply("Is anything left?"))
+    monkeypatch.setenv("STAND_IN", "anything")
+    define(tmp_path, "openai", **settings_for("openai", server))
+    write(tmp_path / "corpora/sample/en.txt", ["Is anything left?"] * len(SOURCES))
+
+    assert cli("run", "--json").json["runs"][0]["scores"]["chrf"]["score"] == pytest.approx(100)
+
+
 def test_no_key_is_left_in_any_file_or_log(cli, serve, tmp_path, monkeypatch):
     def echoing(request):
         replies = [chat_reply(f"Key {KEY}"), chat_reply(None, refusal=KEY), Response(KEY, 400)]

@@ -3,12 +3,13 @@
 import subprocess
 import sys
 import tomllib
+import warnings
 
 import pytest
 
 from mteval.adapters.base import Failure
 from mteval.adapters.local import translate_by_length
-from mteval.engines.models import local_folder
+from mteval.engines.models import library_faults, local_folder
 from mteval.errors import InputError, RunError
 from mteval.project.systems import load_system
 from tests.adapters.contract import make_adapter, make_job, outputs_of
@@ -67,6 +68,13 @@ def test_a_converted_model_given_to_transformers_points_to_its_adapter(tmp_path)
 
     with pytest.raises(InputError, match='adapter = "ctranslate2"'):
         make_adapter("transformers", model=".").identity(tmp_path)
+
+
+def test_a_librarys_warning_is_not_shown(recwarn):
+    with library_faults("loading"):
+        warnings.warn("cannot tokenize 駅", stacklevel=1)
+
+    assert list(recwarn) == []
 
 
 def test_reading_definitions_loads_no_model_library():
