@@ -181,8 +181,10 @@ def report(
         print_headers(headers, with_ids=True)
         say(f"Report: {written.path}")
     for problem in written.unreadable:
-        warn(f"Error: {problem} It may be a latest run, so it is reported as an error until it is deleted.")
-    raise typer.Exit(BAD_INPUT if written.unreadable else 0)
+        warn(f"Unreadable: {problem}")
+    if written.lost:
+        warn("Error: what may be a latest run cannot be read. Restore or delete its file, or run again.")
+        raise typer.Exit(BAD_INPUT)
 
 
 def export(

@@ -1,15 +1,16 @@
 """Finding segments again after a corpus has been edited, in which ids may be line numbers that have moved."""
 
+import re
+import unicodedata
 from bisect import bisect_right
 from collections import defaultdict
 from collections.abc import Callable, Hashable, Sequence
 from operator import neg
-from typing import TypeVar
-
-T = TypeVar("T")
 
 Key = tuple[str, Hashable]
 """A segment's id, and the content by which it is recognised, such as its source."""
+Texts = tuple[str, str, tuple[str, ...]]
+"""A segment's id, source and references."""
 
 
 def match_segments(old: Sequence[Key], new: Sequence[Key]) -> list[int | None]:
@@ -28,18 +29,28 @@ def match_segments(old: Sequence[Key], new: Sequence[Key]) -> list[int | None]:
     return found
 
 
-def match_in_turn(
-    old: Sequence[tuple[str, T]], new: Sequence[tuple[str, T]], *views: Callable[[T], Hashable]
-) -> list[int | None]:
-    """`match_segments` on the first view of each content, then on the next for those left over, and so on."""
+def match_texts(old: Sequence[Texts], new: Sequence[Texts], *, loosely: bool = False) -> list[int | None]:
+    """`match_segments` by source. References tell repeats apart, unless every source has stayed in its place.
+
+    `loosely` pairs the rest by their words or their references, so that editing a source cannot take its
+    segment out of the gate.
+    """
+    if [texts[:2] for texts in old] == [texts[:2] for texts in new]:
+        return list(range(len(new)))
+    views: list[Callable[[Texts], Hashable]] = [lambda texts: texts[1:], lambda texts: texts[1]]
+    views += [_words, lambda texts: texts[2] or texts[1]] if loosely else []
     found: list[int | None] = [None] * len(new)
     for view in views:
         rows = [row for row, partner in enumerate(found) if partner is None]
         free = sorted(set(range(len(old))).difference(found)) if rows else []
-        keys = ([(side[n][0], view(side[n][1])) for n in some] for side, some in ((old, free), (new, rows)))
+        keys = ([(side[n][0], view(side[n])) for n in some] for side, some in ((old, free), (new, rows)))
         for row, partner in zip(rows, match_segments(*keys), strict=True):
             found[row] = None if partner is None else free[partner]
     return found
+
+
+def _words(texts: Texts) -> str:
+    return re.sub(r"[\W_]+", "", unicodedata.normalize("NFKC", texts[1]).casefold()) or texts[1]
 
 
 def _by_id(old: Sequence[Key], new: Sequence[Key]) -> list[int | None]:
@@ -70,14 +81,14 @@ def _extend_to_neighbours(old: Sequence[Key], new: Sequence[Key], found: list[in
 
 
 def _pair_in_order(old: Sequence[Key], new: Sequence[Key], found: list[int | None]) -> None:
-    """Each takes the first free occurrence after its predecessor's partner, or else the last before it."""
+    """Each takes the first free occurrence after its predecessor's partner, or else the first of all."""
     taken = set(found)
     # Last first, so that taking them in order pops from the end.
     free = {content: [at for at in ats[::-1] if at not in taken] for content, ats in _positions(old).items()}
     previous = 0
     for position, (_, content) in enumerate(new):
         if found[position] is None and (choices := free.get(content)):
-            found[position] = choices.pop(max(bisect_right(choices, -previous, key=neg) - 1, 0))
+            found[position] = choices.pop(bisect_right(choices, -previous, key=neg) - 1)
         previous = found[position] or previous
 
 

@@ -1,12 +1,9 @@
 """A run: one output with its evaluation and verdict. It holds all that its report needs."""
 
 import math
-import re
-import unicodedata
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from datetime import datetime
-from operator import itemgetter
 from typing import Annotated
 
 import msgspec
@@ -14,7 +11,7 @@ import numpy as np
 from msgspec.structs import replace
 
 from mteval.corpus.corpus import Segment
-from mteval.corpus.matching import match_in_turn
+from mteval.corpus.matching import match_texts
 from mteval.corpus.output import Output
 from mteval.gate.evaluator import Evaluation
 from mteval.gate.verdict import Verdict
@@ -116,17 +113,11 @@ class Run:
     def paired_with(
         self, segments: Sequence[Segment], *, loosely: bool = False
     ) -> list[SegmentResult | None]:
-        """For each of today's `segments`, this run's line of the same source, if it has one.
-
-        References tell repeats of one source apart. `loosely` pairs the rest by their words alone, so that
-        new punctuation cannot take a segment out of the gate.
-        """
-        found = match_in_turn(
-            [(line.segment, (line.source.strip(), line.references)) for line in self.segments],
-            [(segment.id, (segment.source.strip(), segment.references)) for segment in segments],
-            tuple,
-            itemgetter(0),
-            *([_words] if loosely else []),
+        """For each of today's `segments`, this run's line of the same source, if it has one."""
+        found = match_texts(
+            [(line.segment, line.source.strip(), line.references) for line in self.segments],
+            [(segment.id, segment.source.strip(), segment.references) for segment in segments],
+            loosely=loosely,
         )
         return [None if position is None else self.segments[position] for position in found]
 
@@ -138,11 +129,6 @@ def _silenced(reasons: Sequence[Reason]) -> tuple[Reason, ...]:
 def _without_text(line: SegmentResult) -> SegmentResult:
     texts = {name: getattr(line, name) and "" for name in ("source", "hypothesis", "failure", "baseline")}
     return replace(line, references=(), **texts)
-
-
-def _words(texts: tuple[str, object]) -> str:
-    source, _ = texts
-    return re.sub(r"[\W_]+", "", unicodedata.normalize("NFKC", source).casefold()) or source
 
 
 def output_of(name: str, lines: Sequence[SegmentResult | None]) -> Output:

@@ -92,9 +92,9 @@ def export(
             raise InputError("There is no such run yet. Make one with `mteval run`.")
     else:
         found = choose_runs(project, runs, systems, corpora)
-        for problem in found.unreadable:
-            raise InputError(f"{problem} It may be a latest run: delete it, or name the runs to export.")
-        chosen, unreadable = list(found.runs), []
+        chosen, unreadable = list(found.runs), list(found.unreadable)
+        if found.lost:
+            raise InputError(f"{' '.join(unreadable)} It may be a latest run, so name the runs to export.")
     shown = _shown(project, chosen, include_withheld)
     records = _records(table, shown)
     write_table(path, list(records[0]), [list(record.values()) for record in records])

@@ -25,12 +25,18 @@ from mteval.toefl.study import STUDY_FILE, load_study
 if TYPE_CHECKING:
     from mteval.report.page import StudySection
 
+_UNREADABLE = "project.unreadable"
+
 
 @dataclass(frozen=True)
 class Chosen:
     runs: Sequence[Run]
-    """A file that cannot be read stands here as an error with no segments. An older run never stands in."""
+    """A file that cannot be read, and may be a latest run, stands here as an error with no segments."""
     unreadable: Sequence[str]
+
+    @property
+    def lost(self) -> bool:
+        return any(reason.kind == _UNREADABLE for run in self.runs for reason in run.header.verdict.reasons)
 
 
 @dataclass(frozen=True)
@@ -66,9 +72,9 @@ def choose_runs(
         runs = (find_run(project, name) for name in names)
         return Chosen(list({run.header.id: run for run in runs}.values()), [])
     stored = read_history(project).only(systems, corpora)
-    found = [_lost(_nameless(path), problem) for path, problem in stored.unreadable.items()]
-    unreadable = list(stored.unreadable.values())
-    for entry in stored.latest().values():
+    latest, unreadable = stored.latest().values(), list(stored.unreadable.values())
+    found = [_lost(_nameless(path), problem) for path, problem in stored.possibly_latest.items()]
+    for entry in latest:
         try:
             found.append(read_run(entry.path))
         except (InputError, OSError) as error:
@@ -85,7 +91,7 @@ def _nameless(path: Path) -> RunHeader:
 
 
 def _lost(header: RunHeader, problem: str) -> Run:
-    verdict = decide([Reason("project.unreadable", figures={"problem": problem}, effect="invalid")])
+    verdict = decide([Reason(_UNREADABLE, figures={"problem": problem}, effect="invalid")])
     return Run(replace(header, verdict=verdict, scores={}, toeic=None, reading=None, baseline=None), ())
 
 

@@ -2,19 +2,18 @@
 
 import os
 from collections.abc import Mapping
-from operator import itemgetter
 
 import msgspec
 
 from mteval.adapters.base import Failure
 from mteval.corpus.corpus import Corpus
-from mteval.corpus.matching import match_in_turn
+from mteval.corpus.matching import Texts, match_texts
 from mteval.errors import InputError
 from mteval.metrics.base import Workspace
 from mteval.project.systems import System
 
-_Entry = tuple[int, str, tuple[str, tuple[str, ...]], str]
-"""A segment's row and id, its source and references, and its translation."""
+_Entry = tuple[int, Texts, str]
+"""A segment's row and texts, and its translation."""
 
 
 class SavedOutput:
@@ -36,20 +35,20 @@ class SavedOutput:
         name = ("reuse", self._key, corpus.name) if system.settings.reuse else ("attempt", self._attempt)
         self._saved = workspace.cached(*name)
         self._entries = sorted(map(msgspec.json.Decoder(_Entry).decode, self._saved.values()))
-        today = [(segment.id, (segment.source, segment.references)) for segment in corpus.segments]
-        found = match_in_turn([entry[1:3] for entry in self._entries], today, tuple, itemgetter(0))
-        self.known = {row: self._entries[at][3] for row, at in enumerate(found) if at is not None}
+        self._today = [(segment.id, segment.source, segment.references) for segment in corpus.segments]
+        found = match_texts([texts for _, texts, _ in self._entries], self._today)
+        self.known = {row: self._entries[at][2] for row, at in enumerate(found) if at is not None}
         """The translations that need not be asked for again, by row of today's corpus."""
 
     def begin(self) -> None:
         """Become the attempt that `--resume` continues, with what is known filed under today's rows."""
         self._unfinished[self._corpus.name] = f"{self._key} {self._attempt}"
-        if self._entries != [self._entry(row, text) for row, text in self.known.items()]:
+        if self._entries != [(row, self._today[row], text) for row, text in self.known.items()]:
             self._saved.clear()
             self.keep(self.known)
 
     def keep(self, outputs: Mapping[int, str | Failure]) -> None:
-        entries = (self._entry(row, text) for row, text in outputs.items() if isinstance(text, str))
+        entries = ((row, self._today[row], text) for row, text in outputs.items() if isinstance(text, str))
         self._saved.update({str(entry[0]): msgspec.json.encode(entry) for entry in entries})
 
     def finish(self) -> None:
@@ -57,10 +56,6 @@ class SavedOutput:
         if self._unfinished.get(self._corpus.name, "").endswith(self._attempt):
             del self._unfinished[self._corpus.name]
         self._workspace.cached("attempt", self._attempt).clear()
-
-    def _entry(self, row: int, text: str) -> _Entry:
-        segment = self._corpus.segments[row]
-        return row, segment.id, (segment.source, segment.references), text
 
 
 def saved_output(workspace: Workspace, system: System, corpus: Corpus, *, resume: bool) -> SavedOutput | None:

@@ -12,6 +12,7 @@ from mteval.project.project import Project, find_project
 from mteval.project.runfile import read_header, read_run, write_run
 
 BASELINE_REQUIRED = "project.baseline-required"
+_TIME_IN_ID = len("20270102-050657")
 
 
 @dataclass(frozen=True)
@@ -43,6 +44,12 @@ class History:
         """The newest run of each system and corpus."""
         entries = (entry for entry in self.entries if entry.header.complete or not complete)
         return dict(sorted({(e.header.system, e.header.corpus): e for e in entries}.items()))
+
+    @property
+    def possibly_latest(self) -> dict[Path, str]:
+        """The unreadable files that are not older than every latest run. A run's id opens with its time."""
+        oldest = min((entry.header.id[:_TIME_IN_ID] for entry in self.latest().values()), default="")
+        return {path: problem for path, problem in self.unreadable.items() if path.name >= oldest}
 
 
 @dataclass(frozen=True)
@@ -100,7 +107,7 @@ def promote(
 
 def _latest_to_promote(project: Project, systems: Sequence[str], corpora: Sequence[str]) -> list[Run]:
     stored = read_history(project).only(systems, corpora)
-    for problem in stored.unreadable.values():
+    for problem in stored.possibly_latest.values():
         raise InputError(f"{problem} It may be the latest run: delete it, or name the runs to promote.")
     # The history outlives a system or corpus, whose last run must neither be pinned again nor block the rest.
     latest = [entry for pair, entry in stored.latest().items() if systems or corpora or pair in project.pairs]

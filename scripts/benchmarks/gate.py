@@ -14,12 +14,14 @@ from unittest import mock
 import numpy as np
 
 from mteval.corpus.corpus import load_plain
-from mteval.gate.breakage import find_changes
-from mteval.gate.comparison import Side, compare_sides
-from mteval.gate.settings import GateSettings
+from mteval.corpus.output import Output
+from mteval.gate.comparing import find_changes
+from mteval.gate.evaluator import Evaluator
+from mteval.gate.policy import Policy
+from mteval.gate.settings import EvaluationSettings, GateSettings
+from mteval.gate.verdict import gate_each
 from mteval.io.text import read_aligned, read_lines
-from mteval.metrics.registry import build_metrics
-from mteval.metrics.settings import MetricSettings
+from mteval.report.records import comparison_result
 
 DAMAGE = {
     "empty": lambda line, source: "",
@@ -40,44 +42,49 @@ GOOD_SYSTEMS = [
 HARDEST_PAIRS = [("wmt23-ja-en", "KYB", "ONLINE-G"), ("wmt24-en-ja", "CycleL", "Llama3-70B")]
 
 # The bootstrap takes most of a trial's time and has no part in a verdict.
-verdict_only = mock.patch("mteval.gate.differences.DRAWS", 40)
+verdict_only = mock.patch("mteval.gate.significance.DRAWS", 40)
 
 
 class PublicSet:
     """A public test set, gated with the default settings."""
 
-    def __init__(self, name):
+    def __init__(self, name, edit=lambda row, segment: segment):
         self.folder = Path(os.environ["MTEVAL_DATA"], name)
         corpus = load_plain(name[-5:], [self.folder / "ref.A.txt"], self.folder / "source.txt")
-        self.pair, self.segments = corpus.pair, corpus.segments
-        self.metrics = build_metrics(self.segments, self.pair, MetricSettings())
+        self.segments = tuple(edit(row, segment) for row, segment in enumerate(corpus.segments))
+        self.evaluator = Evaluator(replace(corpus, segments=self.segments), EvaluationSettings())
 
     def lines(self, system, folder="systems"):
         return read_aligned(self.folder / folder / f"{system}.txt", len(self.segments))
 
     def side(self, lines):
-        return Side(lines, {metric.measure.name: metric.statistics(lines) for metric in self.metrics})
+        return self.evaluator.evaluate(Output("", lines))
 
-    def gate(self, baseline, candidates, segments=None, **settings):
-        measures = [metric.measure for metric in self.metrics]
-        named = {str(n): side for n, side in enumerate(candidates)}
-        segments = segments or self.segments
-        return compare_sides(baseline, named, measures, segments, self.pair, GateSettings(**settings))
+    def gate(self, baseline, candidates, **settings):
+        verdicts = gate_each(baseline, candidates, Policy(GateSettings(**settings)))
+        return [comparison_result(verdict, "") for verdict in verdicts]
 
 
 def mixed(side, other, rows):
-    """`side`, with `rows` taken from `other`."""
-    hypotheses = list(side.hypotheses)
-    statistics = {name: values.copy() for name, values in side.statistics.items()}
-    for row in rows:
-        hypotheses[row] = other.hypotheses[row]
-    for name, values in statistics.items():
-        values[rows] = other.statistics[name][rows]
-    return Side(hypotheses, statistics)
+    """`side`, with `rows` taken from `other`. Nothing is scored or checked again."""
+    taken = np.isin(np.arange(len(side.output.hypotheses)), rows)
+    pairs = zip(side.output.hypotheses, other.output.hypotheses, taken.tolist(), strict=True)
+    ids = {side.evaluator.corpus.segments[row].id for row in rows}
+    return replace(
+        side,
+        output=Output("", [theirs if take else ours for ours, theirs, take in pairs]),
+        measurements={
+            name: replace(
+                m, statistics=np.where(taken[:, None], other.measurements[name].statistics, m.statistics)
+            )
+            for name, m in side.measurements.items()
+        },
+        found={kind: (found - ids) | (other.found[kind] & ids) for kind, found in side.found.items()},
+    )
 
 
 def differing_rows(a, b):
-    return np.flatnonzero([x != y for x, y in zip(a.hypotheses, b.hypotheses, strict=True)])
+    return np.flatnonzero([x != y for x, y in zip(a.output.hypotheses, b.output.hypotheses, strict=True)])
 
 
 @verdict_only
@@ -91,21 +98,21 @@ def false_alarm(public, a, b, count, rng):
 @verdict_only
 def caught(public, system, kind, trials, rng, with_source=True):
     """The share of trials in which ten damaged lines fail the gate, with nine or more named as `kind`."""
-    baseline = public.side(public.lines(system))
-    pairs = zip(baseline.hypotheses, public.segments, strict=True)
-    damaged = public.side([DAMAGE[kind](line, segment.source) for line, segment in pairs])
+    judged = public if with_source else PublicSet(public.folder.name, lambda row, s: replace(s, source=""))
+    baseline = judged.side(public.lines(system))
+    pairs = zip(baseline.output.hypotheses, public.segments, strict=True)
+    damaged = judged.side([DAMAGE[kind](line, segment.source) for line, segment in pairs])
     rows = differing_rows(baseline, damaged)
     candidates = [mixed(baseline, damaged, rng.choice(rows, 10, replace=False)) for _ in range(trials)]
-    segments = None if with_source else [replace(segment, source="") for segment in public.segments]
-    results = public.gate(baseline, candidates, segments)
+    results = judged.gate(baseline, candidates)
     return np.mean([r.regressed and sum(broken.kind == kind for broken in r.broken) >= 9 for r in results])
 
 
 def most_flagged(public, system):
     """The most lines of `system` that are called broken, with any other system as the baseline."""
     others = {path.stem for path in (public.folder / "systems").iterdir()} - {system, "CycleL"}
-    lines, target = public.lines(system), public.pair.target
-    changes = (find_changes(public.lines(other), [lines], public.segments, target)[0] for other in others)
+    side = public.side(public.lines(system))
+    changes = (find_changes(public.side(public.lines(other)), side) for other in others)
     return max(len({segment for kind in found.values() for segment in kind.broken}) for found in changes)
 
 
@@ -161,14 +168,10 @@ def show_detectable(trials, rng):
     size = round(len(public.segments) * (truth.detectable / truth.delta) ** 2)
     results = []
     for rows in rng.integers(len(public.segments), size=(trials, size)):
-        old, new = (
-            Side(
-                [side.hypotheses[row] for row in rows],
-                {m: values[rows] for m, values in side.statistics.items()},
-            )
-            for side in (a, b)
-        )
-        results.append(public.gate(old, [new], [public.segments[row] for row in rows])[0].metrics["chrf"])
+        segments = tuple(replace(public.segments[row], id=str(n)) for n, row in enumerate(rows))
+        sample = Evaluator(replace(public.evaluator.corpus, segments=segments), EvaluationSettings())
+        old, new = (sample.evaluate(Output("", side.output.texts(rows))) for side in (a, b))
+        results.append(public.gate(old, [new])[0].metrics["chrf"])
     print(
         f"a true chrF change of {truth.delta:+.2f} on {size} segments: "
         f"stated as detectable {np.mean([r.detectable for r in results]):.2f}, "
@@ -179,13 +182,12 @@ def show_detectable(trials, rng):
 
 def show_documents(trials, rng):
     """Four whole documents are emptied."""
-    public = PublicSet("wmt24-en-ja")
-    documents = read_lines(public.folder / "docs.tsv")
-    segments = [replace(s, document=name) for s, name in zip(public.segments, documents, strict=True)]
-    baseline, blank = public.side(public.lines("GPT-4")), public.side([""] * len(segments))
+    documents = read_lines(Path(os.environ["MTEVAL_DATA"], "wmt24-en-ja/docs.tsv"))
+    public = PublicSet("wmt24-en-ja", lambda row, segment: replace(segment, document=documents[row]))
+    baseline, blank = public.side(public.lines("GPT-4")), public.side([""] * len(documents))
     rows = np.flatnonzero(np.isin(documents, list(dict.fromkeys(documents))[1:5]))
     for by_document in (False, True):
-        [found] = public.gate(baseline, [mixed(baseline, blank, rows)], segments, by_document=by_document)
+        [found] = public.gate(baseline, [mixed(baseline, blank, rows)], by_document=by_document)
         bleu = found.metrics["bleu"]
         print(f"four documents emptied, {by_document=}: bleu {bleu.delta:+.2f}, p = {bleu.p_value:.4f}")
 

@@ -3,17 +3,29 @@
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from mteval.gate.breakage import find_changes
 
-from mteval.corpus.corpus import Segment
+from mteval.checks.registry import CHECKS
+from mteval.corpus.corpus import Segment, plain_corpus
+from mteval.corpus.languages import Pair
+from mteval.corpus.output import Output
+from mteval.gate import comparing
+from mteval.gate.evaluator import Evaluator
+from mteval.gate.settings import EvaluationSettings
+from mteval.metrics.settings import MetricSettings
 
 JA = "昨日は雨が降っていたので、私たちは家で映画を見ました。"
 EN = "It was raining yesterday, so we watched a film at home."
 STORY = " ".join(f"On day {n} the guide showed us temple number {n * 37}." for n in range(12))
 
 
+def find_changes(old, new, segments, language):
+    settings = EvaluationSettings(metrics=MetricSettings(chosen=("chrf",)))
+    evaluator = Evaluator(plain_corpus("c", Pair("xx", language), segments), settings)
+    return comparing.find_changes(*(evaluator.evaluate(Output("s", lines)) for lines in (old, new)))
+
+
 def kinds(new, old, reference, source, language):
-    [changes] = find_changes([old], [[new]], [Segment("1", source, (reference,))], language)
+    changes = find_changes([old], [new], [Segment("1", source, (reference,))], language)
     return {kind for kind, change in changes.items() if change.broken}
 
 
@@ -150,7 +162,7 @@ def test_a_fault_that_the_baseline_had_is_not_new():
 def test_equal_neighbours_are_no_loop():
     segments = [Segment(str(n), JA, (EN,)) for n in range(1200)]
 
-    [changes] = find_changes([EN.upper()] * 1200, [[EN] * 1199 + [EN * 3]], segments, "en")
+    changes = find_changes([EN.upper()] * 1200, [EN] * 1199 + [EN * 3], segments, "en")
 
     assert changes["repeated"].broken == ["1199"]
 
@@ -171,8 +183,31 @@ TEXT = st.lists(st.sampled_from([EN, JA, "&amp;", "<think>", "ab "]) | st.text(m
 def test_swapping_the_sides_swaps_broken_and_mended(old, new, source, reference, language):
     segments = [Segment("1", source, (reference,))]
 
-    [forward], [back] = (find_changes([a], [[b]], segments, language) for a, b in ((old, new), (new, old)))
+    forward, back = (find_changes([a], [b], segments, language) for a, b in ((old, new), (new, old)))
 
     assert {k: (c.broken, c.mended) for k, c in forward.items()} == {
         k: (c.mended, c.broken) for k, c in back.items()
     }
+
+
+FAULTY = {
+    "empty": "",
+    "untranslated": JA,
+    "truncated": EN[:15],
+    "repeated": EN * 3,
+    "escaped": f"&quot;{EN}",
+    "leaked": f"<think>{EN}",
+}
+
+
+@pytest.mark.parametrize("check", CHECKS, ids=lambda check: check.kind)
+def test_every_check_names_just_its_line_wherever_it_has_what_it_needs(check):
+    segments = [Segment("whole", JA, (EN,)), Segment("sound", JA, (EN,)), Segment("unreferenced", JA, ())]
+    segments += [Segment("no source", "", (EN,)), Segment("not asked for", JA, (EN,))]
+    faulty = FAULTY[check.kind]
+
+    changes = find_changes([EN] * 5, [faulty, EN, faulty, faulty, None], segments, "en")[check.kind]
+
+    needed = {"unreferenced": "references", "no source": "source"}
+    assert changes.broken == ["whole", *(name for name, need in needed.items() if need not in check.needs)]
+    assert not changes.mended

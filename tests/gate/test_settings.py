@@ -1,12 +1,17 @@
 import pytest
 
+from mteval.corpus.corpus import plain_corpus
+from mteval.corpus.languages import Pair
 from mteval.errors import InputError
-from mteval.gate.settings import GateSettings
+from mteval.gate.evaluator import Evaluator
+from mteval.gate.settings import EvaluationSettings
 from mteval.io.settings import convert_settings
+from tests.gate.planted import segments
 
 
 def gated(table):
-    return convert_settings(table, GateSettings, "mteval.toml").gated(["bleu", "chrf"])
+    settings = convert_settings({"gate": table}, EvaluationSettings, "mteval.toml")
+    return Evaluator(plain_corpus("c", Pair("ja", "en"), segments(3)), settings).gated(settings.gate)
 
 
 def test_every_scored_metric_is_gated_by_default():
