@@ -12,7 +12,7 @@ from mteval.collect.people import Person
 from mteval.collect.store import Store, as_json
 from mteval.collect.tasks import PairTask, PassageTask, SegmentTask, SentenceTask
 from mteval.corpus.corpus import Segment
-from mteval.corpus.matching import Key, match_in_turn
+from mteval.corpus.matching import Key, match_texts
 
 Kind = Literal["learners", "answers", "judgments", "responses"]
 Row = tuple[str | int | float | None, ...]
@@ -71,8 +71,7 @@ class SegmentIds:
         return self._by_version[version]
 
     def _match(self, seen: _Version) -> dict[Key, str]:
-        """Pair by source and references, and what is left by source alone."""
-        found = match_in_turn(self._today, seen, lambda texts: texts, lambda texts: texts[0])
+        found = match_texts(*([(name, *texts) for name, texts in version] for version in (self._today, seen)))
         return {
             (segment, source): self._today[position][0]
             for (segment, (source, _)), position in zip(seen, found, strict=True)

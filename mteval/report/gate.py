@@ -2,8 +2,6 @@
 
 import math
 
-import msgspec
-
 from mteval.reasons import Reason
 from mteval.report.wording import Sentences, counted, listed
 
@@ -64,26 +62,6 @@ def _advisory_failed(reason: Reason) -> str:
     return f"`{reason.subject}`, which is not gated, could not be scored: {cause}"
 
 
-def _floor_missed(reason: Reason) -> str:
-    from mteval.report.toeic import describe
-    from mteval.toeic.placement import Placement
-
-    placement = msgspec.convert(reason.figures["placement"], Placement)
-    return f"The placement misses `min_toeic` = {reason.figures['floor']:g}: {describe(placement)}."
-
-
-def _points(reason: Reason) -> str:
-    from mteval.report.toeic import points
-
-    f = reason.figures
-    interval = "" if f["low"] is None else f" (95% interval {points(f['low'])} to {points(f['high'])})"
-    caveats = (
-        ", extrapolated beyond the panel" * f["extrapolated"]
-        + "; the learners are simulated" * f["simulated"]
-    )
-    return f"The mark's change is {points(f['delta'])} {f['exam']} points{interval}{caveats}."
-
-
 SENTENCES: Sentences = {
     "gate.metric-fell": _metric_change,
     "gate.within-margin": lambda r: (
@@ -113,10 +91,4 @@ SENTENCES: Sentences = {
         r.message or "The run failed. Its message may quote the test set, so it is only in the run file."
     ),
     "gate.as-stated": "{text}",
-    "gate.marked-elsewhere": "The panel was marked elsewhere, so translations cannot be placed on its scale.",
-    "gate.floor-missed": _floor_missed,
-    "gate.floor-unplaced": "`min_toeic` is set, but this run could not be placed.",
-    "gate.floor-above-panel": "`min_toeic` = {floor:g} is above every learner, so it was not checked.",
-    "gate.points": _points,
-    "gate.prompts": "give the reader {reader} up to {prompts:,} prompts",
 }

@@ -53,6 +53,7 @@ def _under(note: Note) -> str:
 
 
 SENTENCES: Sentences = {
+    "toefl.prompts": "give the reader {reader} up to {prompts:,} prompts",
     # Planning
     "toefl.assumed-spread": "Assumed, at {accuracy:g}% right and {questions:g} questions a passage",
     "toefl.pilot": "Estimated from the pilot",

@@ -1,5 +1,7 @@
 """Placements and the notes on a panel in words, the same in the log and in the report."""
 
+import msgspec
+
 from mteval.reasons import Note
 from mteval.report.wording import Sentences
 from mteval.toeic.placement import ROUNDING, Placement
@@ -14,7 +16,27 @@ def _not_placed(note: Note) -> str:
     return f"Not placed, having answered none of the selected segments: {', '.join(note.figures['names'])}."
 
 
+def _floor_missed(note: Note) -> str:
+    placement = msgspec.convert(note.figures["placement"], Placement)
+    return f"The placement misses `min_toeic` = {note.figures['floor']:g}: {describe(placement)}."
+
+
+def _points(note: Note) -> str:
+    f = note.figures
+    interval = "" if f["low"] is None else f" (95% interval {points(f['low'])} to {points(f['high'])})"
+    caveats = (
+        ", extrapolated beyond the panel" * f["extrapolated"]
+        + "; the learners are simulated" * f["simulated"]
+    )
+    return f"The mark's change is {points(f['delta'])} {f['exam']} points{interval}{caveats}."
+
+
 SENTENCES: Sentences = {
+    "toeic.marked-elsewhere": "The panel was marked elsewhere, so translations cannot be placed on its scale.",
+    "toeic.floor-missed": _floor_missed,
+    "toeic.floor-unplaced": "`min_toeic` is set, but this run could not be placed.",
+    "toeic.floor-above-panel": "`min_toeic` = {floor:g} is above every learner, so it was not checked.",
+    "toeic.points": _points,
     "toeic.ignored-columns": _ignored_columns,
     "toeic.no-reference": "Left out {count} that cannot be marked, having no reference: {ids}.",
     "toeic.single-answers": "Segments that only one learner answered get no weight: {left_out} of {total}.",

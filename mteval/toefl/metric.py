@@ -35,7 +35,7 @@ class Reading(Metric):
         self.measure, self.advisory = reading_measure(reader), not gated
         # With the passages, with none, and where it is gated with the baseline's.
         figures = {"reader": reader.name, "prompts": prompt_count(study) * (3 if gated else 2)}
-        self.cost = Note("gate.prompts", "reading", figures=figures)
+        self.cost = Note("toefl.prompts", "reading", figures=figures)
 
     def evaluate(self, output: Output) -> Measurement:
         segments = self._study.corpus.segments

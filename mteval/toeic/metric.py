@@ -57,7 +57,7 @@ class Mark(Metric):
         self.measure = Measure("toeic", _signature(self._scale), mean_score, span=1.0)
         self.wanted = self._weights > 0 if corpus.settings.selected_only else None
         self.advisory = self._scale.marking is None
-        self.notes = [*calibration.notes, *([Note("gate.marked-elsewhere")] if self.advisory else [])]
+        self.notes = [*calibration.notes, *([Note("toeic.marked-elsewhere")] if self.advisory else [])]
 
     def evaluate(self, output: Output) -> Measurement:
         rows = np.flatnonzero(output.translated).tolist()
@@ -76,18 +76,18 @@ class Mark(Metric):
         if floor is None or self._scale.exam.name != TOEIC.name:
             return
         if not isinstance(placement, Placement):
-            yield Reason("gate.floor-unplaced", "toeic", effect="invalid")
+            yield Reason("toeic.floor-unplaced", "toeic", effect="invalid")
         elif placement.range == "below" or (placement.score is not None and placement.score < floor):
             figures = {"floor": floor, "placement": asdict(placement) | {"scale": None}}
-            yield Reason("gate.floor-missed", "toeic", figures=figures, effect="regressed")
+            yield Reason("toeic.floor-missed", "toeic", figures=figures, effect="regressed")
         elif placement.range == "above" and floor > placement.panel_high:
-            yield Note("gate.floor-above-panel", "toeic", figures={"floor": floor})
+            yield Note("toeic.floor-above-panel", "toeic", figures={"floor": floor})
 
     def interpret(self, before: Measurement, after: Measurement, result: "MetricResult") -> Iterator[Note]:
         """The gate tests the mark, but a team thinks in the exam's points."""
         if result.regressed or result.improved:
             change = difference(self._scale, self._marks(after), self._marks(before))
-            yield Note("gate.points", "toeic", figures={"exam": self._scale.exam.name, **asdict(change)})
+            yield Note("toeic.points", "toeic", figures={"exam": self._scale.exam.name, **asdict(change)})
 
     def _marks(self, measurement: Measurement) -> dict[str, float]:
         assert measurement.segment_scores is not None
