@@ -16,8 +16,8 @@ from mteval.corpus.matching import Key, match_texts
 
 Kind = Literal["learners", "answers", "judgments", "responses"]
 Row = tuple[str | int | float | None, ...]
-_Version = list[tuple[str, tuple[str | None, tuple[str, ...] | None]]]
-"""A corpus in order, as (id, (source, references)). What is not known is None."""
+_Version = list[tuple[str, tuple[str, tuple[str, ...]]]]
+"""A corpus in order, as (id, (source, references)). What is not known is empty."""
 
 
 REQUIRED: dict[Kind, tuple[str, ...]] = {
@@ -85,8 +85,8 @@ def _partial_version(seen: set[tuple[str, str]]) -> _Version:
     version: _Version = []
     for segment, source in sorted(seen, key=lambda key: (len(key[0]), key)):
         if not (segment.isdecimal() and str(int(segment) - 1) in ids):
-            version.append(("", (None, None)))
-        version.append((segment, (source, None)))
+            version.append(("", ("", ())))
+        version.append((segment, (source, ())))
     return version
 
 

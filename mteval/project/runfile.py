@@ -38,8 +38,9 @@ class _Verdict1(msgspec.Struct):
     comparison: _Comparison1 | None = None
 
 
-def write_run(path: Path, run: Run) -> None:
-    write_atomically(path, msgspec.json.Encoder().encode_lines([header_json(run.header), *run.segments]))
+def write_run(path: Path, run: Run, *, with_learners: bool = False) -> None:
+    header = header_json(run.header, with_learners=with_learners)
+    write_atomically(path, msgspec.json.Encoder().encode_lines([header, *run.segments]))
 
 
 def read_header(path: Path) -> RunHeader:

@@ -154,7 +154,7 @@ def _read_headers(paths: Iterable[Path]) -> History:
 
 def store_run(project: Project, run: Run) -> Path:
     path = project.history_folder / f"{run.header.id}.jsonl"
-    write_run(path, run)
+    write_run(path, run, with_learners=True)
     return path
 
 

@@ -36,8 +36,11 @@ def comparison_result(verdict: Verdict, name: str) -> ComparisonResult:
     )
 
 
-def header_json(header: RunHeader) -> dict[str, Any]:
+def header_json(header: RunHeader, *, with_learners: bool = False) -> dict[str, Any]:
+    """A learner's mark and score can identify them, so those stay out of logs and out of git."""
     verdict = header.verdict
+    if header.toeic and header.toeic.scale and not with_learners:
+        header = replace(header, toeic=replace(header.toeic, scale=replace(header.toeic.scale, points=[])))
     failures = [reason for reason in verdict.reasons if reason.kind == INCOMPLETE]
     errors = [reason for reason in verdict.reasons if reason.effect != "regressed" and reason not in failures]
     return asdict(header) | {

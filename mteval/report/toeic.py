@@ -32,7 +32,7 @@ def _points(note: Note) -> str:
 
 
 SENTENCES: Sentences = {
-    "toeic.marked-elsewhere": "The panel was marked elsewhere, so translations cannot be placed on its scale.",
+    "toeic.marked-elsewhere": "The panel was marked elsewhere, so no translation can be placed on its scale.",
     "toeic.floor-missed": _floor_missed,
     "toeic.floor-unplaced": "`min_toeic` is set, but this run could not be placed.",
     "toeic.floor-above-panel": "`min_toeic` = {floor:g} is above every learner, so it was not checked.",
