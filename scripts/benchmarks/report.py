@@ -14,14 +14,13 @@ from itertools import cycle
 from pathlib import Path
 
 from msgspec.structs import replace
-from mteval.project.records import Run, digest, read_run
 from playwright.sync_api import sync_playwright
 
-from mteval.corpus.corpus import load_corpus
-from mteval.io.sheets import write_table
+from mteval.gate.run import Run, lines_digest, microseconds
 from mteval.project.project import find_project
-from mteval.project.store import history_folder, read_history, store_run
-from mteval.report.page import write_report
+from mteval.project.results import write_results
+from mteval.project.runfile import read_run
+from mteval.project.store import read_history, store_run
 
 
 def seconds(action):
@@ -34,24 +33,24 @@ def mteval(root, *arguments):
     subprocess.run([sys.executable, "-m", "mteval", *arguments], cwd=root, check=True, capture_output=True)
 
 
-def enlarged(project, run, count):
-    """`run` with `count` segments, on a corpus of that size with one reference each."""
-    segments = load_corpus(project.folder("travel")).segments
-    lines, rows = [], []
-    for n, (line, segment) in zip(range(1, count + 1), cycle(zip(run.segments, segments, strict=True))):
-        lines.append(
-            replace(line, segment=str(n), source=f"{line.source}{n}", hypothesis=f"{line.hypothesis} {n}")
+def enlarged(run, count):
+    """`run` with `count` segments, of one reference each."""
+    lines = [
+        replace(
+            line,
+            segment=str(n),
+            source=f"{line.source}{n}",
+            references=line.references[:1],
+            hypothesis=f"{line.hypothesis} {n}",
         )
-        rows.append((str(n), lines[-1].source, segment.references[0]))
-    folder = project.root / "corpora/large"
-    write_table(folder / "segments.csv", ("segment", "source", "reference"), rows)
-    (folder / "corpus.toml").write_text('pair = "ja-en"\ntable = "segments.csv"\n')
-    return Run(replace(run.header, corpus="large", segments=count, digest=digest(lines)), lines)
+        for n, line in zip(range(1, count + 1), cycle(run.segments))
+    ]
+    return Run(replace(run.header, corpus="large", segments=count, digest=lines_digest(lines)), lines)
 
 
 def time_report(project, run, count, browser):
-    large, path = enlarged(project, run, count), project.results / f"{count}.html"
-    written = seconds(lambda: write_report(find_project(project.root), [large], path))
+    large, path = enlarged(run, count), project.results / f"{count}.html"
+    written = seconds(lambda: write_results(project, [large], path))
     page = browser.new_page()
     opened = seconds(lambda: (page.goto(path.as_uri()), page.locator("#table td").first.wait_for()))
     page.select_option("#show", "")
@@ -67,10 +66,15 @@ def time_report(project, run, count, browser):
 
 
 def time_history(project, run, count):
-    shutil.rmtree(history_folder(project))
+    shutil.rmtree(project.history_folder)
     for n in range(count):
         when = run.header.time - timedelta(days=n)
-        header = replace(run.header, id=f"{when:%Y%m%d-%H%M%S}-nightly-travel-{n:06x}", time=when)
+        header = replace(
+            run.header,
+            id=f"{when:%Y%m%d-%H%M%S}-nightly-travel-{n:06x}",
+            time=when,
+            sequence=microseconds(when),
+        )
         store_run(project, Run(header, run.segments))
     for command in ("history", "report"):
         best = min(seconds(lambda command=command: mteval(project.root, command)) for _ in range(3))

@@ -51,6 +51,15 @@ def test_a_table_gathers_each_segments_references(tmp_path):
     )
 
 
+@pytest.mark.parametrize("settings", [LINES, TABLE])
+def test_a_segment_without_a_reference_keeps_its_place(tmp_path, settings):
+    table = "segment,source,reference\n1,犬,\n2,猫,cat\n"
+
+    corpus = corpus_of(tmp_path, settings, s="犬\n猫\n", a="\ncat\n", b="\n\n", t=table)
+
+    assert corpus.segments == (Segment("1", "犬", ()), Segment("2", "猫", ("cat",)))
+
+
 def test_wmt_xml_pairs_by_segment_id_and_skips_other_pairs_and_test_suites(tmp_path):
     corpus = corpus_of(tmp_path, WMT, x=XML)
 
@@ -72,7 +81,7 @@ def test_the_fingerprint_follows_the_references(tmp_path):
 @pytest.mark.parametrize(
     ("settings", "files", "message"),
     [
-        (LINES, {"s": "犬\n猫\n", "a": "dog\n\n", "b": "pup\n\n"}, "Segment 2 of .* has no reference"),
+        (LINES, {"s": "犬\n猫\n", "a": "\n\n", "b": " \n\n"}, "no reference for any segment"),
         (LINES, {"s": "犬\n猫\n", "a": "dog\ncat\n", "b": "pup\n"}, "b has 1 lines but the test set has 2"),
         (LINES + 'table = "t"', {}, "exactly one of"),
         (LINES + 'encodng = "cp932"', {}, "unknown key `encodng`. Did you mean `encoding`"),
@@ -84,7 +93,7 @@ def test_the_fingerprint_follows_the_references(tmp_path):
             {"t": "segment,source,reference\n1,犬,dog\n1,猫,cat\n"},
             "row 3: segment 1 has another source",
         ),
-        (TABLE, {"t": "segment,source,reference\n1,犬,\n"}, "row 2: segment 1 has no reference"),
+        (TABLE, {"t": "segment,source,reference\n1,犬,\n"}, "no reference for any segment"),
         (WMT, {"x": XML[:200]}, "not valid XML"),
         (WMT.replace("ja-en", "en-ja"), {"x": XML}, "no <doc> .* for en-ja"),
     ],
@@ -114,4 +123,4 @@ def test_a_damaged_corpus_is_read_or_refused_but_never_crashes(
         files = {name: damaged(content) for name, content in files.items()}
     with contextlib.suppress(InputError):
         corpus = corpus_of(tmp_path_factory.mktemp("corpus"), settings, **files)
-        assert all(segment.references for segment in corpus.segments)
+        assert any(segment.references for segment in corpus.segments)

@@ -1,5 +1,4 @@
 import json
-import sys
 
 import pytest
 
@@ -8,10 +7,8 @@ from mteval.corpus.languages import Pair
 from mteval.errors import InputError, RunError
 from mteval.io.progress import ignore_progress
 from mteval.io.settings import convert_settings
-from mteval.metrics.base import corpus_score
-from mteval.metrics.registry import build_metrics
 from mteval.metrics.settings import MetricSettings
-from tests.files import write_package
+from tests.metrics.building import measured, metrics_on
 
 SEGMENTS = [Segment("a", "一", ("one", "1")), Segment("b", "二", ("two",))]
 LENGTH = """
@@ -40,9 +37,7 @@ def define(name="length", **keys):
 
 
 def build(root, keys, cache=None, segments=SEGMENTS, advance=ignore_progress):
-    return build_metrics(segments, Pair("ja", "en"), define(**keys), root=root, cache=cache, advance=advance)[
-        0
-    ]
+    return metrics_on(segments, Pair("ja", "en"), define(**keys), root, cache, advance)[0]
 
 
 def asked(root):
@@ -55,9 +50,9 @@ def test_the_score_is_the_mean_and_text_arrives_whole(tmp_path, way):
     steps = []
     metric = build(tmp_path, way, advance=steps.append)
 
-    statistics = metric.statistics(["あ\n\u2028\r", ""])
+    measurement = measured(metric, ["あ\n\u2028\r", ""])
 
-    assert corpus_score(metric.measure, statistics).score == 2
+    assert metric.score(measurement).score == 2
     assert (metric.measure.span, metric.measure.higher_is_better, sum(steps)) == (10, False, 2)
     assert json.loads((tmp_path / "asked.jsonl").read_text()) == [
         {"pair": "ja-en", "source": "一", "hypothesis": "あ\n\u2028\r", "references": ["one", "1"]},
@@ -68,10 +63,10 @@ def test_the_score_is_the_mean_and_text_arrives_whole(tmp_path, way):
 @pytest.mark.parametrize("way", [COMMAND, CALLABLE])
 def test_only_new_content_is_scored(tmp_path, way):
     cache = {}
-    build(tmp_path, way, cache).statistics(["", "yy"])
-    build(tmp_path, way, cache, SEGMENTS[::-1]).statistics(["yy", ""])
+    measured(build(tmp_path, way, cache), ["", "yy"])
+    measured(build(tmp_path, way, cache, SEGMENTS[::-1]), ["yy", ""])
 
-    statistics = build(tmp_path, way, cache).statistics(["", "zzz"])
+    statistics = measured(build(tmp_path, way, cache), ["", "zzz"]).statistics
 
     assert statistics[:, 0].tolist() == [0, 3]
     assert asked(tmp_path) == [["", "yy"], ["zzz"]]
@@ -79,10 +74,10 @@ def test_only_new_content_is_scored(tmp_path, way):
 
 def test_another_source_or_reference_is_new_content(tmp_path):
     cache = {}
-    build(tmp_path, COMMAND, cache).statistics(["x", "y"])
+    measured(build(tmp_path, COMMAND, cache), ["x", "y"])
     changed = [Segment("a", "壱", ("one", "1")), Segment("b", "二", ("2",))]
 
-    build(tmp_path, COMMAND, cache, changed).statistics(["x", "y"])
+    measured(build(tmp_path, COMMAND, cache, changed), ["x", "y"])
 
     assert asked(tmp_path) == [["x", "y"], ["x", "y"]]
 
@@ -102,12 +97,12 @@ def test_a_changed_metric_reuses_nothing_and_has_another_signature(tmp_path, way
     (tmp_path / "weights.bin").write_text("0")
     cache, keys = {}, way | {"files": ["weights.bin"]}
     old = build(tmp_path, keys, cache)
-    old.statistics(["x", "y"])
+    measured(old, ["x", "y"])
     if edited:
         (tmp_path / edited).write_text((tmp_path / edited).read_text() + "# changed\n")
 
     new = build(tmp_path, keys | change, cache)
-    new.statistics(["x", "y"])
+    measured(new, ["x", "y"])
 
     assert asked(tmp_path) == [["x", "y"], ["x", "y"]]
     assert new.measure.signature != old.measure.signature
@@ -131,7 +126,7 @@ def test_bad_values_fail_and_are_never_cached(tmp_path, script, way, values, mes
     cache = {}
 
     with pytest.raises(RunError, match=message):
-        build(tmp_path, way, cache).statistics(["x", "y"])
+        measured(build(tmp_path, way, cache), ["x", "y"])
 
     assert not cache
 
@@ -142,7 +137,10 @@ def test_a_missing_source_is_refused_unless_the_metric_needs_none(tmp_path):
         build(tmp_path, COMMAND, segments=segments)
 
     assert (
-        build(tmp_path, COMMAND | {"needs_source": False}, segments=segments).statistics(["abc"])[0, 0] == 3
+        measured(build(tmp_path, COMMAND | {"needs_source": False}, segments=segments), ["abc"]).statistics[
+            0, 0
+        ]
+        == 3
     )
 
 
@@ -163,42 +161,13 @@ def test_bad_definitions_say_what_to_do(keys, message):
         define(**keys)
 
 
-PLUGIN = """
-from mteval.metrics.settings import ExternalSettings
-from mteval.stats.measure import Measure, mean_score, mean_statistics
-
-halves = ExternalSettings(
-    callable="own_metrics:half", range=(0, 1), higher_is_better=True, version="1", needs_source=False
-)
-
-def half(segments):
-    return [0.5] * len(segments)
-
-class Exact:
-    measure = Measure("exact", "exact:1", mean_score, span=1)
-
-    def __init__(self, context):
-        self.segments = context.segments
-
-    def statistics(self, hypotheses):
-        return mean_statistics([h in s.references for h, s in zip(hypotheses, self.segments)])
-"""
-
-
-@pytest.fixture
-def plugin(tmp_path, monkeypatch):
-    entry_points = "[mteval.metrics]\nexact = own_metrics:Exact\nhalves = own_metrics:halves\n"
-    write_package(tmp_path, "own_metrics", PLUGIN, entry_points)
-    monkeypatch.syspath_prepend(tmp_path)
-    yield
-    sys.modules.pop("own_metrics", None)
-
-
 @pytest.mark.usefixtures("plugin")
-def test_installed_packages_add_metrics():
-    exact, halves = build_metrics(SEGMENTS, Pair("ja", "en"), MetricSettings(chosen=("exact", "halves")))
+def test_installed_packages_add_metrics(tmp_path):
+    exact, halves = metrics_on(
+        SEGMENTS, Pair("ja", "en"), MetricSettings(chosen=("exact", "halves")), tmp_path
+    )
 
-    assert exact.statistics(["1", "three"])[:, 0].tolist() == [1, 0]
-    assert halves.statistics(["1", "three"])[:, 0].tolist() == [0.5, 0.5]
+    assert measured(exact, ["1", "three"]).statistics[:, 0].tolist() == [1, 0]
+    assert measured(halves, ["1", "three"]).statistics[:, 0].tolist() == [0.5, 0.5]
     with pytest.raises(InputError, match="Did you mean `exact`"):
-        build_metrics(SEGMENTS, Pair("ja", "en"), MetricSettings(chosen=("exakt",)))
+        metrics_on(SEGMENTS, Pair("ja", "en"), MetricSettings(chosen=("exakt",)))

@@ -11,10 +11,9 @@ from mteval.corpus.corpus import Segment
 from mteval.corpus.languages import Pair
 from mteval.errors import InputError
 from mteval.metrics import bleu, blocks, chrf
-from mteval.metrics.base import corpus_score
-from mteval.metrics.registry import build_metrics
 from mteval.metrics.settings import MetricSettings
 from mteval.metrics.ter import count_edits
+from tests.metrics.building import measured, metrics_on
 
 PIECES = [*"aab  .,-1'(!", "the ", "cat ", "猫", "です", "😀", "\u3000", "\xa0", "\u200b", "\n", "&amp;", "A"]
 texts = st.lists(st.sampled_from(PIECES), max_size=25).map("".join)
@@ -35,19 +34,19 @@ ORACLES = {
 def build(name, language, rows):
     segments = [Segment(str(n), "", tuple(row)) for n, row in enumerate(rows)]
     chosen = MetricSettings(chosen=(name,), tokenizer="13a" if language == "en" else None)
-    return build_metrics(segments, Pair("de", language), chosen)[0]
+    return metrics_on(segments, Pair("de", language), chosen)[0]
 
 
 def assert_as_in_sacrebleu(name, language, hypotheses, rows):
     metric, oracle = build(name, language, rows), ORACLES[name, language]
     streams = [[row[n] if n < len(row) else None for row in rows] for n in range(max(map(len, rows)))]
 
-    statistics = metric.statistics(hypotheses)
+    measurement = measured(metric, hypotheses)
 
-    assert statistics.tolist() == oracle._extract_corpus_statistics(hypotheses, streams)
+    assert measurement.statistics.tolist() == oracle._extract_corpus_statistics(hypotheses, streams)
     expected = oracle.corpus_score(hypotheses, streams).score
-    assert corpus_score(metric.measure, statistics).score == pytest.approx(expected, abs=1e-9)
-    assert metric.statistics(hypotheses).tolist() == statistics.tolist()
+    assert metric.score(measurement).score == pytest.approx(expected, abs=1e-9)
+    assert measured(metric, hypotheses).statistics.tolist() == measurement.statistics.tolist()
 
 
 @pytest.mark.parametrize(("name", "language"), ORACLES)
@@ -122,7 +121,7 @@ def test_sentence_scores_refuse_a_segment_that_is_not_there(segment_of):
 @pytest.mark.parametrize("name", ["bleu", "chrf", "ter"])
 def test_many_resamples_are_scored_at_once(name):
     metric = build(name, "en", [["a b c d e"], ["the cat sat on a mat"]])
-    statistics = metric.statistics(["a b c d", "the cat sat on the mat"])
+    statistics = measured(metric, ["a b c d", "the cat sat on the mat"]).statistics
     totals = np.array([[[0, 0], [0, 2]], [[1, 1], [2, 0]]], float) @ statistics
 
     scores = metric.measure.score(totals)
@@ -169,4 +168,4 @@ def test_ter_moves_a_phrase_as_long_and_as_far_as_sacrebleu_does(length, distanc
 
 def test_ter_refuses_a_segment_that_would_exhaust_the_memory():
     with pytest.raises(InputError, match="number 2 is too long for TER: 40,000 words times 50,000"):
-        build("ter", "en", [["a"], ["a " * 50_000]]).statistics(["a", "b " * 40_000])
+        measured(build("ter", "en", [["a"], ["a " * 50_000]]), ["a", "b " * 40_000])

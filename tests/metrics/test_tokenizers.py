@@ -1,9 +1,7 @@
-import io
 from itertools import product
 
 import pytest
 import sacrebleu
-import sentencepiece
 from hypothesis import example, given, settings
 from hypothesis import strategies as st
 
@@ -11,10 +9,10 @@ from mteval.corpus.corpus import Segment
 from mteval.corpus.languages import Pair
 from mteval.engines import mecab
 from mteval.errors import InputError
-from mteval.metrics.registry import build_metrics
 from mteval.metrics.scoring import score
 from mteval.metrics.settings import MetricSettings
 from mteval.metrics.tokenizers import words
+from tests.metrics.building import measured, metrics_on, train_pieces
 
 PIECES = [*"ab1 2 ..,,--'\"()!?:;&$/é１\n\t", "&quot;", "&amp;", "lt;", "<skipped>", "<skip", "ped>"]
 OFFICIAL = sacrebleu.BLEU().tokenizer
@@ -104,20 +102,10 @@ def test_ter_on_japanese_counts_words():
     assert "ja-mecab" in result.signature
 
 
-def train_pieces(path, size):
-    model = io.BytesIO()
-    lines = iter([REFERENCE, HYPOTHESIS] * 5)
-    sentencepiece.SentencePieceTrainer.train(
-        sentence_iterator=lines, model_writer=model, model_type="bpe", vocab_size=size, minloglevel=2
-    )
-    path.write_bytes(model.getvalue())
-    return sentencepiece.SentencePieceProcessor(model_proto=model.getvalue())
-
-
 def test_spbleu_counts_the_named_models_pieces_and_names_the_model(tmp_path):
     chosen, signatures = MetricSettings(sentencepiece=str(tmp_path / "pieces.model")), set()
     for size in (21, 24):
-        model = train_pieces(tmp_path / "pieces.model", size)
+        model = train_pieces(tmp_path / "pieces.model", size, [REFERENCE, HYPOTHESIS])
         hypothesis, reference = (" ".join(model.encode_as_pieces(text)) for text in (HYPOTHESIS, REFERENCE))
 
         result = score([HYPOTHESIS], [[REFERENCE]], "en-ja", metrics=chosen)["spbleu"]
@@ -137,8 +125,8 @@ def test_a_file_that_is_no_sentencepiece_model_is_named(tmp_path, content):
 
 def test_ter_reports_its_progress():
     steps, segments = [], [Segment(str(n), "", ("駅はどこですか。",)) for n in range(3)]
-    [ter] = build_metrics(segments, Pair("en", "ja"), MetricSettings(chosen=("ter",)), advance=steps.append)
+    [ter] = metrics_on(segments, Pair("en", "ja"), MetricSettings(chosen=("ter",)), advance=steps.append)
 
-    ter.statistics(["駅はここです。"] * 3)
+    measured(ter, ["駅はここです。"] * 3)
 
     assert sum(steps) == 3

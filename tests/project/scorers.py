@@ -1,4 +1,4 @@
-"""Stand-ins for a metric from outside, which counts zebras, and for a model reader with its study."""
+"""Stand-ins for a metric from outside, which counts zebras, a model reader with its study, and a panel."""
 
 import re
 
@@ -19,6 +19,7 @@ range = [0, 1]
 higher_is_better = false
 version = "1"
 """
+PANEL = '[panel]\nlearners = "learners.csv"\nanswers = "answers.csv"\nsimulated = true\nmarking = "exact"\n'
 PASSAGES = range(10, 22)
 FILLER = "この町には古い橋があり、毎朝多くの人がそこを渡って駅へ向かう。"
 
@@ -33,6 +34,14 @@ def reply(request):
 
 def translate(project, colour):
     project.write("out/t.txt", [line for n in PASSAGES for line in (f"{n}番は{colour}だ。", FILLER)])
+
+
+def write_panel(project, right, wrong, levels, points):
+    """A simulated learner of `c` for each level, with that many answers right. Returns `[panel]`."""
+    rows = [f"L{n},{segment},{text}" for n in levels for segment, text in enumerate(right[:n] + wrong[n:], 1)]
+    project.write("corpora/c/learners.csv", ["learner,score", *(f"L{n},{points * n}" for n in levels)])
+    project.write("corpora/c/answers.csv", ["learner,segment,translation", *rows])
+    return PANEL + 'method = "all"'
 
 
 def write_study(project, control=True):

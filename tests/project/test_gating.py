@@ -4,6 +4,8 @@ import shutil
 import pytest
 import sacrebleu
 
+from tests.project.grounds import notes, reasons
+
 
 def test_a_run_scores_as_sacrebleu_does_and_is_ungated_until_promoted(project):
     code, run = project.run()
@@ -23,7 +25,8 @@ def test_a_run_scores_as_sacrebleu_does_and_is_ungated_until_promoted(project):
 def test_in_ci_a_missing_baseline_fails_unless_the_system_is_not_gated(project, monkeypatch):
     monkeypatch.setenv("CI", "true")
 
-    assert project("run").code == 2
+    code, run = project.run()
+    assert (code, run["verdict"], list(reasons(run))) == (2, "error", ["project.baseline-required"])
     project.system(project.output(1), settings="gate = false")
     assert project("run").code == 0
 
@@ -36,7 +39,7 @@ def test_an_unchanged_output_passes_on_a_fresh_runner_and_is_called_unchanged(pr
     code, run = project.run()
 
     assert (code, run["verdict"], run["comparison"]["metrics"]["chrf"]["p_value"]) == (0, "pass", 1)
-    assert "has not changed" in run["notes"][0]
+    assert "project.same-file" in notes(run)
 
 
 def test_a_regression_exits_1_and_explains_itself_first(project):
@@ -83,15 +86,16 @@ def test_a_grown_and_reordered_test_set_stays_gated(project):
     assert (run["baseline"]["added"], run["baseline"]["dropped"]) == (["1"], ["1"])
 
 
-def test_a_test_set_that_is_mostly_new_is_refused_but_its_run_can_be_promoted(project):
+def test_a_test_set_that_is_mostly_new_is_refused_until_its_run_is_promoted_with_consent(project):
     project.release()
     project.corpus([f"別の{s}" for s in project.sources[:11]] + project.sources[11:], project.references)
 
     code, run = project.run()
 
-    assert (code, run["verdict"]) == (2, "ungated")
-    assert "Only 89 of the 100" in run["gate_error"]
-    assert [project("promote").code, project("run").code] == [0, 0]
+    assert (code, run["verdict"]) == (2, "error")
+    assert reasons(run)["gate.little-shared"]["figures"] == {"shared": 89, "tried": 100, "least": 0.9}
+    assert project("promote").code == 2
+    assert [project("promote", "--accept-regression").code, project("run").code] == [0, 0]
 
 
 def test_repeated_sources_keep_their_own_translations(project):
@@ -134,7 +138,11 @@ def test_a_failure_outranks_a_regression_which_outranks_a_missing_baseline(proje
 
     assert result.code == 3
     assert "ZeroDivisionError" in result.stderr
-    assert [run["status"] for run in result.json["runs"]] == ["failed", "ok", "ok"]
+    assert [(run["system"], run["verdict"], run["status"]) for run in result.json["runs"]] == [
+        ("crash", "error", "failed"),
+        ("new", "error", "failed"),
+        ("s", "regressed", "ok"),
+    ]
 
 
 def test_an_output_one_line_short_is_bad_input(project):
@@ -154,7 +162,7 @@ def test_an_output_one_line_short_is_bad_input(project):
         lambda text: "".join(text.splitlines(keepends=True)[:-1]),
         lambda text: text.replace("zebra", "zebu", 1),
         lambda text: f"<<<<<<< HEAD\n{text}",
-        lambda text: text.replace('"format":1', '"format":2'),
+        lambda text: text.replace('"format":2', '"format":3'),
     ],
 )
 def test_a_damaged_or_newer_baseline_is_named_and_never_passes(project, damage):
@@ -278,4 +286,4 @@ def test_segments_that_failed_in_the_baseline_are_named_as_not_gated(project):
     code, run = project.run()
 
     assert code == 0
-    assert "2 segments failed in the baseline, and not gated: 1, 2." in run["comparison"]["notes"]
+    assert notes(run)["gate.failed-before"]["segments"] == ["1", "2"]

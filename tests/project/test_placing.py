@@ -2,9 +2,9 @@
 
 import pytest
 
-from mteval.project import workspace
-
-PANEL = '[panel]\nlearners = "learners.csv"\nanswers = "answers.csv"\nsimulated = true\nmarking = "exact"\n'
+from mteval.toeic import metric
+from tests.project.grounds import notes, reasons
+from tests.project.scorers import PANEL, write_panel
 
 
 def answers(project, right):
@@ -14,11 +14,8 @@ def answers(project, right):
 @pytest.fixture
 def placed(project):
     """A learner with `n` answers right has the score 10 n."""
-    levels = range(30, 81, 5)
-    project.corpus(project.sources, project.references, settings=PANEL + 'method = "all"')
-    project.write("corpora/c/learners.csv", ["learner,score", *(f"L{n},{10 * n}" for n in levels)])
-    rows = [f"L{n},{segment},{text}" for n in levels for segment, text in enumerate(answers(project, n), 1)]
-    project.write("corpora/c/answers.csv", ["learner,segment,translation", *rows])
+    panel = write_panel(project, project.references, project.output(4), range(30, 81, 5), points=10)
+    project.corpus(project.sources, project.references, settings=panel)
     return project
 
 
@@ -40,10 +37,9 @@ def test_a_system_that_returns_the_references_is_above_the_panel_and_can_still_r
 
     assert (run["toeic"]["range"], run["toeic"]["score"]) == ("above", None)
     assert (code, run["comparison"]["metrics"]["toeic"]["delta"]) == (1, pytest.approx(-0.12))
-    assert run["comparison"]["notes"][0].startswith("The mark's change is -120 TOEIC points (95% interval -1")
-    assert run["comparison"]["notes"][0].endswith(
-        "extrapolated beyond the panel; the learners are simulated."
-    )
+    change = notes(run)["toeic.points"]["figures"]
+    assert (change["delta"], change["extrapolated"], change["simulated"]) == (pytest.approx(-120), True, True)
+    assert change["low"] < -120 < change["high"] < 0
 
 
 @pytest.mark.parametrize(("right", "code"), [(10, 1), (55, 1), (60, 0), (100, 0)])
@@ -51,12 +47,14 @@ def test_min_toeic_fails_a_lower_placement_or_one_below_the_panel(placed, right,
     placed.write("mteval.toml", "[gate]\nmin_toeic = 600")
     placed.system(answers(placed, right))
 
-    assert placed("run").code == code
+    exit_code, run = placed.run()
+
+    assert (exit_code, list(reasons(run))) == (code, ["toeic.floor-missed"] * code)
 
 
 def test_a_panel_is_calibrated_again_only_when_it_changes(placed, monkeypatch):
-    calls, calibrate = [], workspace.calibrate_corpus
-    monkeypatch.setattr(workspace, "calibrate_corpus", lambda *given: calls.append(1) or calibrate(*given))
+    calls, calibrate = [], metric.calibrate_corpus
+    monkeypatch.setattr(metric, "calibrate_corpus", lambda *given: calls.append(1) or calibrate(*given))
     placed.system(answers(placed, 55))
 
     assert placed.run()[1]["toeic"] == placed.run()[1]["toeic"]

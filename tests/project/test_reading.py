@@ -3,6 +3,7 @@
 import pytest
 
 from tests.adapters.servers import Response, Server
+from tests.project.grounds import notes
 from tests.project.scorers import reply, translate, write_study
 
 
@@ -64,7 +65,9 @@ def test_a_failed_readers_message_is_withheld_like_the_text(project, study):
 
     result = project("run", "--corpus", "r")
 
-    assert "could not read" in result.stdout
+    [run] = project("history", "--json").json["runs"]
+    assert notes(run)["gate.advisory-failed"] == {"kind": "gate.advisory-failed", "subject": "reading"}
+    assert "`reading`" in result.stdout
     assert "secret passage" not in result.stdout + (project.root / "results/summary.md").read_text("utf-8")
 
 

@@ -11,10 +11,11 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from mteval.errors import InputError
-from mteval.project.runfile import read_run
+from mteval.project.runfile import read_run, write_run
+from mteval.report.records import header_json
 from tests.files import FORMATS
 
-FIXTURE = FORMATS / "run-1.jsonl"
+FIXTURES = [FORMATS / "run-1.jsonl", FORMATS / "run-2.jsonl"]
 
 
 def holds(whole, part):
@@ -26,23 +27,61 @@ def holds(whole, part):
     return whole == part
 
 
+def stored_and_opened(path):
+    run = read_run(path)
+    opened = json.loads(msgspec.json.encode([header_json(run.header), *run.segments]))
+    return [json.loads(line) for line in path.read_text("utf-8").splitlines()], opened
+
+
 def test_a_run_of_format_1_opens_whole():
-    run = read_run(FIXTURE)
+    stored, opened = stored_and_opened(FIXTURES[0])
 
-    stored = [json.loads(line) for line in FIXTURE.read_text("utf-8").splitlines()]
-    assert holds(json.loads(msgspec.json.encode([run.header, *run.segments])), stored)
-    assert (run.header.verdict, run.header.toeic.simulated) == ("regressed", True)
+    assert (stored[0].pop("format"), opened[0]["format"]) == (1, 2)
+    # Format 1 kept the comparison's notes apart. They are now among the run's own.
+    assert opened[0]["notes"] == stored[0]["comparison"].pop("notes") + stored[0].pop("notes")
+    assert holds(opened, stored)
+    assert (opened[0]["verdict"], opened[0]["toeic"]["simulated"]) == ("regressed", True)
 
 
-@given(cut=st.floats(0, 1), length=st.integers(0, 30), junk=st.binary(max_size=5))
-def test_a_damaged_run_is_refused_or_has_its_translations_intact(tmp_path_factory, cut, length, junk):
-    content, path = FIXTURE.read_bytes(), tmp_path_factory.getbasetemp() / "damaged.jsonl"
+def without_sentences(record):
+    return {key: value for key, value in record.items() if key not in ("reasons", "notes")}
+
+
+def test_a_run_of_format_2_opens_whole():
+    [header, *lines], opened = stored_and_opened(FIXTURES[1])
+
+    # Sentences are made afresh from `grounds`, so their wording may change.
+    data = without_sentences(header) | {"comparison": without_sentences(header["comparison"])}
+    assert holds(opened, [data, *lines])
+    assert (header["format"], header["verdict"]) == (2, "regressed")
+    assert len(opened[0]["reasons"]) == len(header["grounds"]["reasons"]) > 0
+    assert header["toeic"]["scale"]["points"]
+    assert all(line["references"] for line in lines)
+
+
+@pytest.mark.parametrize("fixture", FIXTURES, ids=lambda path: path.stem)
+def test_a_run_that_is_written_again_loses_nothing(fixture, tmp_path):
+    write_run(tmp_path / "again.jsonl", read_run(fixture))
+
+    assert read_run(tmp_path / "again.jsonl") == read_run(fixture)
+
+
+@given(
+    fixture=st.sampled_from(FIXTURES),
+    cut=st.floats(0, 1),
+    length=st.integers(0, 30),
+    junk=st.binary(max_size=5),
+)
+def test_a_damaged_run_is_refused_or_has_its_translations_intact(
+    tmp_path_factory, fixture, cut, length, junk
+):
+    content, path = fixture.read_bytes(), tmp_path_factory.getbasetemp() / "damaged.jsonl"
     at = int(cut * len(content))
     path.write_bytes(content[:at] + junk + content[at + length :])
 
     with contextlib.suppress(InputError):
         assert [s.hypothesis for s in read_run(path).segments] == [
-            s.hypothesis for s in read_run(FIXTURE).segments
+            s.hypothesis for s in read_run(fixture).segments
         ]
 
 
@@ -56,13 +95,17 @@ def test_history_lists_runs_in_order_and_names_a_damaged_file(project):
     assert "junk.jsonl is damaged" in result.stderr
 
 
-def test_promote_takes_the_latest_complete_run(project):
+def test_promote_takes_the_latest_run_and_never_an_older_one_in_place_of_a_failure(project):
     project.run()
     latest = project.run()[1]["id"]
-    project.system(["too short"])
-    project.run()
-
     assert [run["id"] for run in project("promote", "--json").json["promoted"]] == [latest]
+
+    project.system(["too short"])
+    failed = project.run()[1]["id"]
+    refused = project("promote", "--accept-regression")
+
+    assert (refused.code, failed in refused.stderr) == (2, True)
+    assert project("history", "--json").json["baselines"] == [latest]
 
 
 def test_a_full_disk_leaves_history_and_baselines_readable(project, monkeypatch):

@@ -8,6 +8,7 @@ import pytest
 from mteval.adapters.base import Adapter, Batch, Failure, Identity
 from mteval.errors import RunError
 from mteval.project import systems
+from tests.project.grounds import notes
 
 
 class Planted(Adapter, frozen=True, kw_only=True):
@@ -60,7 +61,7 @@ def test_reuse_holds_until_a_setting_or_the_version_changes(project, define):
     assert counts(project) == (100, 0)
     run = project.run()[1]
     assert (run["translated"], run["reused"]) == (0, 100)
-    assert "Nothing was freshly translated" in run["notes"][0]
+    assert notes(run)["project.all-reused"]["figures"] == {"reused": 100}
 
     define('reuse = true\nversion = "1"\ntemperature = 0.7')
     assert counts(project) == (100, 0)

@@ -1,5 +1,6 @@
 """A small project for the report's tests, whose system `s` reads `out.txt`."""
 
+import re
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -23,6 +24,11 @@ class Small(ProjectFolder):
     @property
     def html(self):
         return self.report.read_text("utf-8")
+
+    @property
+    def status(self):
+        """The gravest one, which heads the report."""
+        return re.search(r'<h1 class="(\w+)"', self.html)[1]
 
 
 def released(root, cli, pair="ja-en", sources=SOURCES, references=REFERENCES):

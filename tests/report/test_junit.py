@@ -3,20 +3,22 @@ from xml.etree import ElementTree
 from hypothesis import given
 from hypothesis import strategies as st
 
-from mteval.gate.explanation import Example, Explanation
-from mteval.report.ci import Check
+from mteval.report.explanation import Example, Explanation
 from mteval.report.junit import junit_xml
 
 
 def regressed(text):
-    explanation = Explanation("REGRESSED", ("chrf fell.",), (Example("7", (), text, text, text),), (text,))
-    return Check(text, text, "regressed", text, explanation=explanation)
+    return Explanation(
+        text, text, "regressed", text, ("chrf fell.",), (Example("7", (), text, text, text),), (text,)
+    )
 
 
 def test_each_status_has_its_element_and_is_counted():
-    statuses = ["pass", "regressed", "failed", "ungated"]
+    statuses = ["pass", "regressed", "error", "ungated"]
 
-    root = ElementTree.fromstring(junit_xml([Check("v1.2", "mine", s, "why", seconds=1.5) for s in statuses]))
+    root = ElementTree.fromstring(
+        junit_xml([Explanation("v1.2", "mine", s, "why", seconds=1.5) for s in statuses])
+    )
 
     cases, suite = list(root.iter("testcase")), root.find("testsuite")
     assert [case[0].tag for case in cases] == ["system-out", "failure", "error", "skipped"]

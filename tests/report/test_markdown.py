@@ -3,8 +3,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from markdown_it import MarkdownIt
 
-from mteval.gate.explanation import Example, Explanation
-from mteval.report.ci import Check
+from mteval.report.explanation import Example, Explanation
 from mteval.report.markdown import summary_markdown
 
 MARKUP = [
@@ -26,8 +25,8 @@ MARKUP = [
 
 
 def parsed(text):
-    explanation = Explanation("REGRESSED", (text,), (Example(text, (), text, text, text),), ())
-    markdown = summary_markdown([Check(text, text, "regressed", text, explanation=explanation)])
+    explanation = Explanation(text, text, "regressed", text, (text,), (Example(text, (), text, text, text),))
+    markdown = summary_markdown([explanation])
     return MarkdownIt().enable(["table", "strikethrough"]).parse(markdown)
 
 
@@ -47,19 +46,19 @@ def test_users_text_adds_no_markup_and_loses_no_character(text):
 
 def test_failures_come_first():
     text = summary_markdown(
-        [Check("s", status, status, "") for status in ("pass", "ungated", "regressed", "failed")]
+        [Explanation("s", status, status, "") for status in ("pass", "ungated", "regressed", "error")]
     )
 
-    assert text.startswith("## mteval: 1 failed, 1 regressed, 1 ungated, 1 passed")
-    assert text.index("FAILED") < text.index("REGRESSED") < text.index("| pass")
+    assert text.startswith("## mteval: 1 error, 1 regressed, 1 ungated, 1 passed")
+    assert text.index("ERROR") < text.index("REGRESSED") < text.index("| pass")
 
 
 @pytest.mark.parametrize("limit", [2**20, 5000, 200])
 def test_a_long_summary_is_trimmed_by_bytes_between_blocks(limit):
-    explanation = Explanation("REGRESSED", ("fell",), (Example("1", (), *["訳" * 400] * 3),) * 5, ())
-    checks = [Check("s", str(n), "regressed", "fell", explanation=explanation) for n in range(100)]
+    examples = (Example("1", (), *["訳" * 400] * 3),) * 5
+    results = [Explanation("s", str(n), "regressed", "fell", ("fell",), examples) for n in range(100)]
 
-    text = summary_markdown(checks, limit)
+    text = summary_markdown(results, limit)
 
     assert limit - 4000 < len(text.encode()) <= limit
     assert text.startswith("## mteval: 100 regressed")

@@ -6,10 +6,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from mteval.project.project import find_project
-from mteval.project.runfile import read_run
+from mteval import write_report
 from mteval.report.charts import axis_around
-from mteval.report.page import write_report
+from tests.files import FORMATS
 from tests.report.page_project import REFERENCES, released, with_lines
 
 
@@ -50,7 +49,7 @@ def test_an_axis_holds_its_values_and_has_ticks(values):
 def test_the_verdict_comes_first_with_results_by_tag_and_length(project):
     project.run(with_lines({7: ""}))
 
-    assert re.search("<h1[^>]*>(.*?)</h1>", project.html)[1] == "1 run regressed"
+    assert re.search("<h1[^>]*>(.*?)</h1>", project.html)[1] == "1 regressed"
     verdict = section(project.html, "verdict")
     assert all(text in verdict for text in ("1 segment is newly empty", "Change by tag", "Change by length"))
 
@@ -87,33 +86,35 @@ def test_text_that_is_withheld_after_the_run_is_nowhere_in_the_file(project, whe
 
 def test_a_run_made_under_withhold_text_stays_withheld_with_its_errors(project):
     path = project.run(REFERENCES)
-    edit_header(path, lambda h: h.update(withhold_text=True, status="failed", error="choked on zebra"))
-    project.write("corpora/c/corpus.toml", 'pair = "ja-en"\ntable = "zebra.csv"\n')
+    failure = {"kind": "gate.incomplete", "message": "choked on zebra", "effect": "failed"}
+    edit_header(
+        path, lambda h: h.update(withhold_text=True, grounds={"status": "error", "reasons": [failure]})
+    )
 
     result = project("report", "--json")
 
     assert "zebra" not in project.html + result.stdout
     assert "番の文" not in project.html
-    assert "could not be judged" in project.html
+    assert project.status == "error"
 
 
 def test_text_is_withheld_when_the_settings_cannot_be_read(project):
-    run = read_run(project.run(REFERENCES))
+    run = project.run(REFERENCES)
     project.write("corpora/c/corpus.toml", "withhold_text = tru")
 
-    write_report(find_project(project.root), [run], project.report)
+    write_report(project.root, [run])
 
-    assert "1 run passed" in project.html
+    assert project.status == "pass"
     assert "番の文" not in project.html
 
 
-def test_the_verdict_stands_when_the_corpus_has_gone(project):
+def test_the_verdict_stands_and_the_text_is_withheld_when_the_corpus_has_gone(project):
     project.run(with_lines({7: ""}))
     shutil.rmtree(project.root / "corpora/c")
 
     assert project("report").code == 0
-    assert "1 run regressed" in project.html
-    assert "c cannot be loaded today" in section(project.html, "segments")
+    assert project.status == "regressed"
+    assert not any(text in project.html for text in ("番の文", REFERENCES[6]))
 
 
 def test_the_ruler_shows_the_stored_placements_and_says_simulated(example, cli):
@@ -138,29 +139,39 @@ def test_the_ruler_shows_the_stored_placements_and_says_simulated(example, cli):
         assert text in section(html, "reading")
 
 
-def test_a_lost_panel_or_study_is_named_in_its_section(example, cli):
+def test_a_run_keeps_its_lost_panel_and_a_damaged_study_is_named_in_its_section(example, cli):
     cli("run", "--system", "nightly", "--system", "fluent", cwd=example)
     (example / "corpora/travel/learners.csv").unlink()
     (example / "corpora/reading/responses.csv").write_text("nonsense\n")
 
     assert cli("report", cwd=example).code == 0
     html = report_of(example)
-    assert "2 runs passed" in html
-    assert all(text in section(html, "placement") for text in ("learners.csv", "1. nightly"))
+    assert '<h1 class="pass">2 passed' in html
+    assert "1. nightly" in section(html, "placement")
+    assert section(html, "placement").split("regression")[0].count('class="learner"') == 30
     assert "responses.csv" in section(html, "reading")
 
 
 def test_runs_are_not_drawn_or_joined_on_a_scale_that_did_not_place_them(example, cli):
-    for _ in range(2):
-        path = cli("run", "--system", "nightly", "--json", cwd=example).json["runs"][0]["path"]
+    cli("run", "--system", "nightly", cwd=example)
+    path = cli("run", "--system", "nightly", "--system", "weak", "--json", cwd=example).json["runs"][0][
+        "path"
+    ]
     assert section(report_of(example), "history").count("<polyline") == 3
-    edit_header(example / path, lambda header: header["toeic"].update(line_score=1.0))
+    assert report_of(example).count('<figure class="ruler">') == 1
+    edit_header(example / path, lambda header: header["toeic"]["scale"].update(digest="another"))
 
     cli("report", cwd=example)
 
-    assert "another scale" in section(report_of(example), "placement")
-    assert 'class="learner"' not in report_of(example)
+    assert report_of(example).count('<figure class="ruler">') == 2
     assert section(report_of(example), "history").count("<polyline") == 2
+
+
+def test_a_run_of_format_1_is_placed_without_todays_learners(example):
+    html = write_report(example, [FORMATS / "run-1.jsonl"]).path.read_text("utf-8")
+
+    assert '<figure class="ruler">' in html
+    assert 'class="learner"' not in section(html, "placement")
 
 
 def test_a_models_reading_stands_apart_and_gets_no_score(example, cli):

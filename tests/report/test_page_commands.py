@@ -17,6 +17,7 @@ def project(tmp_path, cli):
 def test_run_files_copied_from_other_jobs_are_merged(project, tmp_path, cli):
     other = released(tmp_path / "two", cli)
     (other.root / "systems/s.toml").rename(other.root / "systems/別.toml")
+    shutil.rmtree(other.root / "baselines")
     shutil.copy(other.run(REFERENCES), project.root / "results/runs")
     newest = project.run(with_lines({7: ""}))
 
@@ -35,20 +36,20 @@ DAMAGE = {
     "emptied": lambda content: b"",
     "cut in its header": lambda content: content[:50],
     "cut in its segments": lambda content: content[:-300],
-    "too new": lambda content: content.replace(b'"format":1', b'"format":99'),
+    "too new": lambda content: content.replace(b'"format":2', b'"format":99'),
 }
 
 
 @pytest.mark.parametrize("damage", DAMAGE)
-def test_an_older_pass_never_stands_in_for_a_damaged_newest_run(project, damage):
+def test_an_older_pass_never_hides_a_damaged_newest_run(project, damage):
     project.run(REFERENCES)
     newest = project.run(with_lines({7: ""}))
     newest.write_bytes(DAMAGE[damage](newest.read_bytes()))
 
     result = project("report", "--json")
 
-    assert (result.code, [run["status"] for run in result.json["runs"]]) == (2, ["failed"])
-    assert "1 run could not be judged</h1>" in project.html
+    assert (result.code, project.status) == (2, "error")
+    assert [run["status"] for run in result.json["runs"]].count("failed") == 1
     for name in ("report.html", "junit.xml"):
         assert newest.name in (project.root / "results" / name).read_text("utf-8")
     assert project("export", "segments").code == 2
@@ -58,15 +59,19 @@ def test_an_older_damaged_run_is_named_and_changes_no_verdict(project):
     project.run(REFERENCES)
     project.write("results/runs/20200101-000000-s-c-abcdef.jsonl", "{")
 
-    assert project("report").code == 0
-    assert all(text in project.html for text in ("1 run passed", "20200101-000000-s-c-abcdef.jsonl"))
+    result = project("report")
+
+    assert (result.code, project.status) == (0, "pass")
+    assert "20200101-000000-s-c-abcdef.jsonl" in result.stderr
 
 
-def test_a_damaged_file_of_no_known_system_fails_the_report(project):
-    project.write("results/runs/20200101-000000-other-c-abcdef.jsonl", "{")
+def test_a_damaged_file_of_no_known_age_fails_the_report(project):
+    project.write("results/runs/other.jsonl", "{")
 
-    assert project("report").code == 2
-    assert "1 run could not be judged, 1 not gated" in project.html
+    result = project("report", "--json")
+
+    assert (result.code, project.status) == (2, "error")
+    assert sorted(run["verdict"] for run in result.json["runs"]) == ["error", "ungated"]
 
 
 def test_a_named_run_goes_to_the_named_file(project):
@@ -74,7 +79,7 @@ def test_a_named_run_goes_to_the_named_file(project):
     project.run(REFERENCES)
 
     assert project("report", older.stem, "--output", "old.html").code == 0
-    assert "1 run regressed" in (project.root / "old.html").read_text("utf-8")
+    assert '<h1 class="regressed">' in (project.root / "old.html").read_text("utf-8")
 
 
 @pytest.mark.parametrize(

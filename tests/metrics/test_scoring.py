@@ -3,8 +3,8 @@ import unicodedata
 import numpy as np
 import pytest
 
-from mteval.errors import InputError
-from mteval.metrics.scoring import score, score_systems
+from mteval import InputError, score, score_files, score_systems
+from tests.files import write
 
 TEN_WORDS = "a b c d e f g h i j"
 
@@ -12,6 +12,24 @@ TEN_WORDS = "a b c d e f g h i j"
 @pytest.mark.parametrize("blank", ["", " \u3000", None])
 def test_a_blank_reference_is_absent(blank):
     assert score(["a b c d"], [[TEN_WORDS, blank]], "ja-en")["bleu"].score == pytest.approx(22.313, abs=0.001)
+
+
+def test_a_segment_without_a_reference_is_left_out_with_a_warning():
+    with pytest.warns(UserWarning, match=": 2$"):
+        scores = score(["a b c d", "anything"], [[TEN_WORDS], [""]], "ja-en")
+
+    assert scores == score(["a b c d"], [[TEN_WORDS]], "ja-en")
+
+
+def test_files_score_as_their_lines_do_and_a_blank_reference_gives_a_note(tmp_path):
+    reference = write(tmp_path / "ref.txt", [TEN_WORDS, "", "k l m n"])
+    output = write(tmp_path / "out.txt", ["a b c d", "anything", "k l m n"])
+
+    scores = score_files([output, str(reference)], [reference], "ja-en")
+
+    assert scores.systems["out"] == score(["a b c d", "k l m n"], [[TEN_WORDS], ["k l m n"]], "ja-en")
+    assert scores.systems["ref"]["chrf"].score == 100
+    assert [(note.kind, note.segments) for note in scores.notes] == [("gate.unreferenced", ("2",))]
 
 
 def test_signatures_state_the_references_and_settings():
@@ -54,7 +72,7 @@ def test_each_of_many_systems_scores_as_it_does_alone():
         (["a", None], [["a"], ["b"]], r"`hypotheses\[1\]` is of type NoneType"),
         ([["a"]], [["a"]], r"`hypotheses\[0\]` is of type list"),
         (["a"], [[float("nan")]], r"`references\[0\]\[0\]` is of type float"),
-        (["a", "b"], [["a"], [""]], "Segment 2 .*has no reference"),
+        (["a", "b"], [[None], [""]], "no reference for any segment"),
         ([], [], "`references` is empty"),
         (["\udc80"], [["a"]], "lone surrogate"),
         (["a" * 100_001], [["a"]], "longer than the limit"),

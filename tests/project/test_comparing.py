@@ -3,8 +3,7 @@ import unicodedata
 import pytest
 import sacrebleu
 
-from mteval.errors import InputError
-from mteval.project.comparing import compare
+from mteval import InputError, compare
 
 GOOD = [f"The bus for stop {n} leaves from the east gate." for n in range(40)]
 WORSE = [f"A coach to stop {n} goes out at the eastern door." for n in range(40)]
@@ -24,7 +23,9 @@ def test_settings_and_labels_reach_the_gate():
     halves = ["a"] * 20 + ["b"] * 20
 
     assert not compare(GOOD, WORSE, REFERENCES, "ja-en", margin={"bleu": 100, "chrf": 100}).regressed
-    assert "only 2 documents" in compare(GOOD, WORSE, REFERENCES, "ja-en", documents=halves).notes[0]
+    notes = compare(GOOD, WORSE, REFERENCES, "ja-en", documents=halves).grounds.notes
+    [figures] = [note.figures for note in notes if note.kind == "gate.too-small"]
+    assert (figures["units"], figures["unit"]) == (2, "document")
     assert [part.name for part in compare(GOOD, WORSE, REFERENCES, "ja-en", tags=halves).by_tag] == ["a", "b"]
 
 
@@ -60,5 +61,8 @@ def test_a_large_drop_in_too_few_segments_passes_with_a_note():
     fell, rose = (compare(old, new, references, "ja-en") for old, new in ((good, worse), (worse, good)))
 
     assert not fell.regressed
-    assert [note.split()[0] for note in fell.notes if "Too few segments differ" in note] == ["bleu", "chrf"]
+    assert [note.subject for note in fell.grounds.notes if note.kind == "gate.too-few-differ"] == [
+        "bleu",
+        "chrf",
+    ]
     assert rose.notes == []
