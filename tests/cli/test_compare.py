@@ -4,6 +4,8 @@ from xml.etree import ElementTree
 
 import pytest
 
+from tests.project.grounds import notes
+
 GOOD = [f"The bus for stop {n} leaves from the east gate." for n in range(1, 61)]
 SOURCES = [f"{n}番の停留所へのバスは東門から出ます。" for n in range(1, 61)]
 PLAIN = ("compare", "--pair", "ja-en", "--ref", "ref.txt")
@@ -46,18 +48,21 @@ def test_a_failure_explains_itself_in_the_first_lines(cli):
 
 
 def test_one_empty_line_fails_only_through_a_hard_limit(cli):
-    result = cli(*PLAIN, "old.txt", "one-empty.txt")
+    result = cli(*PLAIN, "old.txt", "one-empty.txt", "--json")
 
-    assert result.code == 0
-    assert "1 segment is newly empty" in result.stdout
+    note = notes(result.json["comparisons"][0])["gate.few-broken"]
+    assert (result.code, note["subject"], note["segments"]) == (0, "empty", ["1"])
     assert cli(*PLAIN, "old.txt", "one-empty.txt", "--max-new", "empty=0").code == 1
 
 
 def test_files_of_tags_and_documents_are_used(cli):
-    result = cli(*PLAIN, "old.txt", "broken.txt", "--tags", "labels.txt", "--by-document", "labels.txt")
+    arguments = (*PLAIN, "old.txt", "broken.txt", "--tags", "labels.txt", "--by-document", "labels.txt")
 
-    assert "change by tag" in result.stdout
-    assert "only 2 documents" in result.stdout
+    [comparison] = cli(*arguments, "--json").json["comparisons"]
+
+    assert [part["name"] for part in comparison["by_tag"]] == ["first", "second"]
+    assert notes(comparison)["gate.too-small"]["figures"].items() >= {"units": 2, "unit": "document"}.items()
+    assert "change by tag" in cli(*arguments).stdout
 
 
 @pytest.mark.parametrize("withhold", [False, True])

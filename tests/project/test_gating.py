@@ -88,7 +88,8 @@ def test_a_grown_and_reordered_test_set_stays_gated(project):
 
 def test_a_test_set_that_is_mostly_new_is_refused_until_its_run_is_promoted_with_consent(project):
     project.release()
-    project.corpus([f"別の{s}" for s in project.sources[:11]] + project.sources[11:], project.references)
+    texts = (project.sources, project.references)
+    project.corpus(*([f"new {line}" for line in lines[:11]] + lines[11:] for lines in texts))
 
     code, run = project.run()
 
@@ -96,6 +97,16 @@ def test_a_test_set_that_is_mostly_new_is_refused_until_its_run_is_promoted_with
     assert reasons(run)["gate.little-shared"]["figures"] == {"shared": 89, "tried": 100, "least": 0.9}
     assert project("promote").code == 2
     assert [project("promote", "--accept-regression").code, project("run").code] == [0, 0]
+
+
+def test_reworded_sources_stay_gated_by_their_references(project):
+    project.release()
+    project.corpus([f"別の{s}" for s in project.sources[:20]] + project.sources[20:], project.references)
+    project.system(project.output(4)[:20] + project.output(1)[20:])
+
+    code, run = project.run()
+
+    assert (code, run["comparison"]["segments"], run["comparison"]["changed"]) == (1, 100, 20)
 
 
 def test_repeated_sources_keep_their_own_translations(project):

@@ -2,6 +2,7 @@
 
 import pytest
 
+from mteval.project.runfile import read_header
 from mteval.toeic import metric
 from tests.project.grounds import notes, reasons
 from tests.project.scorers import PANEL, write_panel
@@ -63,6 +64,16 @@ def test_a_panel_is_calibrated_again_only_when_it_changes(placed, monkeypatch):
         "corpora/c/learners.csv", ["learner,score", *(f"L{n},{10 * n + 100}" for n in range(30, 81, 5))]
     )
     assert placed.run()[1]["toeic"]["score"] == 650
+
+
+def test_learners_points_are_in_the_stored_run_but_in_neither_the_log_nor_the_baseline(placed):
+    run = placed.run()[1]
+    placed("promote")
+
+    stored, pinned = (read_header(placed.root / path) for path in (run["path"], "baselines/s/c.jsonl"))
+
+    assert [score for _, score, _ in stored.toeic.scale.points] == list(range(300, 801, 50))
+    assert (run["toeic"]["scale"]["points"], pinned.toeic.scale.points) == ([], [])
 
 
 def test_a_committed_short_scale_needs_no_answers_and_only_its_segments(placed):

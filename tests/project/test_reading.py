@@ -41,7 +41,9 @@ def test_a_passage_that_the_baseline_lacks_in_part_is_left_out_on_both_sides(pro
     study("gate = true")
     project.release()
     path = project.root / "corpora/r/passages/10.toml"
-    project.write(path, path.read_text("utf-8").replace("old bridge", "new bridge"))
+    project.write(
+        path, path.read_text("utf-8").replace("old bridge", "new bridge").replace("古い橋", "新しい橋")
+    )
     project.write("out/t.txt", (project.root / "out/t.txt").read_text("utf-8").replace("赤", "青", 1))
 
     code, run = project.run("--corpus", "r")

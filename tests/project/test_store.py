@@ -29,7 +29,7 @@ def holds(whole, part):
 
 def stored_and_opened(path):
     run = read_run(path)
-    opened = json.loads(msgspec.json.encode([header_json(run.header), *run.segments]))
+    opened = json.loads(msgspec.json.encode([header_json(run.header, with_learners=True), *run.segments]))
     return [json.loads(line) for line in path.read_text("utf-8").splitlines()], opened
 
 
@@ -61,7 +61,7 @@ def test_a_run_of_format_2_opens_whole():
 
 @pytest.mark.parametrize("fixture", FIXTURES, ids=lambda path: path.stem)
 def test_a_run_that_is_written_again_loses_nothing(fixture, tmp_path):
-    write_run(tmp_path / "again.jsonl", read_run(fixture))
+    write_run(tmp_path / "again.jsonl", read_run(fixture), with_learners=True)
 
     assert read_run(tmp_path / "again.jsonl") == read_run(fixture)
 
