@@ -111,9 +111,6 @@ def _listen(host: str, port: int) -> socket.socket:
 
 
 def _run(store: Store, listener: socket.socket) -> None:
-    # A commit still survives a killed server. FULL would outlast a power cut too, but its wait for the disk
-    # at every commit keeps a burst of answers waiting for seconds when the disk is busy.
-    store.execute("PRAGMA synchronous = NORMAL")
     # An access log would hold every person's token, and so would uvicorn's lines on WebSocket requests.
     config = uvicorn.Config(
         build_app(store),

@@ -15,6 +15,8 @@ from mteval.io.tables import read_table
 from mteval.io.text import aligned, filled_length, read_aligned, read_lines
 
 CORPUS_FILE = "corpus.toml"
+FEW_UNREFERENCED, MOST_UNREFERENCED = 5, 0.1
+"""How many segments may lack a reference: this count, or this share if that is more."""
 
 Need = Literal["source", "references", "baseline"]
 """What a metric or check cannot do without."""
@@ -148,8 +150,13 @@ def plain_corpus(name: str, pair: Pair, segments: Sequence[Segment]) -> Corpus:
 
 
 def _require_a_reference(segments: Sequence[Segment], where: str) -> None:
-    if not any(segment.references for segment in segments):
-        raise InputError(f"{where} has no reference for any segment, so nothing can be scored.")
+    """A few gaps are left out of the scores. Many are a broken export, behind which a fall could hide."""
+    blank = [segment.id for segment in segments if not segment.references]
+    if len(blank) == len(segments) or len(blank) > max(FEW_UNREFERENCED, MOST_UNREFERENCED * len(segments)):
+        raise InputError(
+            f"{where} has no reference for {len(blank):,} of its {len(segments):,} segments, such as "
+            f"segment {blank[0]}. Add the references, or remove those segments."
+        )
 
 
 def _line_segments(

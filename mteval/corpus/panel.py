@@ -41,7 +41,7 @@ class Exam(Settings, frozen=True, kw_only=True):
         return float(min(max(round(self.low + steps * self.step, 6), self.low), self.high))
 
 
-TOEIC = Exam(name="TOEIC", low=10, high=990, step=5)
+TOEIC = Exam(name="TOEIC", low=10.0, high=990.0, step=5.0)
 
 
 class SelectionSettings(Settings, frozen=True, kw_only=True):

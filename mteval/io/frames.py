@@ -10,11 +10,11 @@ import msgspec
 from mteval.errors import InputError
 from mteval.io.tables import (
     Table,
-    _column_positions,
-    _missing_columns,
-    _require_short_cells,
     column_key,
+    column_positions,
+    missing_columns,
     read_table,
+    require_short_cells,
 )
 from mteval.io.text import nfc
 
@@ -48,15 +48,15 @@ def read_frame_or_table(
     frame = source.reset_index(levels) if levels else source
     label, header, known = Path(name), list(map(_cell_text, frame.columns)), [*required, *optional]
     if not set(required) <= set(map(column_key, header)):
-        raise _missing_columns(label, required, [header])
+        raise missing_columns(label, required, [header])
     frame = frame.reset_index(drop=True).dropna(how="all")
     if frame.empty:
         raise InputError(f"{name} has no rows.")
     cells = frame.astype(object).where(frame.notna(), None)
-    positions = _column_positions(label, header, known, keep_extra)
+    positions = column_positions(label, header, known, keep_extra)
     columns = {column: list(map(_cell_text, cells.iloc[:, at])) for column, at in positions.items()}
     table = Table(label, columns, list(frame.index), tuple(c for c in columns if c not in known))
-    _require_short_cells(table)
+    require_short_cells(table)
     return table
 
 

@@ -81,6 +81,13 @@ def require_known(names: Iterable[str], known: Collection[str], kind: str) -> No
             raise InputError(f"`{name}` is not a {kind}. {suggest(name, known)}")
 
 
+def require_lists(**arguments: object) -> None:
+    """A caller's single name would otherwise be taken letter by letter."""
+    for name, value in arguments.items():
+        if isinstance(value, str | Path):
+            raise InputError(f"`{name}` takes a list, as in `[{str(value)!r}]`.")
+
+
 def _keys_at(kind: type[msgspec.Struct], place: str) -> list[str]:
     """The keys of the table at a dotted `place` such as `metrics.external[...]`."""
     fields = _fields(msgspec.inspect.type_info(kind))

@@ -89,7 +89,7 @@ def read_table(
 ) -> Table:
     """Read CSV, TSV or xlsx. The separator, sheet and header row are whichever yield `required`."""
     header, rows = find_header(path, required, encoding)
-    positions = _column_positions(path, header, [*required, *optional], keep_extra)
+    positions = column_positions(path, header, [*required, *optional], keep_extra)
     # Files joined end to end repeat their header.
     rows = {number: row for number, row in rows.items() if "".join(row).strip() and row != header}
     if not rows:
@@ -104,11 +104,11 @@ def read_table(
         columns = {name: list(map(unguarded, cells)) for name, cells in columns.items()}
     extra = tuple(name for name in columns if name not in {*required, *optional})
     table = Table(path, columns, list(rows), extra, tuple(unnamed))
-    _require_short_cells(table)
+    require_short_cells(table)
     return table
 
 
-def _column_positions(path: Path, header: list[str], known: list[str], keep_extra: bool) -> dict[str, int]:
+def column_positions(path: Path, header: list[str], known: list[str], keep_extra: bool) -> dict[str, int]:
     positions: dict[str, int] = {}
     for position, cell in enumerate(header):
         name = column_key(cell)
@@ -149,7 +149,7 @@ def _require_no_surplus(path: Path, rows: Mapping[int, list[str]], width: int) -
             )
 
 
-def _require_short_cells(table: Table) -> None:
+def require_short_cells(table: Table) -> None:
     for name, cells in table.columns.items():
         if len(longest := max(cells, key=len)) > MAX_SEGMENT_CHARACTERS:
             raise InputError(
@@ -199,7 +199,7 @@ def _separated_with(path: Path, required: Sequence[str], encoding: str) -> Heade
                     f"{path}, row {header[0] + len(rows) + 1}, cannot be read ({error}). "
                     'Put a cell that holds a quote inside quotes, and double the inner one: "say ""hi""".'
                 )
-    raise fault or _missing_columns(path, required, tried)
+    raise fault or missing_columns(path, required, tried)
 
 
 def _sheet_with(path: Path, required: Sequence[str]) -> Headed:
@@ -207,14 +207,14 @@ def _sheet_with(path: Path, required: Sequence[str]) -> Headed:
     sheets = workbook_sheets(path)
     found = {name: header for name in sheets if (header := _header_row(iter(sheets[name]), required, tried))}
     if not found:
-        raise _missing_columns(path, required, tried)
+        raise missing_columns(path, required, tried)
     if len(found) > 1:
         raise InputError(f"{path}: the sheets {', '.join(found)} all have these columns. Keep only one.")
     [(name, (number, cells))] = found.items()
     return cells, dict(enumerate(sheets[name][number:], number + 1))
 
 
-def _missing_columns(path: Path, required: Sequence[str], tried: list[list[str]]) -> InputError:
+def missing_columns(path: Path, required: Sequence[str], tried: list[list[str]]) -> InputError:
     def likeness(row: list[str]) -> tuple[int, int]:
         return len(set(required) & set(map(column_key, row))), len(row)
 

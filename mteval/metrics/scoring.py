@@ -13,7 +13,7 @@ from mteval.corpus.lists import checked_hypotheses, checked_segments
 from mteval.corpus.output import Output
 from mteval.errors import InputError
 from mteval.io.progress import Track, untracked
-from mteval.io.settings import convert_settings
+from mteval.io.settings import convert_settings, require_lists
 from mteval.io.text import aligned, file_names, filled_length, read_lines
 from mteval.metrics.base import Context, Score, Workspace
 from mteval.metrics.registry import build_metrics, unreferenced_notes
@@ -96,6 +96,7 @@ def load_outputs(
     source: str | Path | None,
     encoding: str,
 ) -> tuple[Corpus, list[Output]]:
+    require_lists(files=files, references=references)
     paths = list(map(Path, files))
     texts = [read_lines(path, encoding) for path in paths]
     longest = max(map(filled_length, texts), default=0)

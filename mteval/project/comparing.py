@@ -21,7 +21,7 @@ from mteval.gate.run import BaselineUse, Run, RunHeader, judged, output_of, scor
 from mteval.gate.settings import EvaluationSettings, GateSettings
 from mteval.gate.verdict import LEAST_SHARED, exit_code, gate_each
 from mteval.io.progress import Track, untracked
-from mteval.io.settings import PROJECT_FILE, convert_settings, project_root
+from mteval.io.settings import PROJECT_FILE, convert_settings, project_root, require_lists
 from mteval.io.text import read_aligned
 from mteval.metrics.base import Workspace
 from mteval.metrics.scoring import Metrics, load_outputs, metric_settings
@@ -146,9 +146,13 @@ def _compare_plain(
     settings = replace(
         defaults, gate=_overridden(defaults.gate, gate), metrics=metric_settings(metrics, defaults.metrics)
     )
-    policy, restricted = (
-        Policy(settings.gate, project.gated_pairs if project else 1),
-        withhold_text or settings.withhold_text,
+    policy = Policy(settings.gate, project.gated_pairs if project else 1)
+    # Plain files may be any of the project's test sets of their pair.
+    alike = [name for name in project.folders if project.pair(name) == corpus.pair] if project else []
+    restricted = (
+        withhold_text
+        or settings.withhold_text
+        or any(project and project.withholds_text(name) for name in alike)
     )
     evaluator = Evaluator(corpus, settings, Workspace(root, track=track))
     evaluator.gated(settings.gate)  # A misspelt name should not wait for slow metrics.
@@ -192,6 +196,7 @@ def compare_runs(
     from mteval.project.project import find_project
     from mteval.project.store import find_run
 
+    require_lists(runs=runs)
     if not runs:
         raise InputError(
             "Name runs as `mteval history` lists them, or give plain files with --pair and --ref."

@@ -12,6 +12,7 @@ from msgspec.structs import replace
 from mteval.errors import InputError
 from mteval.gate.run import Run, RunHeader
 from mteval.io.outputs import TABLES, require_output
+from mteval.io.settings import require_known
 from mteval.project.project import Project, find_project
 from mteval.project.results import choose_runs
 from mteval.project.store import find_run, read_history
@@ -80,6 +81,7 @@ def export(
     """Write a table: of every stored run, or of the segments of each system's latest run on each corpus."""
     from mteval.io.sheets import write_table
 
+    require_known([table], ("runs", "segments"), "table to export")
     project = find_project(project_dir)
     require_output(path := Path(output or project.results / f"{table}.csv"), TABLES)
     if table == "runs" and not runs:

@@ -14,7 +14,7 @@ from mteval.gate.run import Run
 from mteval.gate.settings import EvaluationSettings
 from mteval.io.cache import open_cache
 from mteval.io.progress import Track, untracked
-from mteval.io.settings import PROJECT_FILE, load_settings, project_root, require_known
+from mteval.io.settings import PROJECT_FILE, load_settings, project_root, require_known, require_lists
 from mteval.io.text import file_name
 from mteval.metrics.base import Workspace
 from mteval.project.systems import System, load_system, system_name
@@ -111,6 +111,7 @@ class Project:
 
     def assignments(self, systems: Sequence[str] = (), corpora: Sequence[str] = ()) -> list[Assignment]:
         """Each system with each of its corpora, narrowed to the names given."""
+        require_lists(systems=systems, corpora=corpora)
         require_known(systems, self.systems, "system in systems/")
         require_known(corpora, self.folders, "corpus or study in corpora/")
         if not self.systems:

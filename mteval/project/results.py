@@ -73,7 +73,7 @@ def choose_runs(
         return Chosen(list({run.header.id: run for run in runs}.values()), [])
     stored = read_history(project).only(systems, corpora)
     latest, unreadable = stored.latest().values(), list(stored.unreadable.values())
-    found = [_lost(_nameless(path), problem) for path, problem in stored.possibly_latest.items()]
+    found = [_lost(_nameless(path), problem) for path, problem in stored.possibly_latest(project).items()]
     for entry in latest:
         try:
             found.append(read_run(entry.path))

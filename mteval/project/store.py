@@ -7,7 +7,7 @@ from pathlib import Path
 from mteval.corpus.corpus import Corpus
 from mteval.errors import InputError
 from mteval.gate.run import Run, RunHeader
-from mteval.io.settings import require_known, suggest
+from mteval.io.settings import require_known, require_lists, suggest
 from mteval.project.project import Project, find_project
 from mteval.project.runfile import read_header, read_run, write_run
 
@@ -30,6 +30,7 @@ class History:
 
     def only(self, systems: Sequence[str], corpora: Sequence[str]) -> "History":
         """Narrowed to the names given, each of which must have a run."""
+        require_lists(systems=systems, corpora=corpora)
         for names, kind in ((systems, "system"), (corpora, "corpus")):
             require_known(names, {getattr(e.header, kind) for e in self.entries}, f"{kind} with a stored run")
         entries = [
@@ -45,10 +46,15 @@ class History:
         entries = (entry for entry in self.entries if entry.header.complete or not complete)
         return dict(sorted({(e.header.system, e.header.corpus): e for e in entries}.items()))
 
-    @property
-    def possibly_latest(self) -> dict[Path, str]:
-        """The unreadable files that are not older than every latest run. A run's id opens with its time."""
-        oldest = min((entry.header.id[:_TIME_IN_ID] for entry in self.latest().values()), default="")
+    def possibly_latest(self, project: Project) -> dict[Path, str]:
+        """The unreadable files, but for those older than the latest run of each pair that the project has."""
+        times = (
+            entry.header.id[:_TIME_IN_ID]  # A run's id, which names its file, opens with its time.
+            for (system, corpus), entry in self.latest().items()
+            if (project.root / "systems" / f"{system}.toml").exists()
+            and (project.root / "corpora" / corpus).exists()
+        )
+        oldest = min(times, default="")
         return {path: problem for path, problem in self.unreadable.items() if path.name >= oldest}
 
 
@@ -107,7 +113,7 @@ def promote(
 
 def _latest_to_promote(project: Project, systems: Sequence[str], corpora: Sequence[str]) -> list[Run]:
     stored = read_history(project).only(systems, corpora)
-    for problem in stored.possibly_latest.values():
+    for problem in stored.possibly_latest(project).values():
         raise InputError(f"{problem} It may be the latest run: delete it, or name the runs to promote.")
     # The history outlives a system or corpus, whose last run must neither be pinned again nor block the rest.
     latest = [entry for pair, entry in stored.latest().items() if systems or corpora or pair in project.pairs]
@@ -129,6 +135,7 @@ def _require_fit(header: RunHeader, accept_regression: bool) -> None:
 
 
 def require_names_or_filters(names: Sequence[object], systems: Sequence[str], corpora: Sequence[str]) -> None:
+    require_lists(runs=names)
     if names and (systems or corpora):
         raise InputError("Name runs, or narrow the default with --system and --corpus, but not both.")
 

@@ -36,6 +36,7 @@ SENTENCES: Sentences = {
     "toeic.floor-missed": _floor_missed,
     "toeic.floor-unplaced": "`min_toeic` is set, but this run could not be placed.",
     "toeic.floor-above-panel": "`min_toeic` = {floor:g} is above every learner, so it was not checked.",
+    "toeic.floor-other-exam": "`min_toeic` was not checked, since this scale is of {exam}.",
     "toeic.points": _points,
     "toeic.ignored-columns": _ignored_columns,
     "toeic.no-reference": "Left out {count} that cannot be marked, having no reference: {ids}.",

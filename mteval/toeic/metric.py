@@ -73,9 +73,11 @@ class Mark(Metric):
 
     def judge(self, measurement: Measurement, settings: "GateSettings") -> Iterator[Reason]:
         floor, placement = settings.min_toeic, measurement.summary
-        if floor is None or self._scale.exam.name != TOEIC.name:
+        if floor is None:
             return
-        if not isinstance(placement, Placement):
+        if self._scale.exam.name != TOEIC.name:
+            yield Note("toeic.floor-other-exam", "toeic", figures={"exam": self._scale.exam.name})
+        elif not isinstance(placement, Placement):
             yield Reason("toeic.floor-unplaced", "toeic", effect="invalid")
         elif placement.range == "below" or (placement.score is not None and placement.score < floor):
             figures = {"floor": floor, "placement": asdict(placement) | {"scale": None}}
