@@ -81,7 +81,7 @@ def test_the_fingerprint_follows_the_references(tmp_path):
 @pytest.mark.parametrize(
     ("settings", "files", "message"),
     [
-        (LINES, {"s": "犬\n猫\n", "a": "\n\n", "b": " \n\n"}, "no reference for any segment"),
+        (LINES, {"s": "犬\n猫\n", "a": "\n\n", "b": " \n\n"}, "no reference for 2 of its 2"),
         (LINES, {"s": "犬\n猫\n", "a": "dog\ncat\n", "b": "pup\n"}, "b has 1 lines but the test set has 2"),
         (LINES + 'table = "t"', {}, "exactly one of"),
         (LINES + 'encodng = "cp932"', {}, "unknown key `encodng`. Did you mean `encoding`"),
@@ -93,7 +93,7 @@ def test_the_fingerprint_follows_the_references(tmp_path):
             {"t": "segment,source,reference\n1,犬,dog\n1,猫,cat\n"},
             "row 3: segment 1 has another source",
         ),
-        (TABLE, {"t": "segment,source,reference\n1,犬,\n"}, "no reference for any segment"),
+        (TABLE, {"t": "segment,source,reference\n1,犬,\n"}, "no reference for 1 of its 1"),
         (WMT, {"x": XML[:200]}, "not valid XML"),
         (WMT.replace("ja-en", "en-ja"), {"x": XML}, "no <doc> .* for en-ja"),
     ],

@@ -72,7 +72,7 @@ def test_each_of_many_systems_scores_as_it_does_alone():
         (["a", None], [["a"], ["b"]], r"`hypotheses\[1\]` is of type NoneType"),
         ([["a"]], [["a"]], r"`hypotheses\[0\]` is of type list"),
         (["a"], [[float("nan")]], r"`references\[0\]\[0\]` is of type float"),
-        (["a", "b"], [[None], [""]], "no reference for any segment"),
+        (["a", "b"], [[None], [""]], "no reference for 2 of its 2"),
         ([], [], "`references` is empty"),
         (["\udc80"], [["a"]], "lone surrogate"),
         (["a" * 100_001], [["a"]], "longer than the limit"),

@@ -174,8 +174,28 @@ def test_explain_words_each_reason_and_shows_the_segments_that_fell(released, re
     )
 
 
-def test_nothing_that_is_returned_holds_withheld_text(released):
-    released.write("mteval.toml", "withhold_text = true")
+@pytest.mark.parametrize(
+    ("call", "message"),
+    [
+        (lambda root: mteval.run(root, systems="s"), "`systems` takes a list"),
+        (lambda root: mteval.history(root, corpora="c"), "`corpora` takes a list"),
+        (lambda root: mteval.promote(root, "2"), "`runs` takes a list"),
+        (lambda root: mteval.compare_runs("2", root), "`runs` takes a list"),
+        (
+            lambda root: mteval.score_files(["out.txt"], root / "ref.txt", "ja-en"),
+            "`references` takes a list",
+        ),
+        (lambda root: mteval.export("run", root), "Did you mean `runs`"),
+    ],
+)
+def test_a_wrong_argument_is_named(released, call, message):
+    with pytest.raises(mteval.InputError, match=message):
+        call(released.root)
+
+
+@pytest.mark.parametrize("where", ["mteval.toml", "corpora/c/corpus.toml"])
+def test_nothing_that_is_returned_holds_withheld_text(released, where):
+    released.write(where, "withhold_text = true\n" + (released.root / where).read_text())
     released.system(released.output(3))
     job, root = mteval.run(released.root), released.root
     files = [root / "corpora/c/r", root / "out/s.txt"]

@@ -109,6 +109,18 @@ def test_reworded_sources_stay_gated_by_their_references(project):
     assert (code, run["comparison"]["segments"], run["comparison"]["changed"]) == (1, 100, 20)
 
 
+def test_a_few_blank_references_are_left_out_but_a_fall_cannot_hide_behind_many(project):
+    project.release()
+    project.corpus(project.sources, [""] * 10 + project.references[10:])
+    code, run = project.run()
+    assert (code, notes(run)["gate.unreferenced"]["segments"]) == (0, [str(n) for n in range(1, 11)])
+
+    project.corpus(project.sources, [""] * 11 + project.references[11:])
+    project.system(project.output(4)[:11] + project.output(1)[11:])
+
+    assert project("run").code == 2
+
+
 def test_repeated_sources_keep_their_own_translations(project):
     project.corpus(["はい。"] * 100, project.references)
     project.release()

@@ -53,6 +53,16 @@ def test_min_toeic_fails_a_lower_placement_or_one_below_the_panel(placed, right,
     assert (exit_code, list(reasons(run))) == (code, ["toeic.floor-missed"] * code)
 
 
+def test_min_toeic_on_another_exams_scale_is_noted_as_unchecked(placed):
+    exam = 'exam = { name = "Entrance", low = 0, high = 2000, step = 1 }'
+    placed.corpus(placed.sources, placed.references, settings=f'{PANEL}method = "all"\n{exam}')
+    placed.write("mteval.toml", "[gate]\nmin_toeic = 600")
+
+    code, run = placed.run()
+
+    assert (code, notes(run)["toeic.floor-other-exam"]["figures"]) == (0, {"exam": "Entrance"})
+
+
 def test_a_panel_is_calibrated_again_only_when_it_changes(placed, monkeypatch):
     calls, calibrate = [], metric.calibrate_corpus
     monkeypatch.setattr(metric, "calibrate_corpus", lambda *given: calls.append(1) or calibrate(*given))

@@ -9,8 +9,10 @@ import msgspec
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from msgspec.structs import replace
 
 from mteval.errors import InputError
+from mteval.gate.run import Run
 from mteval.project.runfile import read_run, write_run
 from mteval.report.records import header_json
 from tests.files import FORMATS
@@ -178,6 +180,17 @@ def test_a_removed_systems_last_run_neither_blocks_promote_nor_is_pinned(project
     (project.root / "systems/trial.toml").unlink()
 
     assert [run["system"] for run in project("promote", "--json").json["promoted"]] == ["s"]
+
+
+def test_a_removed_systems_last_run_does_not_keep_an_old_damaged_file_in_the_way(project):
+    project.system(project.output(1), "trial")
+    path = project.root / project.run("--system", "trial")[1]["path"]
+    run = read_run(path)
+    write_run(path, Run(replace(run.header, id="20200101-000000-trial-c-abcdef"), run.segments))
+    (project.root / "systems/trial.toml").unlink()
+    project.write("results/runs/20210101-000000-s-c-abcdef.jsonl", "{")
+
+    assert [project(command).code for command in ("run", "report", "promote")] == [0, 0, 0]
 
 
 def test_the_report_survives_unreadable_corpus_settings_and_shows_no_text(project):
