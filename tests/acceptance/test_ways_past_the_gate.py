@@ -62,9 +62,19 @@ def test_a_damaged_baseline_is_an_error_everywhere(project, kind):
 
 def test_a_baseline_of_other_segments_is_an_error_everywhere(project):
     project.release()
-    project.corpus([f"別の話題{n}について" for n in range(100)], project.references)
+    project.corpus([f"別の話題{n}について" for n in range(100)], sentences(200)[100:])
 
     project.assert_shows("error", 2)
+
+
+def test_sources_that_were_all_reworded_stay_in_the_gate_by_their_references(project):
+    project.release()
+    project.corpus([f"別の言い方{n}について" for n in range(100)], project.references)
+    project.system(project.output(4))
+
+    code, run = project.run()
+
+    assert (code, run["comparison"]["segments"]) == (1, 100)
 
 
 @pytest.mark.parametrize("kind", DAMAGE)
