@@ -11,10 +11,12 @@ if TYPE_CHECKING:
     from mteval.project.comparing import compare, compare_files, compare_runs
     from mteval.project.exports import export, runs_frame, segments_frame
     from mteval.project.job import run
+    from mteval.project.linting import lint, lint_files
     from mteval.project.results import write_report
     from mteval.project.scaffold import init
     from mteval.project.store import history, promote
     from mteval.project.trials import check, preview
+    from mteval.project.waivers import accept
     from mteval.report.explanation import explain
     from mteval.report.wording import sentence
 
@@ -23,6 +25,7 @@ __all__ = [
     "InputError",
     "MtevalError",
     "RunError",
+    "accept",
     "check",
     "collect",
     "compare",
@@ -32,6 +35,8 @@ __all__ = [
     "export",
     "history",
     "init",
+    "lint",
+    "lint_files",
     "preview",
     "promote",
     "run",
@@ -53,6 +58,8 @@ _HOMES = {
     "project.comparing": ("compare", "compare_files", "compare_runs"),
     "project.exports": ("export", "runs_frame", "segments_frame"),
     "project.job": ("run",),
+    "project.linting": ("lint", "lint_files"),
+    "project.waivers": ("accept",),
     "project.results": ("write_report",),
     "project.scaffold": ("init",),
     "project.store": ("history", "promote"),

@@ -8,7 +8,7 @@ from collections.abc import Iterator
 from html.entities import html5
 from itertools import compress, count
 
-from mteval.checks.base import Lines
+from mteval.checks.base import Flaw, Lines
 from mteval.corpus.corpus import Segment
 
 _FLAGS = re.IGNORECASE | re.VERBOSE
@@ -84,12 +84,12 @@ _OPENING = re.compile(
 )
 
 
-def escaped_lines(lines: Lines) -> Iterator[int]:
-    return compress(count(), map(_is_escaped, lines.hypotheses, lines.segments))
+def escaped_lines(lines: Lines) -> Iterator[Flaw]:
+    return map(Flaw, compress(count(), map(_is_escaped, lines.hypotheses, lines.segments)))
 
 
-def leaked_lines(lines: Lines) -> Iterator[int]:
-    return compress(count(), map(_is_leaked, lines.hypotheses, lines.segments))
+def leaked_lines(lines: Lines) -> Iterator[Flaw]:
+    return map(Flaw, compress(count(), map(_is_leaked, lines.hypotheses, lines.segments)))
 
 
 def _is_escaped(line: str, segment: Segment) -> bool:

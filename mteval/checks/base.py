@@ -1,42 +1,92 @@
-"""What every check is: a rule that names the lines which have one kind of fault."""
+"""What every check is: a rule that says what is wrong with one translation, and where."""
 
-from collections.abc import Callable, Iterable, Mapping, Sequence, Set
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
+from typing import Any, NamedTuple, TypeVar
 
 import msgspec
 
-from mteval.corpus.corpus import Need, Segment
+from mteval.corpus.corpus import Corpus, Need, Segment
 from mteval.corpus.languages import Pair
 
+T = TypeVar("T")
 
-class Finding(msgspec.Struct, frozen=True):
-    """One kind of fault in one segment's translation."""
+Span = tuple[int, int]
+"""The start and end of some characters in a text."""
+
+
+class Flaw(NamedTuple):
+    """What a rule has found in the line at `position`."""
+
+    position: int
+    problem: str = ""
+    """Which of its kind's faults it is, such as `missing`. With the kind, it selects the sentence."""
+    expected: str = ""
+    """What the source asks for. It tells two flaws of one line apart, so it never quotes the translation."""
+    got: str = ""
+    span: Span | None = None
+    """In the translation."""
+    source_span: Span | None = None
+    strict: bool | None = None
+    """In place of its check's."""
+
+
+class Finding(msgspec.Struct, frozen=True, omit_defaults=True):
+    """One fault in one segment's translation. The fields are as in `Flaw`."""
 
     segment: str
     kind: str
+    strict: bool = False
+    """One such finding fails the gate, whatever was mended."""
+    problem: str = ""
+    expected: str = ""
+    got: str = ""
+    span: Span | None = None
+    source_span: Span | None = None
+    since: str | None = None
+    """The date of the earliest of the consecutive runs in which it was newly broken, if not only this one."""
+
+    def redacted(self) -> "Finding":
+        return Finding(self.segment, self.kind, self.strict, since=self.since)
 
 
 @dataclass(frozen=True)
 class Lines:
     """Translations to check, beside their segments."""
 
+    corpus: Corpus
+    rows: Sequence[int]
+    """Each line's position in the corpus, ascending."""
     segments: Sequence[Segment]
     hypotheses: Sequence[str]
-    pair: Pair
-    found: Mapping[str, Set[str]] = field(default_factory=dict)
-    """For a check that needs a baseline: by kind, the ids of the segments that the other checks found."""
+    found: Mapping[str, Sequence[Finding]] = field(default_factory=dict)
+    """By kind, what the checks that come earlier in the registry have found in this output."""
     other: "Lines | None" = None
     """For a check that needs a baseline: the other side's translations of the same segments."""
+    memo: dict[object, Any] = field(default_factory=dict)
+    """Work on the corpus that all its outputs share."""
+
+    @property
+    def pair(self) -> Pair:
+        return self.corpus.pair
 
     def having(self, *kinds: str) -> set[str]:
-        return {segment for kind in kinds for segment in self.found.get(kind, ())}
+        """The ids of the segments in which any of `kinds` has been found."""
+        return {finding.segment for kind in kinds for finding in self.found.get(kind, ())}
+
+    def once(self, analyse: Callable[[Corpus], T]) -> T:
+        """`analyse(corpus)`, worked out once however many outputs are checked."""
+        if analyse not in self.memo:
+            self.memo[analyse] = analyse(self.corpus)
+        result: T = self.memo[analyse]
+        return result
 
 
 @dataclass(frozen=True)
 class Check:
     kind: str
-    find: Callable[[Lines], Iterable[int]]
-    """The positions of the lines that have the fault."""
+    find: Callable[[Lines], Iterable[Flaw]]
+    strict: bool = False
     needs: frozenset[Need] = frozenset()
     """It is given only the segments that have these. With `baseline`, it is given only lines that changed,
     from each side in turn, so that swapping the sides swaps broken and mended, as a sign test needs."""

@@ -1,6 +1,6 @@
 """Lines that are empty or cut short."""
 
-from mteval.checks.base import Lines
+from mteval.checks.base import Flaw, Lines
 from mteval.corpus.corpus import Segment
 
 _INVISIBLE = "".join(map(chr, [*range(0x21), 0x7F, 0x85, 0xA0, *range(0x2000, 0x2010), 0x2028, 0x2029]))
@@ -8,11 +8,11 @@ _INVISIBLE += "\u202f\u205f\u2060\u3000\ufeff"
 _FINAL_PUNCTUATION = " .,;:!?…\"'”’)。．、，！？」』）"
 
 
-def empty_lines(lines: Lines) -> list[int]:
-    return [position for position, line in enumerate(lines.hypotheses) if not line.strip(_INVISIBLE)]
+def empty_lines(lines: Lines) -> list[Flaw]:
+    return [Flaw(position) for position, line in enumerate(lines.hypotheses) if not line.strip(_INVISIBLE)]
 
 
-def truncated_lines(lines: Lines) -> list[int]:
+def truncated_lines(lines: Lines) -> list[Flaw]:
     """Truncation shows only beside another translation."""
     assert lines.other
     # An empty or copied line is short for another reason, and a loop or a leak is no yardstick.
@@ -21,7 +21,7 @@ def truncated_lines(lines: Lines) -> list[int]:
     )
     rows = enumerate(zip(lines.hypotheses, lines.other.hypotheses, lines.segments, strict=True))
     return [
-        position
+        Flaw(position)
         for position, (line, other, segment) in rows
         if len(line) <= 0.7 * len(other)
         and segment.id not in explained

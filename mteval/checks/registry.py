@@ -1,67 +1,104 @@
 """The checks by kind, and running them on an output."""
 
-from collections.abc import Mapping, Sequence, Set
+from collections.abc import Iterator, Mapping, Sequence
+from copy import copy
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
 
-from mteval.checks.artefacts import escaped_lines, leaked_lines
-from mteval.checks.base import Check, Lines
-from mteval.checks.completeness import empty_lines, truncated_lines
-from mteval.checks.repetition import repeated_lines
-from mteval.checks.untranslated import untranslated_lines
-from mteval.corpus.corpus import Corpus, rows_with
+from mteval.checks.base import Check, Finding, Lines
+from mteval.corpus.corpus import Corpus, Need, rows_with
 from mteval.corpus.output import Output
+from mteval.io.settings import require_known
+
+if TYPE_CHECKING:
+    from mteval.gate.settings import EvaluationSettings
+    from mteval.metrics.base import Workspace
+
+
+def _rule(kind: str, home: str, *needs: Need, strict: bool = False) -> Check:
+    """The function `KIND_lines` of a module of this package, which is imported when it is first used."""
+
+    def find(lines: Lines) -> Any:
+        return getattr(import_module(f"mteval.checks.{home}"), f"{kind}_lines")(lines)
+
+    return Check(kind, find, strict, frozenset(needs))
+
 
 CHECKS = (
-    Check("empty", empty_lines),
-    Check("untranslated", untranslated_lines),
-    Check("truncated", truncated_lines, frozenset({"references", "baseline"})),
-    Check("repeated", repeated_lines),
-    Check("escaped", escaped_lines),
-    Check("leaked", leaked_lines),
+    _rule("empty", "completeness", strict=True),
+    _rule("untranslated", "untranslated"),
+    _rule("truncated", "completeness", "references", "baseline"),
+    _rule("repeated", "repetition"),
+    _rule("escaped", "artefacts"),
+    _rule("leaked", "artefacts"),
 )
+"""In the order in which they run, but for those that need a baseline, which run last."""
+
 FAILED = "failed"
 """The kind of a segment that the system could not translate."""
-KINDS = (*(check.kind for check in CHECKS), FAILED)
 
-Found = Mapping[str, Set[str]]
-"""By kind, the ids of the segments that have it."""
-
-
-def check_output(corpus: Corpus, output: Output) -> Found:
-    """The kinds that show without a baseline."""
-    rows = [row for row, hypothesis in enumerate(output.hypotheses) if hypothesis is not None]
-    found = {FAILED: {corpus.segments[row].id for row in output.failures}}
-    for check in CHECKS:
-        if "baseline" not in check.needs:
-            found[check.kind] = _run(
-                check, _lines(corpus, output, rows_with(check.needs, corpus.segments, rows))
-            )
-    return found
+Found = Mapping[str, Sequence[Finding]]
+"""Findings by kind, in the order of the corpus."""
 
 
-def check_changes(corpus: Corpus, side: tuple[Output, Found], other: tuple[Output, Found]) -> Found:
-    """The kinds that show in one output's lines only beside another's."""
-    pairs = enumerate(zip(side[0].hypotheses, other[0].hypotheses, strict=True))
-    changed = [
-        row for row, (ours, theirs) in pairs if ours != theirs and ours is not None and theirs is not None
-    ]
-    found = {}
-    for check in CHECKS:
-        if "baseline" in check.needs:
-            rows = rows_with(check.needs, corpus.segments, changed)
-            beside = _lines(corpus, other[0], rows, other[1])
-            found[check.kind] = _run(check, _lines(corpus, side[0], rows, side[1], beside))
-    return found
+class Checker:
+    """The checks that are on, bound to one corpus."""
+
+    def __init__(self, corpus: Corpus, settings: "EvaluationSettings", workspace: "Workspace") -> None:
+        self._corpus, self._memo = corpus, dict[object, Any]()
+        checks = [*CHECKS, *_configured(corpus, settings, workspace)]
+        self.kinds = list(dict.fromkeys([*(check.kind for check in checks), FAILED]))
+        off = settings.checks.off
+        require_known(off, [*self.kinds[:-1], "all"], "kind of check to turn off")
+        require_known(settings.gate.max_new, self.kinds, "kind of check, as `max_new` takes")
+        self._checks = [check for check in checks if check.kind not in off and "all" not in off]
+
+    def on(self, corpus: Corpus) -> "Checker":
+        """The same checks, for other segments of the same test set."""
+        other = copy(self)
+        other._corpus, other._memo = corpus, {}
+        return other
+
+    def check(self, output: Output) -> Found:
+        """All that shows without a baseline."""
+        rows = [row for row, hypothesis in enumerate(output.hypotheses) if hypothesis is not None]
+        found = {FAILED: [Finding(self._corpus.segments[row].id, FAILED) for row in sorted(output.failures)]}
+        for check in self._checks:
+            if "baseline" not in check.needs:
+                found.setdefault(check.kind, []).extend(_run(check, self._lines(check, output, rows, found)))
+        return found
+
+    def check_beside(self, side: tuple[Output, Found], other: tuple[Output, Found]) -> Found:
+        """One side's findings, with those that show only beside the other side's translations."""
+        pairs = enumerate(zip(side[0].hypotheses, other[0].hypotheses, strict=True))
+        changed = [row for row, texts in pairs if texts[0] != texts[1] and None not in texts]
+        found = dict(side[1])
+        for check in self._checks:
+            if changed and "baseline" in check.needs:
+                beside = self._lines(check, other[0], changed, other[1])
+                lines = self._lines(check, side[0], changed, found, beside)
+                found[check.kind] = [*found.get(check.kind, ()), *_run(check, lines)]
+        return found
+
+    def _lines(
+        self, check: Check, output: Output, rows: Sequence[int], found: Found, other: Lines | None = None
+    ) -> Lines:
+        segments = self._corpus.segments
+        rows = rows_with(check.needs, segments, rows)
+        return Lines(
+            self._corpus, rows, [segments[row] for row in rows], output.texts(rows), found, other, self._memo
+        )
 
 
-def _lines(
-    corpus: Corpus,
-    output: Output,
-    rows: Sequence[int],
-    found: Found | None = None,
-    other: Lines | None = None,
-) -> Lines:
-    return Lines([corpus.segments[row] for row in rows], output.texts(rows), corpus.pair, found or {}, other)
+def _configured(corpus: Corpus, settings: "EvaluationSettings", workspace: "Workspace") -> Iterator[Check]:
+    """The checks that settings define. Their files are read now, before any translation is paid for."""
+    yield from ()
 
 
-def _run(check: Check, lines: Lines) -> set[str]:
-    return {lines.segments[position].id for position in check.find(lines)}
+def _run(check: Check, lines: Lines) -> list[Finding]:
+    findings = []
+    for flaw in sorted(check.find(lines), key=lambda flaw: flaw.position) if lines.rows else ():
+        strict = check.strict if flaw.strict is None else flaw.strict
+        segment, texts = lines.segments[flaw.position].id, (flaw.problem, flaw.expected, flaw.got)
+        findings.append(Finding(segment, check.kind, strict, *texts, flaw.span, flaw.source_span))
+    return findings

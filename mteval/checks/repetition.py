@@ -8,7 +8,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from mteval.checks.base import Lines
+from mteval.checks.base import Flaw, Lines
 
 _WINDOW = 8
 _LINES_AT_ONCE = 512
@@ -27,7 +27,7 @@ class _Repeats:
     """The share of the line that is not echoed."""
 
 
-def repeated_lines(lines: Lines) -> list[int]:
+def repeated_lines(lines: Lines) -> list[Flaw]:
     """The positions of the lines that repeat themselves far more than their source and references do."""
     found, segments = _repeats(lines.hypotheses), lines.segments
     suspects = np.flatnonzero((found.loop > 0) | ((found.echoed >= 40) & (found.fresh <= 0.6)))
@@ -44,7 +44,7 @@ def repeated_lines(lines: Lines) -> list[int]:
     # A reference may say something twice in slightly different words, which is no loop but is no fresher.
     excused = (freshness > 0.8) & (usual_fresh <= 0.8) & (2 * found.loop >= found.echoed)[suspects]
     looping = (found.loop[suspects] > 3 * usual_loop) & ~excused
-    return [int(row) for row in suspects[looping | (freshness <= 0.6)]]
+    return [Flaw(int(row)) for row in suspects[looping | (freshness <= 0.6)]]
 
 
 def _repeats(lines: Sequence[str]) -> _Repeats:

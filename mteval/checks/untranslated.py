@@ -4,7 +4,7 @@ import re
 from collections.abc import Callable
 from functools import cache, partial
 
-from mteval.checks.base import Lines
+from mteval.checks.base import Flaw, Lines
 from mteval.corpus.corpus import Segment
 
 _LATIN = "Latin"
@@ -29,7 +29,7 @@ _NOT_LETTERS = re.compile(r"[\W\d_]+")
 _VERBATIM = re.compile(r"https?://[!-~]+|[@#][A-Za-z0-9_.]+|<[^<>]{1,200}>")
 
 
-def untranslated_lines(lines: Lines) -> list[int]:
+def untranslated_lines(lines: Lines) -> list[Flaw]:
     """The positions of the lines that copy their source or are not in the target's script.
 
     A line is excused where a reference does the same, as with a name or an address.
@@ -38,7 +38,7 @@ def untranslated_lines(lines: Lines) -> list[int]:
         (letters for codes, letters in _SCRIPTS.items() if lines.pair.target in codes.split()), _LATIN
     )
     return [
-        row
+        Flaw(row)
         for row, (line, segment) in enumerate(zip(lines.hypotheses, lines.segments, strict=True))
         if (segment.source and _copies_source(line, segment))
         or (not (script is _LATIN and line.isascii()) and _in_wrong_script(line, segment, script))

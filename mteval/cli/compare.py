@@ -9,7 +9,16 @@ import typer
 
 from mteval.cli.console import print_json, progress, warn
 from mteval.cli.log import add_to_step_summary, print_explanation, print_figures, print_notes
-from mteval.cli.options import Encoding, Json
+from mteval.cli.options import (
+    ChecksOff,
+    Encoding,
+    Glossary,
+    Json,
+    OptionalReferences,
+    ProjectFolder,
+    WithholdText,
+    comma_separated,
+)
 from mteval.cli.score import MetricNames, MetricsFile, SentencePiece, TokenizerOption, chosen_metrics
 from mteval.errors import InputError
 from mteval.io.files import write_atomically
@@ -30,16 +39,12 @@ def compare(
     inputs: Annotated[
         list[str] | None,
         typer.Argument(
-            metavar="BASELINE CANDIDATE...", help="Files with one translation per line; without --ref, runs."
+            metavar="BASELINE CANDIDATE...", help="Files with one translation per line; without --pair, runs."
         ),
     ] = None,
     pair: Annotated[str | None, typer.Option(help="Source and target language, such as ja-en.")] = None,
-    references: Annotated[
-        list[Path] | None, typer.Option("--ref", help="A file with one reference per line. Repeat for more.")
-    ] = None,
-    source: Annotated[
-        Path | None, typer.Option(help="The source text, to show it and to find copies of it.")
-    ] = None,
+    references: OptionalReferences = None,
+    source: Annotated[Path | None, typer.Option(help="The source text, which most checks need.")] = None,
     names: MetricNames = None,
     alpha: Annotated[
         float | None, typer.Option(help="The accepted chance of a false alarm. Default: 0.05.")
@@ -52,7 +57,9 @@ def compare(
     ] = None,
     max_new: Annotated[
         list[str] | None,
-        typer.Option(metavar="KIND=COUNT", help="A hard limit on newly broken segments, such as empty=0."),
+        typer.Option(
+            metavar="KIND=COUNT", help="How many newly broken segments of a kind pass, as in number=2."
+        ),
     ] = None,
     by_document: Annotated[
         Path | None, typer.Option(help="Resample whole documents; the file names each line's document.")
@@ -61,13 +68,10 @@ def compare(
         Path | None, typer.Option(help="Give results by tag; the file names each line's tag.")
     ] = None,
     seed: Annotated[int | None, typer.Option(help="The seed of the resampling.")] = None,
-    withhold_text: Annotated[
-        bool, typer.Option("--withhold-text", help="Name segments without showing their text.")
-    ] = False,
-    project: Annotated[
-        Path | None,
-        typer.Option(metavar="DIR", help="Take [gate] and [metrics] from this project, as `run` does."),
-    ] = None,
+    glossary: Glossary = None,
+    off: ChecksOff = None,
+    withhold_text: WithholdText = False,
+    project: ProjectFolder = None,
     junit: Annotated[Path | None, typer.Option(help="Write JUnit XML to this .xml file.")] = None,
     markdown: Annotated[Path | None, typer.Option(help="Write a summary to this .md file.")] = None,
     tokenizer: TokenizerOption = None,
@@ -78,22 +82,25 @@ def compare(
 ) -> None:
     """Gate each candidate against the baseline. Exits 1 if any has regressed.
 
-    With --pair and --ref it takes plain files, and needs no project. Without them it takes a project's runs.
+    With --pair it takes plain files, and needs no project; without --ref, only the checks are gated.
+    Without --pair it takes a project's runs.
     """
     paths = [Path(name) for name in inputs or ()]
     for output, suffix in ((junit, ".xml"), (markdown, ".md")):
-        require_output(output, [suffix], [*paths, *(references or ()), source, by_document, tags])
-    if not references:
+        require_output(output, [suffix], [*paths, *(references or ()), source, by_document, tags, glossary])
+    if not (pair or references):
         _refuse_file_options(context)
         if plain := [path for path in paths if path.is_file() and path.suffix != ".jsonl"]:
-            raise InputError(f"{plain[0]} is no run file. To compare plain files, add --pair and --ref.")
+            raise InputError(
+                f"{plain[0]} is no run file. To compare plain files, add --pair, and --ref or --source."
+            )
         _conclude(compare_runs(inputs or (), project or ".", track=progress), junit, markdown, as_json)
         return
     if not pair or len(paths) < 2:
         raise InputError(
             "Give the language pair and two or more files: --pair ja-en --ref REF BASELINE CANDIDATE"
         )
-    if len(paths) > 2 and paths[0] not in references and _REFERENCE_NAME.search(paths[0].name):
+    if len(paths) > 2 and references and paths[0] not in references and _REFERENCE_NAME.search(paths[0].name):
         raise InputError(
             f"{paths[0]} would be the baseline, but is named like a reference. Repeat --ref before each "
             "reference. If it is the baseline, rename it, or give one candidate at a time."
@@ -107,13 +114,15 @@ def compare(
     }
     found = compare_files(
         paths,
-        references,
+        references or (),
         pair,
         source,
         metrics=metrics,
         gate=gate,
         documents=by_document,
         tags=tags,
+        glossary=glossary,
+        off=comma_separated(off),
         project=project,
         withhold_text=withhold_text,
         encoding=encoding,
@@ -165,7 +174,7 @@ def _refuse_file_options(context: typer.Context) -> None:
         given = context.params.get(option.name or "")
         if option.name not in _FOR_RUNS_TOO and given not in (option.default, (), []):
             raise InputError(
-                f"{option.opts[0]} is for plain files, which also need --ref. "
+                f"{option.opts[0]} is for plain files, which also need --pair. "
                 "To compare a project's runs, leave it out: their settings come from mteval.toml."
             )
 

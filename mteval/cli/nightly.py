@@ -130,6 +130,30 @@ def promote(
         say("Commit baselines/, so that a fresh checkout is gated too.")
 
 
+def accept(
+    run: Annotated[
+        str, typer.Argument(metavar="RUN", help="The id or file of the run that has the findings.")
+    ],
+    segments: Annotated[list[str], typer.Option("--segment", metavar="ID...", help="The segments to waive.")],
+    reason: Annotated[str, typer.Option(help="Why the findings are acceptable. It shows in every report.")],
+    more: Annotated[list[str] | None, typer.Argument(hidden=True, metavar="")] = None,
+    kind: Annotated[
+        str | None, typer.Option(help="Only this kind of finding. Default: all that are new.")
+    ] = None,
+    as_json: Json = False,
+) -> None:
+    """Waive findings that you have looked at. A waiver lasts until its segment's source changes."""
+    accepted = mteval.accept(run, [*segments, *(more or ())], reason, kind=kind)
+    if as_json:
+        print_json(accepted)
+    else:
+        print_table(
+            ["system", "corpus", "segment", "kind"],
+            [(w.system, w.corpus, w.segment, w.kind) for w in accepted.waivers],
+        )
+        say(f"Commit {accepted.path.name}. To see the verdict without these: mteval compare {run}")
+
+
 def history(
     systems: Systems = None,
     corpora: Corpora = None,

@@ -20,3 +20,24 @@ Corpora = Annotated[
 RunNames = Annotated[
     list[str] | None, typer.Argument(metavar="[RUN]...", help="Ids of runs, or their files.")
 ]
+OptionalReferences = Annotated[
+    list[Path] | None, typer.Option("--ref", help="A file with one reference per line. Repeat for more.")
+]
+Glossary = Annotated[
+    Path | None, typer.Option("--glossary", help="Terms that translations must use: a table, or TBX.")
+]
+ChecksOff = Annotated[
+    list[str] | None,
+    typer.Option("--off", metavar="KIND", help="Turn off a kind of check, or `all`. Repeat for more."),
+]
+ProjectFolder = Annotated[
+    Path | None,
+    typer.Option("--project", metavar="DIR", help="Take the settings of this project, as `run` does."),
+]
+WithholdText = Annotated[
+    bool, typer.Option("--withhold-text", help="Name segments without showing their text.")
+]
+
+
+def comma_separated(values: list[str] | None) -> list[str]:
+    return [item.strip() for value in values or () for item in value.split(",")]

@@ -1,13 +1,12 @@
 """`mteval score`, and the choice of metrics that it shares with `compare`."""
 
-from collections.abc import Sequence
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
 from mteval.cli.console import print_json, print_table, progress, say, warn
-from mteval.cli.options import Encoding, Json, PairOption, References
+from mteval.cli.options import Encoding, Json, PairOption, References, comma_separated
 from mteval.errors import InputError
 from mteval.io.settings import convert_settings, read_toml, suggest
 from mteval.metrics.scoring import Metrics, Scores, score_files
@@ -66,10 +65,10 @@ def score(
 
 
 def chosen_metrics(
-    names: Sequence[str] | None, tokenizer: str | None, sentencepiece: Path | None, metrics_file: Path | None
+    names: list[str] | None, tokenizer: str | None, sentencepiece: Path | None, metrics_file: Path | None
 ) -> tuple[Metrics, Path]:
     """The metrics that the options ask for, and the folder that their paths start from."""
-    listed = [name.strip() for value in names or () for name in value.split(",")]
+    listed = comma_separated(names)
     if not (tokenizer or sentencepiece or metrics_file):
         return listed or None, Path()
     if tokenizer and tokenizer not in TOKENIZERS:

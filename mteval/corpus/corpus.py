@@ -48,6 +48,13 @@ class CorpusSettings(Settings, frozen=True, kw_only=True):
     panel: PanelSettings | None = None
     selected_only: bool = False
     """Translate only the segments that the scale selected."""
+    glossary: str | None = None
+    glossary_preferred: bool = False
+    """Its terms are preferred and not required, so departures from them are tested statistically."""
+    politeness: Literal["polite", "plain"] | None = None
+    """The form that Japanese translations must keep; by default the references', or else the baseline's."""
+    changes_nightly: bool = False
+    """The segments are new each night, as sampled traffic is, so rates of findings are compared."""
     withhold_text: bool = False
     """Keep the text of a restricted test set out of logs, reports and CI files."""
 
@@ -121,13 +128,14 @@ def load_corpus(folder: Path) -> Corpus:
         segments = _table_segments(folder / settings.table, settings.encoding)
     elif settings.wmt_xml and not (line_aligned or settings.table):
         segments = _wmt_segments(folder / settings.wmt_xml, pair)
-    elif settings.source and settings.references and not (settings.table or settings.wmt_xml):
+    elif settings.source and not (settings.table or settings.wmt_xml):
         references = [folder / name for name in settings.references]
         segments = _line_segments(references, folder / settings.source, settings.encoding)
         segments = _with_labels(segments, folder, settings)
     else:
-        raise InputError(f"{path} needs exactly one of: `source` with `references`; `table`; `wmt_xml`.")
-    _require_a_reference(segments, f"The corpus of {path}")
+        raise InputError(f"{path} needs exactly one of: `source`, with any `references`; `table`; `wmt_xml`.")
+    if settings.references or any(segment.references for segment in segments):
+        require_references(segments, f"The corpus of {path}")
     return Corpus(folder.resolve().name, pair, tuple(segments), folder, settings)
 
 
@@ -141,15 +149,16 @@ def load_plain(
     """A corpus from line-aligned files outside any project. `at_least` is the length of its outputs."""
     languages = parse_pair(pair)
     segments = _line_segments(reference_paths, source_path, encoding, at_least)
-    return plain_corpus(str(reference_paths[0]), languages, segments)
+    if reference_paths:
+        require_references(segments, ", ".join(map(str, reference_paths)))
+    return plain_corpus(str([*reference_paths, source_path][0]), languages, segments)
 
 
 def plain_corpus(name: str, pair: Pair, segments: Sequence[Segment]) -> Corpus:
-    _require_a_reference(segments, name)
     return Corpus(name, pair, tuple(segments), Path(), CorpusSettings(pair=str(pair)), plain=True)
 
 
-def _require_a_reference(segments: Sequence[Segment], where: str) -> None:
+def require_references(segments: Sequence[Segment], where: str) -> None:
     """A few gaps are left out of the scores. Many are a broken export, behind which a fall could hide."""
     blank = [segment.id for segment in segments if not segment.references]
     if len(blank) == len(segments) or len(blank) > max(FEW_UNREFERENCED, MOST_UNREFERENCED * len(segments)):
@@ -162,6 +171,8 @@ def _require_a_reference(segments: Sequence[Segment], where: str) -> None:
 def _line_segments(
     reference_paths: Sequence[Path], source_path: Path | None, encoding: str, at_least: int = 0
 ) -> list[Segment]:
+    if not (reference_paths or source_path):
+        raise InputError("Give the references with `--ref`, or the source with `--source`.")
     streams = [read_lines(path, encoding) for path in reference_paths]
     sources = read_lines(source_path, encoding) if source_path else []
     count = filled_length(sources) if source_path else max(map(filled_length, streams))
@@ -173,7 +184,7 @@ def _line_segments(
     streams = [aligned(lines, count, str(path)) for path, lines in zip(reference_paths, streams, strict=True)]
     return [
         Segment(str(n), sources[n - 1] if sources else "", present_references(row))
-        for n, row in enumerate(zip(*streams, strict=True), 1)
+        for n, row in enumerate(zip(*streams, strict=True) if streams else [()] * count, 1)
     ]
 
 
@@ -187,7 +198,7 @@ def _with_labels(segments: list[Segment], folder: Path, settings: CorpusSettings
 
 
 def _table_segments(path: Path, encoding: str) -> list[Segment]:
-    table = read_table(path, ("segment", "source", "reference"), ("document", "tag"), encoding)
+    table = read_table(path, ("segment", "source"), ("reference", "document", "tag"), encoding)
     columns = {name: table.ids(name, allow_blank=True) for name in ("document", "tag")}
     columns |= {name: [cell.strip() for cell in table.text(name)] for name in ("source", "reference")}
     rows_of: dict[str, list[int]] = {}
@@ -211,6 +222,8 @@ def _table_segments(path: Path, encoding: str) -> list[Segment]:
         segments.append(
             Segment(segment, source, references, single("document", segment), single("tag", segment))
         )
+    if table.has("reference"):
+        require_references(segments, str(path))
     return segments
 
 

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterable, Mapping, Sequence, Set
 
-from mteval.corpus.corpus import Segment, present_references
+from mteval.corpus.corpus import Segment, present_references, require_references
 from mteval.errors import InputError
 from mteval.io.text import nfc, require_within_limits
 
@@ -12,17 +12,24 @@ _SURROGATE = re.compile("[\ud800-\udfff]")
 
 
 def checked_segments(
-    references: Sequence[Sequence[str | None]], sources: Sequence[str] | None = None
+    references: Sequence[Sequence[str | None]] | None, sources: Sequence[str] | None = None
 ) -> list[Segment]:
     """Segments with the ids 1, 2, 3 ..., in NFC. A blank or `None` reference is an absent one."""
+    if references is None:
+        texts = _texts(
+            _items(sources, "sources", "a list with one string per segment, or `references`"), "sources"
+        )
+        return [Segment(str(position + 1), source, ()) for position, source in enumerate(texts)]
     rows = _items(references, "references", _REFERENCE_SHAPE)
     if not rows:
         raise InputError(f"`references` is empty. Give {_REFERENCE_SHAPE}.")
     texts = [""] * len(rows) if sources is None else _one_each(sources, len(rows), "sources")
-    return [
+    segments = [
         Segment(str(position + 1), source, _references(row, position))
         for position, (source, row) in enumerate(zip(texts, rows, strict=True))
     ]
+    require_references(segments, "`references`")
+    return segments
 
 
 def checked_hypotheses(

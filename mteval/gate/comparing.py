@@ -1,22 +1,20 @@
 """Comparing candidates with a baseline, on the segments that both have translated."""
 
 from collections.abc import Iterator, Mapping, Sequence
-from itertools import islice
+from dataclasses import dataclass
+from itertools import islice, repeat
 
 import numpy as np
+from msgspec.structs import replace
 
-from mteval.checks.base import Finding
-from mteval.checks.registry import FAILED, KINDS, check_changes
 from mteval.corpus.corpus import Segment
+from mteval.gate.breakage import judge_checks
 from mteval.gate.comparison import Comparison, MetricResult
 from mteval.gate.evaluator import Evaluation
 from mteval.gate.policy import (
-    Changes,
     Levels,
     Policy,
     can_reach,
-    check_reasons,
-    judge_checks,
     judge_metrics,
     metric_reasons,
     split_alpha,
@@ -39,40 +37,76 @@ WORST_SEGMENTS = 10
 _ROWS_AT_ONCE = 100_000
 
 
+@dataclass(frozen=True)
+class _Scored:
+    """What the metrics say of one candidate."""
+
+    figures: Comparison
+    remarks: Sequence[Reason]
+
+
 def compare_evaluations(
     baseline: Evaluation, candidates: Sequence[Evaluation], policy: Policy
 ) -> list[tuple[Comparison, list[Reason]]]:
     """The figures, reasons and notes of each candidate. All must have translated the same segments."""
-    settings, evaluator = policy.settings, baseline.evaluator
     shared = _Shared(baseline, candidates[0])
-    gated = evaluator.gated(settings)
+    gated = [] if policy.rates else baseline.evaluator.gated(policy.settings)
     levels = split_alpha(policy, len(gated))
+    unscored = _Scored(Comparison(name=""), [Note("gate.by-rates" if policy.rates else "gate.checks-only")])
+    scored = (
+        _score(baseline, candidates, shared, gated, levels, policy.settings) if gated else repeat(unscored)
+    )
+    left_out, results = [] if policy.rates else list(_left_out(baseline, candidates[0])), []
+    for candidate, metrics in zip(candidates, scored, strict=False):
+        old, new = baseline.output.hypotheses, candidate.output.hypotheses
+        checks = judge_checks(baseline, candidate, policy, levels.share)
+        rows = np.flatnonzero(candidate.output.translated).tolist() if policy.rates else shared.rows
+        comparison = replace(
+            metrics.figures,
+            name=candidate.output.name,
+            segments=len(rows),
+            changed=sum(old[row] != new[row] for row in rows),
+            broken=checks.broken,
+            breakage=checks.results,
+            pooled=checks.pooled,
+            waived=checks.waived,
+        )
+        summary = _better_but_broken(comparison, checks.reasons)
+        results.append((comparison, [*summary, *metrics.remarks, *checks.reasons, *left_out]))
+    return results
+
+
+def _score(
+    baseline: Evaluation,
+    candidates: Sequence[Evaluation],
+    shared: "_Shared",
+    gated: Sequence[str],
+    levels: Levels,
+    settings: GateSettings,
+) -> Iterator[_Scored]:
     units = document_units(shared.segments) if settings.by_document else None
     parts = dict(islice(rows_by_tag(shared.segments).items(), MOST_TAGS)), rows_by_length(shared.segments)
-    limits = [*_limits(shared, gated, levels, settings), *_left_out(baseline, candidates[0])]
-    measures, before = [metric.measure for metric in evaluator.compared], shared.statistics(baseline)
-    size, results = max(1, _ROWS_AT_ONCE // len(shared.rows)), []
+    limits = list(_limits(shared, gated, levels, settings))
+    measures, before = [metric.measure for metric in baseline.evaluator.compared], shared.statistics(baseline)
+    size = max(1, _ROWS_AT_ONCE // len(shared.rows))
     for group in (candidates[start : start + size] for start in range(0, len(candidates), size)):
         paired = pair_up(measures, before, [shared.statistics(candidate) for candidate in group])
         by_tag, by_length = (slice_results(paired, part, units, settings.seed) for part in parts)
         for n, metrics in enumerate(judge_metrics(paired.merged(units), gated, levels, settings)):
-            old, new = baseline.output.hypotheses, group[n].output.hypotheses
-            improved = all(result.improved for result in metrics.values() if result.gated)
-            kinds = judge_checks(find_changes(baseline, group[n]), levels, settings, improved)
-            comparison = Comparison(
-                name=group[n].output.name,
-                segments=len(shared.rows),
-                changed=sum(old[row] != new[row] for row in shared.rows),
-                metrics=metrics,
-                broken=[Finding(segment, kind) for kind, (_, ids) in kinds.items() for segment in ids],
-                breakage={kind: result for kind, (result, _) in kinds.items()},
-                worst=_worst(paired, n, metrics, shared.segments),
-                by_tag=by_tag[n],
-                by_length=by_length[n],
+            worst = _worst(paired, n, metrics, shared.segments)
+            figures = Comparison(
+                name="", metrics=metrics, worst=worst, by_tag=by_tag[n], by_length=by_length[n]
             )
-            reasons = [*metric_reasons(metrics), *check_reasons(kinds)]
-            results.append((comparison, [*_interpreted(baseline, group[n], metrics), *reasons, *limits]))
-    return results
+            yield _Scored(
+                figures, [*_interpreted(baseline, group[n], metrics), *metric_reasons(metrics), *limits]
+            )
+
+
+def _better_but_broken(comparison: Comparison, reasons: Sequence[Reason]) -> Iterator[Note]:
+    gated = [result for result in comparison.metrics.values() if result.gated]
+    lines = dict.fromkeys(segment for reason in reasons if reason.effect for segment in reason.segments)
+    if lines and gated and all(result.improved for result in gated):
+        yield Note("gate.better-but-broken", segments=tuple(lines))
 
 
 class _Shared:
@@ -94,27 +128,6 @@ class _Shared:
             name: evaluation.measurements[name].statistics[self.rows] * counted[:, None]
             for name, counted in self.counted.items()
         }
-
-
-def find_changes(baseline: Evaluation, candidate: Evaluation) -> dict[str, Changes]:
-    """By kind, in the order of the corpus."""
-    corpus, old, new = baseline.evaluator.corpus, baseline.output, candidate.output
-    sides = (old, baseline.found), (new, candidate.found)
-    before = {**baseline.found, **check_changes(corpus, sides[0], sides[1])}
-    after = {**candidate.found, **check_changes(corpus, sides[1], sides[0])}
-    changes = {}
-    for kind in KINDS:
-        paired = old.tried & new.tried if kind == FAILED else old.translated & new.translated
-        gained, lost = (
-            sorted(corpus.rows[segment] for segment in a[kind] - b[kind])
-            for a, b in ((after, before), (before, after))
-        )
-        changes[kind] = Changes(
-            broken=[corpus.segments[row].id for row in gained if paired[row]],
-            mended=[corpus.segments[row].id for row in lost if paired[row]],
-            unpaired=[corpus.segments[row].id for row in gained if not paired[row]],
-        )
-    return changes
 
 
 def _worst(

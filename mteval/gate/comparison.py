@@ -1,4 +1,4 @@
-"""What a comparison found. These records hold no segment's text, so they can be stored and shown anywhere."""
+"""What a comparison found. Only its findings quote a segment."""
 
 import msgspec
 
@@ -41,7 +41,7 @@ class MetricResult(msgspec.Struct, frozen=True, kw_only=True):
 
 
 class KindResult(msgspec.Struct, frozen=True, kw_only=True):
-    """The sign test of one kind's newly broken segments against its newly mended ones."""
+    """One kind's newly broken segments, tested against its newly mended ones or held to a `limit`."""
 
     broken: int
     mended: int
@@ -71,6 +71,10 @@ class Comparison(msgspec.Struct, frozen=True, kw_only=True):
     """The findings that the baseline lacks."""
     breakage: dict[str, KindResult] = {}
     """Only the kinds of which a segment was broken or mended."""
+    pooled: KindResult | None = None
+    """All statistical kinds as one, where more than one broke."""
+    waived: list[Finding] = []
+    """New findings that a waiver keeps out of `broken`."""
     worst: list[str] = []
     """The ids of the segments that lost most, worst first."""
     by_tag: list[Slice] = []

@@ -3,7 +3,7 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 
-from mteval.checks.registry import Found, check_output
+from mteval.checks.registry import Checker, Found
 from mteval.corpus.corpus import Corpus
 from mteval.corpus.output import Output
 from mteval.engines.secrets import redact
@@ -33,9 +33,11 @@ class Evaluator:
         self, corpus: Corpus, settings: EvaluationSettings, workspace: Workspace | None = None
     ) -> None:
         self.corpus = corpus
+        workspace = workspace or Workspace()
         project = None if corpus.plain else settings
-        context = Context(corpus, corpus.segments, settings.metrics, workspace or Workspace(), project)
+        context = Context(corpus, corpus.segments, settings.metrics, workspace, project)
         self.metrics = build_metrics(context)
+        self.checker = Checker(corpus, settings, workspace)
         self.rows = wanted_rows(self.metrics, len(corpus.segments))
         self.segments = [corpus.segments[row] for row in self.rows]
         """The segments that systems translate, which are the corpus's `rows`."""
@@ -47,8 +49,9 @@ class Evaluator:
         return [metric for metric in self.metrics if not metric.advisory]
 
     def gated(self, settings: GateSettings) -> list[str]:
-        """The names of the metrics that can fail the gate: at least one."""
-        if names := [metric.measure.name for metric in self.compared if metric.is_gated(settings)]:
+        """The names of the metrics that can fail the gate: at least one, unless there are only checks."""
+        names = [metric.measure.name for metric in self.compared if metric.is_gated(settings)]
+        if names or not self.compared:
             return names
         raise InputError(
             "No metric would be gated on this test set, whose metrics are: "
@@ -76,7 +79,7 @@ class Evaluator:
                 if not metric.advisory:
                     raise
                 notes.append(Note("gate.advisory-failed", metric.measure.name, message=redact(str(error))))
-        return Evaluation(self, output, measurements, check_output(self.corpus, output), notes)
+        return Evaluation(self, output, measurements, self.checker.check(output), notes)
 
 
 def _require_known_metrics(settings: EvaluationSettings) -> None:

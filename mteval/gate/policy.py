@@ -1,23 +1,29 @@
 """What counts as a regression: the levels, margins and limits that turn test results into reasons."""
 
-from collections.abc import Collection, Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping, Set
 from dataclasses import dataclass, field
 from statistics import NormalDist
 
 import numpy as np
 from msgspec.structs import asdict
 
-from mteval.gate.comparison import KindResult, MetricResult
+from mteval.gate.comparison import MetricResult
 from mteval.gate.settings import GateSettings
 from mteval.gate.significance import ROUNDING, Paired, estimate, randomization_test, shuffles_for
 from mteval.reasons import Note, Reason
-from mteval.stats.resampling import sign_test
 
 POWER = 0.8
-FEWEST_BROKEN = 6
-"""Fewer newly broken segments of a kind fail only through a hard limit."""
 COLLAPSE = (0.05, 0.25)
 """A collapse is the loss of half the baseline's score, held between these shares of the metric's range."""
+
+
+@dataclass(frozen=True)
+class Rates:
+    """A baseline's findings on its own segments, for a test set that changes nightly."""
+
+    segments: int
+    having: Mapping[str, Set[str]]
+    """By kind, the ids of the segments that have it."""
 
 
 @dataclass(frozen=True)
@@ -27,6 +33,10 @@ class Policy:
     """The project's number of gated pairs of system and corpus."""
     enforced: bool = True
     """Otherwise a fall is news but no failure, as for a system with `gate = false`."""
+    waived: Set[tuple[str, str]] = frozenset()
+    """The segments and kinds whose findings do not count."""
+    rates: Rates | None = None
+    """If given, findings are tested against these, and metrics are not compared."""
 
 
 @dataclass(frozen=True)
@@ -34,23 +44,13 @@ class Levels:
     """How alpha is spent (Bonferroni)."""
 
     share: float
-    """One for each gated metric, and one for the checks."""
+    """One for each gated metric, and one for the checks, which never take more than half."""
     metric: float
     """A metric's share, split again among the project's gated pairs of system and corpus."""
 
 
-@dataclass(frozen=True)
-class Changes:
-    """The ids of the segments that gained one kind of fault, and of those that lost it."""
-
-    broken: Sequence[str]
-    mended: Sequence[str]
-    unpaired: Sequence[str]
-    """They have the fault, and the baseline has no translation of them: only a hard limit counts these."""
-
-
 def split_alpha(policy: Policy, metrics: int) -> Levels:
-    share = policy.settings.alpha / (metrics + 1)
+    share = policy.settings.alpha / max(metrics + 1, 2)
     return Levels(share, share / policy.family)
 
 
@@ -117,47 +117,3 @@ def metric_reasons(metrics: Mapping[str, MetricResult]) -> Iterator[Reason]:
             )
         elif result.gated and result.detectable is None and drop > result.margin:
             yield Note("gate.too-few-differ", name, figures=asdict(result))
-
-
-def judge_checks(
-    changes: Mapping[str, Changes], levels: Levels, settings: GateSettings, improved: bool
-) -> dict[str, tuple[KindResult, tuple[str, ...]]]:
-    """By kind, the result and the segments that count against the candidate.
-
-    `improved` says that every metric is significantly better: then shorter lines are terser, not cut.
-    """
-    results, noisy = {}, sum(map(_is_noisy, changes.values()))
-    for kind, change in changes.items():
-        limit = settings.max_new.get(kind)
-        against = (*change.broken, *(() if limit is None else change.unpaired))
-        if not (against or change.mended):
-            continue
-        p_value = sign_test(len(change.broken), len(change.mended))
-        level = levels.share / noisy if _is_noisy(change) else levels.share
-        significant = len(change.broken) >= FEWEST_BROKEN and p_value <= level
-        excused = kind == "truncated" and improved
-        result = KindResult(
-            broken=len(against),
-            mended=len(change.mended),
-            p_value=p_value,
-            level=level,
-            limit=limit,
-            regressed=(significant and not excused) or (limit is not None and len(against) > limit),
-        )
-        results[kind] = result, against
-    return results
-
-
-def _is_noisy(changes: Changes) -> bool:
-    """Whether a kind comes and goes. Such kinds raise the false alarms, so they divide the checks' share."""
-    broken, mended = len(changes.broken), len(changes.mended)
-    return broken > 0 and mended > 0 and broken + mended >= FEWEST_BROKEN
-
-
-def check_reasons(results: Mapping[str, tuple[KindResult, tuple[str, ...]]]) -> Iterator[Reason]:
-    """A reason for each kind that regressed, and a note for any other that broke more than it mended."""
-    for kind, (result, segments) in results.items():
-        if result.regressed:
-            yield Reason("gate.broken", kind, segments, asdict(result), effect="regressed")
-        elif result.broken > result.mended:
-            yield Note("gate.few-broken", kind, segments, asdict(result))

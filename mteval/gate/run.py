@@ -10,6 +10,7 @@ import msgspec
 import numpy as np
 from msgspec.structs import replace
 
+from mteval.checks.base import Finding
 from mteval.corpus.corpus import Segment
 from mteval.corpus.matching import match_texts
 from mteval.corpus.output import Output
@@ -42,6 +43,7 @@ class SegmentResult(msgspec.Struct, frozen=True, kw_only=True, omit_defaults=Tru
     baseline: str | None = None
     """The baseline's translation, where it differs. With it, a run explains its verdict by itself."""
     deltas: dict[str, float] = {}
+    findings: tuple[Finding, ...] = ()
 
 
 class BaselineUse(msgspec.Struct, frozen=True, kw_only=True):
@@ -75,6 +77,8 @@ class RunHeader(msgspec.Struct, frozen=True, kw_only=True):
     toeic: RunPlacement | None = None
     reading: ModelReading | None = None
     """Like `toeic`, the summary of the metric of this name."""
+    findings: dict[str, int] = {}
+    """By kind, the number of segments that have it, whether or not the baseline had."""
     baseline: BaselineUse | None = None
     segments: int = 0
     translated: int = 0
@@ -91,12 +95,15 @@ class RunHeader(msgspec.Struct, frozen=True, kw_only=True):
         return all(reason.kind != INCOMPLETE for reason in self.verdict.reasons)
 
     def redacted(self, restricted: bool = False) -> "RunHeader":
-        """Without any message from outside, if the test set was restricted then or is `restricted` now."""
+        """Without outside messages or quoted text, if the test set was restricted, or now is."""
         if not (restricted or self.withhold_text):
             return self
         verdict = replace(
             self.verdict, reasons=_silenced(self.verdict.reasons), notes=_silenced(self.verdict.notes)
         )
+        if found := verdict.comparison:
+            broken, waived = (list(map(Finding.redacted, some)) for some in (found.broken, found.waived))
+            verdict = replace(verdict, comparison=replace(found, broken=broken, waived=waived))
         return replace(self, verdict=verdict, withhold_text=True)
 
 
@@ -128,7 +135,7 @@ def _silenced(reasons: Sequence[Reason]) -> tuple[Reason, ...]:
 
 def _without_text(line: SegmentResult) -> SegmentResult:
     texts = {name: getattr(line, name) and "" for name in ("source", "hypothesis", "failure", "baseline")}
-    return replace(line, references=(), **texts)
+    return replace(line, references=(), findings=tuple(map(Finding.redacted, line.findings)), **texts)
 
 
 def output_of(name: str, lines: Sequence[SegmentResult | None]) -> Output:
@@ -154,7 +161,8 @@ def judged(header: RunHeader, evaluation: Evaluation, verdict: Verdict) -> RunHe
             summaries[name] = measurement.summary
         elif measurement and measurement.counted.any():
             scores[name] = metric.score(measurement)
-    return replace(header, verdict=verdict, scores=scores, **summaries)
+    findings = {kind: len({f.segment for f in found}) for kind, found in evaluation.found.items() if found}
+    return replace(header, verdict=verdict, scores=scores, findings=findings, **summaries)
 
 
 def bare_lines(segments: Sequence[Segment], output: Output, rows: Sequence[int]) -> Iterator[SegmentResult]:
@@ -171,20 +179,31 @@ def bare_lines(segments: Sequence[Segment], output: Output, rows: Sequence[int])
 
 
 def scored_lines(
-    evaluation: Evaluation, baseline: Evaluation | None, rows: Sequence[int]
+    evaluation: Evaluation, baseline: Evaluation | None, verdict: Verdict, rows: Sequence[int]
 ) -> list[SegmentResult]:
-    """With each segment's own scores, and with the baseline's translation where it differs."""
+    """With each segment's own scores and findings, and with the baseline's translation where it differs."""
     old = baseline.output.hypotheses if baseline else evaluation.output.hypotheses
     new_scores = _segment_scores(evaluation, rows)
     old_scores = _segment_scores(baseline, rows) if baseline and baseline is not evaluation else new_scores
+    findings: dict[str, list[Finding]] = {}
+    for finding in all_findings(evaluation, verdict):
+        findings.setdefault(finding.segment, []).append(finding)
     bare, lines = bare_lines(evaluation.evaluator.corpus.segments, evaluation.output, rows), []
     for line, row, after, before in zip(bare, rows, new_scores, old_scores, strict=True):
-        if line.hypothesis is None or old[row] in (None, line.hypothesis):
-            lines.append(replace(line, scores=after))
-        else:
+        line = replace(line, scores=after, findings=tuple(findings.get(line.segment, ())))
+        if line.hypothesis is not None and old[row] not in (None, line.hypothesis):
             deltas = {name: round(score - before[name], 4) for name, score in after.items() if name in before}
-            lines.append(replace(line, scores=after, baseline=old[row], deltas=deltas))
+            line = replace(line, baseline=old[row], deltas=deltas)
+        lines.append(line)
     return lines
+
+
+def all_findings(evaluation: Evaluation, verdict: Verdict) -> list[Finding]:
+    """Its own, and those that showed only beside the baseline."""
+    beside = [*verdict.comparison.broken, *verdict.comparison.waived] if verdict.comparison else []
+    return list(
+        dict.fromkeys([*(finding for found in evaluation.found.values() for finding in found), *beside])
+    )
 
 
 def _segment_scores(evaluation: Evaluation, rows: Sequence[int]) -> list[dict[str, float]]:

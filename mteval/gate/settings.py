@@ -4,10 +4,10 @@ import math
 
 import msgspec
 
-from mteval.checks.registry import KINDS
+from mteval.checks.settings import CheckSettings
 from mteval.corpus.panel import TOEIC
 from mteval.errors import InputError
-from mteval.io.settings import Settings, suggest
+from mteval.io.settings import Settings
 from mteval.metrics.settings import MetricSettings
 from mteval.stats.measure import Measure
 from mteval.toefl.reader_settings import ReaderSettings
@@ -23,7 +23,7 @@ class GateSettings(Settings, frozen=True, kw_only=True):
     margin: dict[str, float] = msgspec.field(default_factory=dict)
     """By metric, the smallest drop that matters, in the metric's own units."""
     max_new: dict[str, int] = msgspec.field(default_factory=dict)
-    """By kind of breakage, the most newly broken segments that may pass, whatever was mended."""
+    """By kind of check, its budget: the most newly broken segments that pass, whatever was mended."""
     min_toeic: float | None = None
     by_document: bool = False
     """Resample whole documents in place of segments."""
@@ -38,8 +38,6 @@ class GateSettings(Settings, frozen=True, kw_only=True):
             if not 0 <= margin < math.inf:
                 raise InputError(f"The margin of `{name}` is {margin:g}; it must be a number from 0 up.")
         for kind, limit in self.max_new.items():
-            if kind not in KINDS:
-                raise InputError(f"`{kind}` in `max_new` is not a kind of breakage. {suggest(kind, KINDS)}")
             if limit < 0:
                 raise InputError(f"`max_new` allows {limit} segments to be {kind}; it must be 0 or more.")
         if self.min_toeic is not None and not TOEIC.low <= self.min_toeic <= TOEIC.high:
@@ -56,6 +54,7 @@ class EvaluationSettings(Settings, frozen=True, kw_only=True):
 
     gate: GateSettings = msgspec.field(default_factory=GateSettings)
     metrics: MetricSettings = msgspec.field(default_factory=MetricSettings)
+    checks: CheckSettings = msgspec.field(default_factory=CheckSettings)
     reader: ReaderSettings | None = None
     withhold_text: bool = False
     """As the key of corpus.toml, for every corpus and study."""

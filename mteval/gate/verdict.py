@@ -91,7 +91,7 @@ def _compare(
         return [(None, ())] * len(candidates)
     old, new = baseline.output, candidates[0].output
     shared, tried = int((old.tried & new.tried).sum()), int(new.tried.sum())
-    if shared >= LEAST_SHARED * tried and (old.translated & new.translated).any():
+    if policy.rates or (shared >= LEAST_SHARED * tried and (old.translated & new.translated).any()):
         return compare_evaluations(baseline, candidates, policy)
     if shared >= LEAST_SHARED * tried:
         shared = 0

@@ -86,13 +86,14 @@ def read_table(
     encoding: str = "utf-8",
     *,
     keep_extra: bool = False,
+    may_be_empty: bool = False,
 ) -> Table:
     """Read CSV, TSV or xlsx. The separator, sheet and header row are whichever yield `required`."""
     header, rows = find_header(path, required, encoding)
     positions = column_positions(path, header, [*required, *optional], keep_extra)
     # Files joined end to end repeat their header.
     rows = {number: row for number, row in rows.items() if "".join(row).strip() and row != header}
-    if not rows:
+    if not (rows or may_be_empty):
         raise InputError(f"{path} has a header but no rows.")
     unnamed = _unnamed_positions(header, rows) if keep_extra else {}
     columns = {

@@ -116,7 +116,7 @@ def wanted_rows(metrics: Sequence[Metric], count: int) -> list[int]:
 
 def unreferenced_notes(segments: Sequence[Segment]) -> list[Note]:
     ids = tuple(segment.id for segment in segments if not segment.references)
-    return [Note("gate.unreferenced", segments=ids)] if ids else []
+    return [Note("gate.unreferenced", segments=ids)] if 0 < len(ids) < len(segments) else []
 
 
 def _require_within_limits(segments: Sequence[Segment]) -> None:

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from msgspec.structs import asdict
 
-from mteval.corpus.corpus import Corpus, load_plain, plain_corpus
+from mteval.corpus.corpus import Corpus, load_plain, plain_corpus, require_references
 from mteval.corpus.languages import parse_pair
 from mteval.corpus.lists import checked_hypotheses, checked_segments
 from mteval.corpus.output import Output
@@ -119,6 +119,7 @@ def metric_settings(metrics: Metrics, defaults: MetricSettings | None = None) ->
 
 
 def _score(corpus: Corpus, outputs: Sequence[Output], metrics: Metrics, workspace: Workspace) -> Scores:
+    require_references(corpus.segments, corpus.name)
     built = build_metrics(Context(corpus, corpus.segments, metric_settings(metrics), workspace))
     systems = {
         output.name: {m.measure.name: m.score(m.evaluate(output)) for m in built} for output in outputs

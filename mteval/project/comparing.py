@@ -4,34 +4,28 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from datetime import UTC, datetime
 from pathlib import Path
-from typing import TYPE_CHECKING
 
-from msgspec.structs import asdict, replace
+from msgspec.structs import replace
 
 from mteval import __version__
 from mteval.corpus.corpus import Corpus, labelled, plain_corpus
 from mteval.corpus.languages import parse_pair
 from mteval.corpus.lists import checked_hypotheses, checked_segments
 from mteval.corpus.output import Output
-from mteval.engines.secrets import redact_outputs
 from mteval.errors import InputError, withholding
 from mteval.gate.evaluator import Evaluator
 from mteval.gate.policy import Policy
 from mteval.gate.run import BaselineUse, Run, RunHeader, judged, output_of, scored_lines
-from mteval.gate.settings import EvaluationSettings, GateSettings
 from mteval.gate.verdict import LEAST_SHARED, exit_code, gate_each
 from mteval.io.progress import Track, untracked
-from mteval.io.settings import PROJECT_FILE, convert_settings, project_root, require_lists
+from mteval.io.settings import PROJECT_FILE, project_root, require_lists
 from mteval.io.text import read_aligned
 from mteval.metrics.base import Workspace
-from mteval.metrics.scoring import Metrics, load_outputs, metric_settings
-from mteval.metrics.settings import MetricSettings
+from mteval.metrics.scoring import Metrics, load_outputs
+from mteval.project.plain import PlainOptions, plain_setup
 from mteval.reasons import Note
 from mteval.report.explanation import telling_segments
 from mteval.report.records import ComparisonResult, comparison_result
-
-if TYPE_CHECKING:
-    from mteval.project.project import Project
 
 
 @dataclass(frozen=True)
@@ -56,7 +50,7 @@ class Comparisons:
 def compare(
     baseline: Sequence[str],
     candidate: Sequence[str],
-    references: Sequence[Sequence[str | None]],
+    references: Sequence[Sequence[str | None]] | None,
     pair: str,
     sources: Sequence[str] | None = None,
     *,
@@ -67,16 +61,19 @@ def compare(
     seed: int | None = None,
     documents: Sequence[str] | None = None,
     tags: Sequence[str] | None = None,
+    glossary: str | Path | None = None,
+    off: Sequence[str] = (),
     project: str | Path | None = None,
 ) -> ComparisonResult:
     """Gate `candidate` against `baseline`. `references` holds one list of references per segment.
 
+    With `None` for `references`, only the checks are gated. `off` names kinds of check to leave out.
     `alpha`, `margin`, `max_new` and `seed` are as in the `[gate]` table. With `documents`, one name per
     segment, whole documents are resampled. With `tags`, the result also has the scores of each tag.
     With `project`, a project's folder, whatever is not given comes from its settings.
 
-    >>> compare(["The cat sat."], [""], [["The cat sat down."]], "ja-en", max_new={"empty": 0}).reasons
-    ['1 segment is newly empty (the limit is 0): 1.']
+    >>> compare(["The cat sat."], [""], [["The cat sat down."]], "ja-en").verdict
+    'regressed'
     """
     segments = checked_segments(references, sources)
     given = {"baseline": baseline, "candidate": candidate}
@@ -87,7 +84,7 @@ def compare(
     corpus = plain_corpus("`references`", parse_pair(pair), segments)
     by_document = None if documents is None else True
     gate = {"alpha": alpha, "margin": margin, "max_new": max_new, "seed": seed, "by_document": by_document}
-    return _compare_plain(corpus, outputs, metrics, gate, _project_at(project)).results[0]
+    return _compare_plain(corpus, outputs, PlainOptions(metrics, gate, glossary, off, project)).results[0]
 
 
 def compare_files(
@@ -100,6 +97,8 @@ def compare_files(
     gate: Mapping[str, object] | None = None,
     documents: str | Path | None = None,
     tags: str | Path | None = None,
+    glossary: str | Path | None = None,
+    off: Sequence[str] = (),
     project: str | Path | None = None,
     withhold_text: bool = False,
     encoding: str = "utf-8",
@@ -116,76 +115,36 @@ def compare_files(
             segments = labelled(segments, field, read_aligned(Path(path), len(segments), encoding))
     corpus = plain_corpus(corpus.name, corpus.pair, segments)
     gate = {**(gate or {}), **({"by_document": True} if documents else {})}
-    found = _compare_plain(corpus, outputs, metrics, gate, _project_at(project), withhold_text, root, track)
+    found = _compare_plain(
+        corpus, outputs, PlainOptions(metrics, gate, glossary, off, project, withhold_text, root), track
+    )
     if project is None and (unused := project_root(Path())):
         return Comparisons(found.runs, [Note("project.settings-unused", str(unused / PROJECT_FILE))])
     return found
 
 
-def _project_at(folder: str | Path | None) -> "Project | None":
-    if folder is None:
-        return None
-    from mteval.project.project import find_project
-
-    return find_project(folder)
-
-
 def _compare_plain(
-    corpus: Corpus,
-    outputs: Sequence[Output],
-    metrics: Metrics,
-    gate: Mapping[str, object],
-    project: "Project | None",
-    withhold_text: bool = False,
-    root: Path = Path(),
-    track: Track = untracked,
+    corpus: Corpus, outputs: Sequence[Output], options: PlainOptions, track: Track = untracked
 ) -> Comparisons:
-    defaults = project.settings if project else EvaluationSettings()
-    if project and not isinstance(metrics, MetricSettings):
-        root = project.root
-    settings = replace(
-        defaults, gate=_overridden(defaults.gate, gate), metrics=metric_settings(metrics, defaults.metrics)
-    )
-    policy = Policy(settings.gate, project.gated_pairs if project else 1)
-    # Plain files may be any of the project's test sets of their pair.
-    alike = [name for name in project.folders if project.pair(name) == corpus.pair] if project else []
-    restricted = (
-        withhold_text
-        or settings.withhold_text
-        or any(project and project.withholds_text(name) for name in alike)
-    )
-    evaluator = Evaluator(corpus, settings, Workspace(root, track=track))
-    evaluator.gated(settings.gate)  # A misspelt name should not wait for slow metrics.
-    with withholding(restricted):
-        baseline, *candidates = (
-            evaluator.evaluate(Output(o.name, redact_outputs(o.texts(evaluator.rows)))) for o in outputs
-        )
-    given = [] if settings.gate.min_toeic is None else [Note("project.floor-unchecked")]
+    setup = plain_setup(corpus, outputs, options)
+    settings = setup.settings.gate
+    evaluator = Evaluator(setup.corpus, setup.settings, Workspace(setup.root, track=track))
+    evaluator.gated(settings)  # A misspelt name should not wait for slow metrics.
+    given = [] if settings.min_toeic is None else [Note("project.floor-unchecked")]
+    with withholding(setup.restricted):
+        baseline, *candidates = map(evaluator.evaluate, setup.outputs)
+        verdicts = gate_each(baseline, candidates, Policy(settings, setup.family), given)
     pair, use, runs = str(corpus.pair), BaselineUse(id=outputs[0].name, system=outputs[0].name), []
-    for candidate, verdict in zip(candidates, gate_each(baseline, candidates, policy, given), strict=True):
-        header = RunHeader(
-            id="",
-            system=candidate.output.name,
-            corpus=pair,
-            pair=pair,
-            time=datetime.now(UTC),
-            mteval=__version__,
-            baseline=use,
+    header = RunHeader(
+        id="", system="", corpus=pair, pair=pair, time=datetime.now(UTC), mteval=__version__, baseline=use
+    )
+    for candidate, verdict in zip(candidates, verdicts, strict=True):
+        lines = scored_lines(
+            candidate, baseline, verdict, [corpus.rows[name] for name in telling_segments(verdict)]
         )
-        lines = scored_lines(candidate, baseline, [corpus.rows[name] for name in telling_segments(verdict)])
-        runs.append(Run(judged(header, candidate, verdict), lines).redacted(restricted))
+        run = Run(judged(replace(header, system=candidate.output.name), candidate, verdict), lines)
+        runs.append(run.redacted(setup.restricted))
     return Comparisons(runs)
-
-
-def _overridden(settings: GateSettings, given: Mapping[str, object]) -> GateSettings:
-    """`None` keeps a setting, and a table such as `max_new` is changed key by key."""
-    values = asdict(settings)
-    for key, value in given.items():
-        if isinstance(value, Mapping) and isinstance(values.get(key), dict):
-            values[key] = {**values[key], **value}
-        elif value is not None:
-            values[key] = value
-    return convert_settings(values, GateSettings, "The gate's settings")
 
 
 def compare_runs(

@@ -22,12 +22,15 @@ from mteval.io.text import storable
 from mteval.metrics.base import Workspace
 from mteval.project.judging import judge
 from mteval.project.project import Assignment, Project, find_project
+from mteval.project.recurrence import with_history
 from mteval.project.results import write_results
 from mteval.project.reuse import SavedOutput, abandon
 from mteval.project.store import read_baselines, read_history, store_run
 from mteval.project.systems import System
 from mteval.project.translation import Translation, translate
+from mteval.project.waivers import require_valid, unused_notes
 from mteval.reasons import Note, Reason
+from mteval.toefl.study import is_study
 
 
 @dataclass(frozen=True)
@@ -87,8 +90,13 @@ def plan_job(project: Project, workspace: Workspace, assignments: Sequence[Assig
     evaluators = {
         name: project.evaluator(name, workspace) for name in dict.fromkeys(a.corpus for a in assignments)
     }
-    skipped = [name for name, each in evaluators.items() if not any(s.references for s in each.segments)]
+    skipped = [
+        name
+        for name, each in evaluators.items()
+        if is_study(each.corpus.folder) and not each.segments[0].references
+    ]
     project.require_baselines_in_use(skipped)
+    require_valid(project, list(evaluators.values()))
     for system, name in ((a.system, a.corpus) for a in assignments if a.system.settings.gate):
         if name not in skipped:
             evaluators[name].gated(gate)
@@ -106,7 +114,7 @@ def plan_job(project: Project, workspace: Workspace, assignments: Sequence[Assig
     notes = [Note("project.no-control", name) for name in skipped]
     notes += [Note("project.idle", name, figures={"pair": str(project.pair(name))}) for name in project.idle]
     notes += [Note("project.absent-metric", name) for name in gate.metrics or () if name not in scored]
-    return JobPlan(project, workspace, work, notes)
+    return JobPlan(project, workspace, work, [*notes, *unused_notes(project)])
 
 
 def run_all(
@@ -118,6 +126,7 @@ def run_all(
     previous = {
         pair: entry.header for pair, entry in (pinned.latest() | stored.latest(complete=True)).items()
     }
+    earlier = stored.by_pair()
     sequence = max((entry.header.sequence for entry in stored.entries), default=0)
     if not resume:
         # All at once: this job may itself be interrupted before it reaches a system.
@@ -142,6 +151,10 @@ def run_all(
                 require_baseline=require_baseline,
                 notes=notes,
             )
+            verdict = with_history(
+                result.header, evaluator.corpus, earlier.get((header.system, header.corpus), [])
+            )
+            result = Run(replace(result.header, verdict=verdict), result.segments)
             finished += [translation.saved] if translation.saved else []
         except MtevalError as error:
             result = Run(replace(header, verdict=decide([_incomplete(error)])), result.segments)

@@ -1,18 +1,21 @@
 """Judging an output in a project: the one path of tonight's run, and of a stored run compared again."""
 
+import dataclasses
 from collections.abc import Sequence
 
 import numpy as np
 from msgspec.structs import replace
 
+from mteval.corpus.corpus import Segment
 from mteval.corpus.output import Output
 from mteval.errors import InputError
 from mteval.gate.evaluator import Evaluation, Evaluator
-from mteval.gate.policy import Policy
-from mteval.gate.run import BaselineUse, Run, RunHeader, judged, output_of, scored_lines
+from mteval.gate.policy import Policy, Rates
+from mteval.gate.run import BaselineUse, Run, RunHeader, all_findings, judged, output_of, scored_lines
 from mteval.gate.verdict import gate
 from mteval.project.project import Project
 from mteval.project.store import BASELINE_REQUIRED, load_baseline
+from mteval.project.waivers import waiver_notes, waivers_for
 from mteval.reasons import Note, Reason
 
 
@@ -30,26 +33,45 @@ def judge(
 ) -> Run:
     """Gate `output` against `baseline`, or else the pinned one, with today's references and settings."""
     evaluation, before, use, given = evaluator.evaluate(output), None, None, list(notes)
-    system = project.systems.get(header.system)
-    pinned = system.baseline_name if system else header.system
+    system, corpus = project.systems.get(header.system), evaluator.corpus
+    pinned, waivers = (
+        system.baseline_name if system else header.system,
+        waivers_for(project, header.system, corpus),
+    )
+    waived = {(segment, waiver.kind) for waiver, segment in waivers.items() if segment}
+    policy = Policy(project.settings.gate, project.gated_pairs, enforced, waived)
     try:
         if baseline := baseline or load_baseline(project, pinned, header.corpus):
             before, use = _evaluated(baseline, evaluation)
     except InputError as error:
         given.append(Reason("gate.as-stated", figures={"text": str(error)}, effect="invalid"))
     else:
-        if use and use.dropped:
+        if baseline and use and corpus.settings.changes_nightly:
+            policy = dataclasses.replace(policy, rates=_rates(baseline, evaluator))
+            use = replace(use, added=[], dropped=[])
+        elif use and use.dropped:
             given.append(Note("project.dropped", segments=tuple(use.dropped)))
         elif not use and enforced:
             required = Reason(BASELINE_REQUIRED, pinned, effect="invalid")
             given.append(required if require_baseline else Note("project.no-baseline", pinned))
-    verdict = gate(before, evaluation, Policy(project.settings.gate, project.gated_pairs, enforced), given)
+    verdict = gate(before, evaluation, policy, given)
+    verdict = replace(
+        verdict, notes=(*verdict.notes, *waiver_notes(waivers, all_findings(evaluation, verdict)))
+    )
     if verdict.comparison is None:
         before = use = None
     else:
         verdict = replace(verdict, comparison=replace(verdict.comparison, name=name))
-    lines = scored_lines(evaluation, before, np.flatnonzero(output.tried).tolist())
+    lines = scored_lines(evaluation, before, verdict, np.flatnonzero(output.tried).tolist())
     return Run(replace(judged(header, evaluation, verdict), baseline=use), lines)
+
+
+def _rates(baseline: Run, evaluator: Evaluator) -> Rates:
+    """The baseline's own segments, checked again as today's are."""
+    segments = tuple(Segment(line.segment, line.source, line.references) for line in baseline.segments)
+    checker = evaluator.checker.on(dataclasses.replace(evaluator.corpus, segments=segments))
+    found = checker.check(output_of(baseline.header.id, baseline.segments))
+    return Rates(len(segments), {kind: {f.segment for f in found.get(kind, ())} for kind in checker.kinds})
 
 
 def _evaluated(baseline: Run, candidate: Evaluation) -> tuple[Evaluation, BaselineUse]:
@@ -57,6 +79,11 @@ def _evaluated(baseline: Run, candidate: Evaluation) -> tuple[Evaluation, Baseli
     header, corpus, tried = baseline.header, candidate.evaluator.corpus, candidate.output.tried.tolist()
     if header.pair != str(corpus.pair):
         raise InputError(f"The baseline {header.id} is for {header.pair}, not for {corpus.pair}.")
+    if header.scores and not candidate.evaluator.compared:
+        raise InputError(
+            f"The baseline {header.id} was scored against references, but {corpus.name} has none today. "
+            "Restore them. To gate on checks alone, promote this run with `--accept-regression`."
+        )
     lines = [
         line if wanted else None
         for line, wanted in zip(baseline.paired_with(corpus.segments, loosely=True), tried, strict=True)

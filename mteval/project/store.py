@@ -46,6 +46,13 @@ class History:
         entries = (entry for entry in self.entries if entry.header.complete or not complete)
         return dict(sorted({(e.header.system, e.header.corpus): e for e in entries}.items()))
 
+    def by_pair(self) -> dict[tuple[str, str], list[StoredRun]]:
+        """The runs of each system on each corpus, oldest first."""
+        runs: dict[tuple[str, str], list[StoredRun]] = {}
+        for entry in self.entries:
+            runs.setdefault((entry.header.system, entry.header.corpus), []).append(entry)
+        return runs
+
     def possibly_latest(self, project: Project) -> dict[Path, str]:
         """The unreadable files, but for those older than the latest run of each pair that the project has."""
         times = (

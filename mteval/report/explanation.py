@@ -8,6 +8,7 @@ from itertools import chain, zip_longest
 from mteval.gate.comparison import Comparison
 from mteval.gate.run import Run, RunHeader, SegmentResult
 from mteval.gate.verdict import Status, Verdict
+from mteval.report.findings import message
 from mteval.report.gate import decimals
 from mteval.report.project import placement_text, reading_text, score_text
 from mteval.report.wording import counted, sentence
@@ -29,6 +30,8 @@ class Example:
     source: str | None = None
     old: str | None = None
     new: str | None = None
+    messages: tuple[str, ...] = ()
+    """What each of its new findings says."""
 
     @property
     def title(self) -> str:
@@ -36,7 +39,8 @@ class Example:
 
     def lines(self) -> list[str]:
         texts = {"source:": self.source, "old:": self.old, "new:": self.new}
-        return [f"{label:7} {text or '(empty)'}" for label, text in texts.items() if text is not None]
+        shown = [f"{label:7} {text or '(empty)'}" for label, text in texts.items() if text is not None]
+        return shown + [f"fault:  {text}" for text in self.messages]
 
 
 @dataclass(frozen=True)
@@ -108,7 +112,7 @@ def telling_segments(verdict: Verdict) -> list[str]:
     causes = [
         reason.segments or tuple(verdict.comparison.worst)
         for reason in verdict.reasons
-        if reason.subject in (*verdict.comparison.metrics, *verdict.comparison.breakage)
+        if reason.segments or reason.subject in verdict.comparison.metrics
     ]
     turns = zip_longest(*(cause[:EXAMPLES] for cause in dict.fromkeys(causes)))
     return [segment for segment in dict.fromkeys(chain(*turns)) if segment is not None][:EXAMPLES]
@@ -143,12 +147,16 @@ def _examples(run: Run) -> tuple[Example, ...]:
 
 
 def _example(line: SegmentResult, comparison: Comparison, withheld: bool) -> Example:
-    kinds = tuple(finding.kind for finding in comparison.broken if finding.segment == line.segment)
+    findings = [finding for finding in comparison.broken if finding.segment == line.segment]
+    kinds = tuple(dict.fromkeys(finding.kind for finding in findings))
     if withheld or line.hypothesis is None:
         return Example(line.segment, kinds)
     start = _first_difference(line.baseline or "", line.hypothesis)
     old = None if line.baseline is None else _excerpt(line.baseline, start)
-    return Example(line.segment, kinds, _excerpt(line.source) or None, old, _excerpt(line.hypothesis, start))
+    messages = tuple(_excerpt(message(finding)) for finding in findings[:EXAMPLES])
+    return Example(
+        line.segment, kinds, _excerpt(line.source) or None, old, _excerpt(line.hypothesis, start), messages
+    )
 
 
 def _first_difference(old: str, new: str) -> int:

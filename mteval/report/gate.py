@@ -29,13 +29,33 @@ def _metric_change(reason: Reason) -> str:
     )
 
 
+_STATES = {
+    "empty",
+    "untranslated",
+    "truncated",
+    "repeated",
+    "escaped",
+    "leaked",
+    "shifted",
+    "garbled",
+    "tokenized",
+}
+"""The kinds whose name says what a segment is."""
+
+
 def _kind_change(reason: Reason) -> str:
-    f, kind = reason.figures, reason.subject
-    over_limit = f["limit"] is not None and f["broken"] > f["limit"]
-    ground = (
-        f"the limit is {f['limit']}" if over_limit else f"{f['mended']} mended, {_p_clause(f['p_value'])}"
-    )
-    state = "failed" if kind == "failed" else f"{'is' if f['broken'] == 1 else 'are'} newly {kind}"
+    f, kind, one = reason.figures, reason.subject, reason.figures["broken"] == 1
+    if f["limit"] is not None:
+        ground = f"the limit is {f['limit']}"
+    elif "baseline_rate" in f:
+        rates = f"{f['broken'] / f['tried']:.1%}, against {f['baseline_rate']:.1%} in the baseline"
+        ground = f"{rates}, {_p_clause(f['p_value'])}"
+    else:
+        ground = f"{f['mended']} mended, {_p_clause(f['p_value'])}"
+    if kind in _STATES or not kind:
+        state = f"{'is' if one else 'are'} newly {kind or 'broken, in several ways'}"
+    else:
+        state = "failed" if kind == "failed" else f"newly {'fails' if one else 'fail'} the `{kind}` check"
     return f"{counted(f['broken'], 'segment')} {state} ({ground}): {listed(reason.segments)}."
 
 
@@ -72,13 +92,19 @@ SENTENCES: Sentences = {
         f"{_metric_change(r)} Too few segments differ for any drop to be significant."
     ),
     "gate.broken": _kind_change,
+    "gate.pooled": _kind_change,
+    "gate.better-but-broken": lambda r: (
+        f"Better on every metric, with {counted(len(r.segments), 'line')} to fix or accept."
+    ),
+    "gate.checks-only": "The test set has no references, so only the checks are gated.",
+    "gate.by-rates": "The test set changes nightly, so only the rates of findings are gated.",
     "gate.few-broken": lambda r: f"{_kind_change(r)} That alone does not fail the gate.",
     "gate.too-small": _too_small,
     "gate.narrow-interval": _narrow_interval,
     "gate.no-documents": "The test set names no documents, so segments were resampled.",
     "gate.many-tags": "Results by tag cover the {most} largest tags.",
-    "gate.added": "{count} added since the baseline, and held only to hard limits: {ids}.",
-    "gate.failed-before": "{count} failed in the baseline, and held only to hard limits: {ids}.",
+    "gate.added": "{count} added since the baseline, and held only to strict checks: {ids}.",
+    "gate.failed-before": "{count} failed in the baseline, and held only to strict checks: {ids}.",
     "gate.little-shared": (
         "Only {shared:,} of the {tried:,} segments are in the baseline {subject}; a comparison needs "
         "{least:.0%}. Run the release on today's corpus, and pin that run with "

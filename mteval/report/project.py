@@ -4,10 +4,31 @@ from collections.abc import Sequence
 
 from mteval.gate.run import RunHeader
 from mteval.metrics.settings import BUILT_IN
+from mteval.reasons import Note
 from mteval.report.tables import TextTable
-from mteval.report.wording import Sentences
+from mteval.report.wording import Sentences, counted, listed
+
+
+def _failing(note: Note) -> str:
+    segments = (
+        [f"{counted(len(note.segments), 'segment')} ({listed(note.segments, 10)})"] if note.segments else []
+    )
+    return ", ".join([*note.figures["metrics"], *segments])
+
 
 SENTENCES: Sentences = {
+    "project.new": lambda note: f"New since the last run: {_failing(note)}.",
+    "project.known": lambda note: f"Already failing, since {note.figures['since']}: {_failing(note)}.",
+    "project.budget": (
+        "`{subject}` comes and goes on different lines: up to {most} a night in the last {nights} runs. "
+        "That history supports a budget of `max_new = {{ {subject} = {budget} }}`."
+    ),
+    "project.waived": "Waived, `{subject}` in {count} ({ids}): {reason}",
+    "project.waiver-idle": "No finding matches the waiver of `{subject}` for {ids}. Delete it from {file}.",
+    "project.waiver-lapsed": (
+        "The waiver of `{subject}` for {ids} has lapsed, as the source changed. Delete it from {file}."
+    ),
+    "project.waiver-unused": "{subject} waives a finding of a system or corpus that is not run.",
     "project.no-baseline": "`{subject}` has no baseline. Pin one with `mteval promote`, and commit it.",
     "project.baseline-required": (
         "`{subject}` has no baseline, so nothing can be gated. Pin one with `mteval promote`, and commit it. "

@@ -5,11 +5,17 @@ from typing import Any
 
 from msgspec.structs import asdict, replace
 
+from mteval.checks.base import Finding
 from mteval.gate.comparison import Comparison
 from mteval.gate.run import INCOMPLETE, RunHeader
 from mteval.gate.verdict import Status, Verdict
 from mteval.reasons import Reason
+from mteval.report.findings import message
 from mteval.report.wording import sentence
+
+
+class WordedFinding(Finding, frozen=True, omit_defaults=True):
+    message: str = ""
 
 
 class ComparisonResult(Comparison, frozen=True, kw_only=True):
@@ -28,7 +34,7 @@ class ComparisonResult(Comparison, frozen=True, kw_only=True):
 
 def comparison_result(verdict: Verdict, name: str) -> ComparisonResult:
     return ComparisonResult(
-        **asdict(verdict.comparison or Comparison(name=name)),
+        **_worded(verdict.comparison or Comparison(name=name)),
         verdict=verdict.status,
         reasons=_sentences(verdict.reasons),
         notes=_sentences(verdict.notes),
@@ -64,7 +70,12 @@ def _comparison_json(verdict: Verdict, comparison: Comparison) -> dict[str, Any]
         "reasons": _sentences(falls),
         "notes": _sentences(notes),
     }
-    return asdict(comparison) | words
+    return _worded(comparison) | words
+
+
+def _worded(comparison: Comparison) -> dict[str, Any]:
+    broken = [WordedFinding(**asdict(finding), message=message(finding)) for finding in comparison.broken]
+    return asdict(comparison) | {"broken": broken}
 
 
 def _sentences(reasons: Iterable[Reason]) -> list[str]:

@@ -16,7 +16,7 @@ class TextTable:
 
 def comparison_tables(comparison: Comparison) -> list[TextTable]:
     """The metrics, and then whichever other tables have something to say."""
-    tables = [_metric_table(comparison.metrics)]
+    tables = [_metric_table(comparison.metrics)] if comparison.metrics else []
     if comparison.breakage:
         tables.append(_breakage_table(comparison))
     for label, slices in (("tag", comparison.by_tag), ("length", comparison.by_length)):
@@ -54,7 +54,10 @@ def _breakage_table(comparison: Comparison) -> TextTable:
             "-" if result.limit is None else f"{result.limit:,}",
             _verdict(result.regressed),
         )
-        for kind, result in comparison.breakage.items()
+        for kind, result in [
+            *comparison.breakage.items(),
+            *([("all statistical", comparison.pooled)] if comparison.pooled else []),
+        ]
     ]
     return TextTable("broken segments", ("kind", "newly broken", "mended", "p", "limit", "verdict"), rows)
 

@@ -46,11 +46,25 @@ def sign_test(against: int, in_favour: int) -> float:
     if against <= in_favour:
         return 1.0 - sign_test(in_favour + 1, against - 1) if against else 1.0
     # Each term of the tail is a simple multiple of the one before, and they only shrink.
-    first = math.lgamma(coins + 1) - math.lgamma(against + 1) - math.lgamma(in_favour + 1)
+    first = _log_choose(coins, against)
     heads = np.arange(against, coins)
     return math.exp(first - coins * math.log(2)) * (
         1 + float(np.cumprod((coins - heads) / (heads + 1)).sum())
     )
+
+
+def rate_test(count: int, total: int, other_count: int, other_total: int) -> float:
+    """Fisher's one-sided test: the chance of `count` or more in `total`, if both samples have one rate."""
+    found, ways = count + other_count, _log_choose(total + other_total, count + other_count)
+    terms = (
+        _log_choose(total, k) + _log_choose(other_total, found - k)
+        for k in range(count, min(found, total) + 1)
+    )
+    return min(1.0, sum(math.exp(term - ways) for term in terms))
+
+
+def _log_choose(n: int, k: int) -> float:
+    return math.lgamma(n + 1) - math.lgamma(k + 1) - math.lgamma(n - k + 1)
 
 
 def _tiles(statistics: np.ndarray) -> list[np.ndarray]:

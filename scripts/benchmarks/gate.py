@@ -15,7 +15,7 @@ import numpy as np
 
 from mteval.corpus.corpus import load_plain
 from mteval.corpus.output import Output
-from mteval.gate.comparing import find_changes
+from mteval.gate.breakage import find_changes
 from mteval.gate.evaluator import Evaluator
 from mteval.gate.policy import Policy
 from mteval.gate.settings import EvaluationSettings, GateSettings
@@ -79,7 +79,11 @@ def mixed(side, other, rows):
             )
             for name, m in side.measurements.items()
         },
-        found={kind: (found - ids) | (other.found[kind] & ids) for kind, found in side.found.items()},
+        found={
+            kind: [f for f in found if f.segment not in ids]
+            + [f for f in other.found[kind] if f.segment in ids]
+            for kind, found in side.found.items()
+        },
     )
 
 
@@ -112,7 +116,7 @@ def most_flagged(public, system):
     """The most lines of `system` that are called broken, with any other system as the baseline."""
     others = {path.stem for path in (public.folder / "systems").iterdir()} - {system, "CycleL"}
     side = public.side(public.lines(system))
-    changes = (find_changes(public.side(public.lines(other)), side) for other in others)
+    changes = (find_changes(public.side(public.lines(other)), side)[0] for other in others)
     return max(len({segment for kind in found.values() for segment in kind.broken}) for found in changes)
 
 

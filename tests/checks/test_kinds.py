@@ -8,7 +8,7 @@ from mteval.checks.registry import CHECKS
 from mteval.corpus.corpus import Segment, plain_corpus
 from mteval.corpus.languages import Pair
 from mteval.corpus.output import Output
-from mteval.gate import comparing
+from mteval.gate import breakage
 from mteval.gate.evaluator import Evaluator
 from mteval.gate.settings import EvaluationSettings
 from mteval.metrics.settings import MetricSettings
@@ -21,7 +21,7 @@ STORY = " ".join(f"On day {n} the guide showed us temple number {n * 37}." for n
 def find_changes(old, new, segments, language):
     settings = EvaluationSettings(metrics=MetricSettings(chosen=("chrf",)))
     evaluator = Evaluator(plain_corpus("c", Pair("xx", language), segments), settings)
-    return comparing.find_changes(*(evaluator.evaluate(Output("s", lines)) for lines in (old, new)))
+    return breakage.find_changes(*(evaluator.evaluate(Output("s", lines)) for lines in (old, new)))[0]
 
 
 def kinds(new, old, reference, source, language):

@@ -32,7 +32,7 @@ def examples(old, new, **settings):
     baseline, candidate = evaluations(old, new)
     [verdict] = gate_each(baseline, [candidate], Policy(GateSettings(**settings)))
     header = RunHeader(id="", system="s", corpus="c", pair="ja-en", time=datetime.now(UTC), mteval="")
-    lines = scored_lines(candidate, baseline, range(200))
+    lines = scored_lines(candidate, baseline, verdict, range(200))
     return explain(Run(judged(header, candidate, verdict), lines)).examples
 
 
