@@ -1,7 +1,7 @@
 """Language pairs, however their codes are spelt."""
 
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from mteval.errors import InputError
 
@@ -25,35 +25,103 @@ UNSPACED = frozenset({"ja", "zh", "yue", "th", "km", "lo", "my", "bo"})
 """Languages written without spaces between words."""
 
 # A language, then any script or region: after `_`, or after `-` when it is spelt as in BCP 47.
-_TAG = r"([A-Za-z]+?)(?:_[A-Za-z0-9]+|-(?:[A-Z]{2}|[A-Z][a-z]{3}|\d{3}))*"
+_TAG = r"([A-Za-z]+?(?:_[A-Za-z0-9]+|-(?:[A-Z]{2}|[A-Z][a-z]{3}|\d{3}))*)"
+_NO_REGION = "XX"  # As in mBART's `ja_XX`.
+
+
+@dataclass(frozen=True)
+class Tag:
+    """A language, with the script and region that were stated. `str` gives BCP 47: `zh-Hant`, `pt-PT`."""
+
+    language: str
+    script: str | None = None
+    region: str | None = None
+
+    def __str__(self) -> str:
+        return "-".join(filter(None, (self.language, self.script, self.region)))
+
+    @property
+    def likely_script(self) -> str | None:
+        """The stated script, or else the usual one: `Hant` for `zh-TW`, `Hans` for `zh`."""
+        if self.script:
+            return self.script
+        from babel.core import get_global
+
+        likely = get_global("likely_subtags")
+        full = likely.get(f"{self.language}_{self.region}") or likely.get(self.language)
+        return parse_tag(full).script if full else None
+
+    def within(self, other: "Tag") -> "Tag":
+        """This tag, or `other` if this one states neither script nor region."""
+        return self if self.script or self.region else other
 
 
 @dataclass(frozen=True)
 class Pair:
-    """Source and target language, as ISO 639-1 codes where the language has one."""
+    """Source and target language, as ISO 639-1 codes where the language has one.
+
+    Pairs that differ only in script or region are equal, and `str` shows neither.
+    """
 
     source: str
     target: str
+    stated: tuple[Tag, Tag] | None = field(default=None, compare=False)
 
     def __str__(self) -> str:
         return f"{self.source}-{self.target}"
 
+    @property
+    def source_tag(self) -> Tag:
+        return self.stated[0] if self.stated else Tag(self.source)
+
+    @property
+    def target_tag(self) -> Tag:
+        return self.stated[1] if self.stated else Tag(self.target)
+
+    def within(self, other: "Pair") -> "Pair":
+        """This pair, with the script and region of the equal pair `other` on a side that states none."""
+        tags = self.source_tag.within(other.source_tag), self.target_tag.within(other.target_tag)
+        return Pair(self.source, self.target, tags)
+
 
 def parse_pair(text: str) -> Pair:
-    """Reads `en-ja`, `en-ja_JP`, `en-US-ja-JP` and `eng_Latn-jpn_Jpan` as the same pair."""
+    """Reads `en-ja`, `en-ja_JP`, `en-US-ja-JP` and `eng_Latn-jpn_Jpan` as equal pairs."""
     match = re.fullmatch(f"{_TAG}-{_TAG}", str(text).strip())
-    codes = [_CODES.get(code.lower(), code.lower()) for code in match.groups()] if match else []
-    if not codes or not all(2 <= len(code) <= 3 for code in codes):
+    tags = list(map(parse_tag, match.groups())) if match else []
+    if not tags or not all(2 <= len(tag.language) <= 3 for tag in tags):
         raise InputError(f"`{text}` is not a language pair. Write source-target, as in `ja-en` or `en-ja`.")
-    return Pair(*codes)
+    source, target = tags
+    return Pair(source.language, target.language, (source, target))
+
+
+def parse_tag(text: str) -> Tag:
+    """Reads `zh_hant`, `ZH-Hant` and `zho_Hant` alike. Parts other than script and region are dropped."""
+    code, *parts = re.split(r"[-_]", text.strip().lower())
+    scripts = [part.title() for part in parts if re.fullmatch("[a-z]{4}", part)]
+    regions = [part.upper() for part in parts if re.fullmatch(r"[a-z]{2}|\d{3}", part)]
+    region = next((region for region in regions if region != _NO_REGION), None)
+    return Tag(_CODES.get(code, code), next(iter(scripts), None), region)
 
 
 def language_code(tag: str) -> str:
     """The language of a tag such as `ja_JP`, spelt as in a `Pair`."""
-    code = re.split(r"[-_]", tag.strip().lower())[0]
-    return _CODES.get(code, code)
+    return parse_tag(tag).language
 
 
-def language_name(code: str) -> str:
-    """The English name, or the code itself for a language that is not listed here."""
-    return _NAMES.get(code, code)
+def language_name(tag: Tag | str) -> str:
+    """The English name, as in `Chinese (Traditional, Taiwan)`, or the tag itself if CLDR has none."""
+    tag = parse_tag(tag) if isinstance(tag, str) else tag
+    if str(tag) in _NAMES:
+        return _NAMES[tag.language]
+    from babel.core import Locale, get_global
+
+    english = Locale("en")
+    code = language_code(get_global("language_aliases").get(tag.language, tag.language))
+    name = _NAMES.get(tag.language) or english.languages.get(tag.language) or english.languages.get(code)
+    if not name:
+        return str(tag)
+    # A language's usual script goes without saying, but neither script of Chinese does.
+    telling = tag.language == "zh" or tag.likely_script not in (None, Tag(code).likely_script)
+    script = tag.likely_script if telling else None
+    details = [english.scripts.get(script, script), english.territories.get(tag.region, tag.region)]
+    return f"{name} ({', '.join(filter(None, details))})" if any(details) else str(name)
