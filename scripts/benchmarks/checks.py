@@ -91,7 +91,7 @@ def mixed(side, other, rows):
 
 
 def planters():
-    """By kind, a function of a segment, its translation, the pair and a generator, to a damaged line or None."""
+    """By kind, a function from a segment, its line, the pair and a generator to a damaged line or None."""
     names = sorted(path.stem for path in Path(__file__).with_name("faults").glob("*.py"))
     return {
         k: f for name in names for k, f in import_module(f"scripts.benchmarks.faults.{name}").PLANTERS.items()
@@ -174,9 +174,7 @@ def show_power(options, rng):
                         f"{label}, {kind}: recall {found[1]:.1%} of {found[0]}, trials caught {found[2]:.1%}"
                     )
                 if kind == "shifted" and SYSTEMS[name][1]:
-                    print(
-                        f"{label}, a run of shifted lines: {shifted_run(public, options.trials // 5, rng):.1%}"
-                    )
+                    print(f"{label}, a shifted run: {shifted_run(public, options.trials // 5, rng):.1%}")
 
 
 def dealt(a, b, rng):
@@ -199,9 +197,8 @@ def show_noisy(options, rng):
                     public.judge(old, planted(new, sides, rng.sample(sorted(sides), 30)))
                     for old, new in pairs
                 )
-                print(
-                    f"{name}, 30 {kind} lines: {sum(fails(f, statistical) for f in found) / trials:.1%} of {trials}"
-                )
+                caught = sum(fails(each, statistical) for each in found)
+                print(f"{name}, 30 {kind} lines: {caught} of {trials} trials")
 
 
 def show_people(options, rng):
@@ -213,14 +210,12 @@ def show_people(options, rng):
             found = [f for f in public.findings(lines) if not options.kinds or f.kind in options.kinds]
             strict, flagged = {f.segment for f in found if f.strict}, {f.segment for f in found}
             kinds = dict(Counter(kind for kind, _ in {(f.kind, f.segment) for f in found}).most_common())
-            print(
-                f"{name}/{file}: strict {len(strict) / len(lines):.2%}, any {len(flagged) / len(lines):.2%} {kinds}"
-            )
+            shares = f"strict {len(strict) / len(lines):.2%}, any {len(flagged) / len(lines):.2%}"
+            print(f"{name}/{file}: {shares} {kinds}")
             for f in found if options.show else ():
                 row = int(f.segment) - 1
-                print(
-                    f"  {f.segment} {f.kind}: {message(f)}\n    {public.corpus.segments[row].source}\n    {lines[row]}"
-                )
+                texts = (message(f), public.corpus.segments[row].source, lines[row])
+                print(f"  {f.segment} {f.kind}:", "\n    ".join(texts))
 
 
 def show_peer(options, rng):
@@ -247,7 +242,7 @@ def read_rows(path):
 
 
 def demetr(references=True):
-    """The correct lines that are flagged; and by edit, the lines, those newly flagged, and each kind's count."""
+    """The correct lines that are flagged; and by edit, its lines, those flagged, and their kinds."""
     public = CheckedSet("demetr-ja-en", references)
     correct, edits = public.side(public.lines("systems/correct.txt")), {}
     for row in read_rows(public.folder / "edits.tsv"):
@@ -277,13 +272,12 @@ def show_major_errors(options, rng):
     for system in sorted({row["system"] for row in rows}):
         major = {row["segment"] for row in rows if row["system"] == system and int(row["major_errors"])}
         flagged = {finding.segment for finding in public.findings(public.lines(f"systems/{system}.txt"))}
-        print(
-            f"mtpedocs-ja-en, {system}: {len(flagged & major)} of {len(major)} lines with a major error; {len(flagged - major)} others"
-        )
+        found, others = len(flagged & major), len(flagged - major)
+        print(f"mtpedocs-ja-en, {system}: {found} of {len(major)} lines with a major error; {others} others")
 
 
 def show_speed(options, rng):
-    """CPU time on one output, after another has loaded the rules and analysed the sources; and the first one's."""
+    """CPU time once the rules are loaded. Only the first output pays for analysing the sources."""
     for name in (name for name in options.sets or SYSTEMS if SYSTEMS[name][1]):
         warm = CheckedSet(name, lines=50)
         warm.side(warm.lines(SYSTEMS[name][1])[:50])
@@ -292,9 +286,7 @@ def show_speed(options, rng):
             started = time.process_time()
             public.side(lines)
             times.append(time.process_time() - started)
-        print(
-            f"{name}, {len(lines):,} lines: {times[0]:.3f} s for the first output, {times[1]:.3f} s for the next"
-        )
+        print(f"{name}, {len(lines):,} lines: {times[0]:.3f} s, then {times[1]:.3f} s an output")
 
 
 PARTS = {

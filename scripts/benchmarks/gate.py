@@ -93,10 +93,14 @@ def differing_rows(a, b):
 
 @verdict_only
 def false_alarm(public, a, b, count, rng):
-    """A coin deals the two systems' translations of `count` segments, so neither side is the better."""
+    """A coin deals the two systems' translations of `count` segments, so neither side is the better.
+
+    A strict finding fails by design, whatever was mended, so it is no alarm of a test.
+    """
     rows = rng.permutation(differing_rows(a, b))[:count]
     heads = rng.random(len(rows)) < 0.5
-    return public.gate(mixed(a, b, rows[heads]), [mixed(a, b, rows[~heads])])[0].regressed
+    [found] = public.gate(mixed(a, b, rows[heads]), [mixed(a, b, rows[~heads])])
+    return any(reason.figures.get("limit") is None for reason in found.grounds.reasons)
 
 
 @verdict_only

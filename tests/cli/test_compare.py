@@ -34,7 +34,9 @@ def test_each_candidate_gets_its_own_verdict_and_any_regression_exits_1(cli):
     assert result.code == 1
     assert (same["name"], same["verdict"], same["broken"]) == ("same", "pass", [])
     assert same["metrics"]["chrf"].items() >= {"delta": 0, "low": 0, "high": 0, "p_value": 1}.items()
-    assert broken["broken"] == [{"segment": str(n), "kind": "untranslated"} for n in range(1, 11)]
+    assert [(f["segment"], f["kind"]) for f in broken["broken"]] == [
+        (str(n), "untranslated") for n in range(1, 11)
+    ]
     assert result.stderr.startswith("REGRESSED: broken")
 
 
@@ -47,12 +49,12 @@ def test_a_failure_explains_itself_in_the_first_lines(cli):
     assert all(text in start for text in ("source: ", "old:    The bus", "new:    "))
 
 
-def test_one_empty_line_fails_only_through_a_hard_limit(cli):
-    result = cli(*PLAIN, "old.txt", "one-empty.txt", "--json")
+def test_one_empty_line_fails_unless_a_budget_allows_it(cli):
+    result = cli(*PLAIN, "old.txt", "one-empty.txt", "--max-new", "empty=1", "--json")
 
     note = notes(result.json["comparisons"][0])["gate.few-broken"]
     assert (result.code, note["subject"], note["segments"]) == (0, "empty", ["1"])
-    assert cli(*PLAIN, "old.txt", "one-empty.txt", "--max-new", "empty=0").code == 1
+    assert cli(*PLAIN, "old.txt", "one-empty.txt").code == 1
 
 
 def test_files_of_tags_and_documents_are_used(cli):
@@ -105,7 +107,7 @@ def test_a_missing_step_summary_does_not_change_the_verdict(cli, tmp_path, monke
         ((*PLAIN, "old.txt", "short.txt"), "short.txt has 59 lines but the test set has 60"),
         ((*PLAIN, "old.txt"), "two or more files"),
         (("compare", "--ref", "ref.txt", "old.txt", "same.txt"), "language pair"),
-        (("compare", "--pair", "ja-en", "old.txt", "same.txt"), "need --ref"),
+        (("compare", "--pair", "ja-en", "old.txt", "same.txt"), "--source"),
         (("compare", "--seed", "0", "run-a", "run-b"), "--seed is for plain files"),
         ((*PLAIN, "old.txt", "same.txt", "--margin", "0.5"), "--margin chrf=0.5"),
         ((*PLAIN, "old.txt", "same.txt", "--max-new", "emty=0"), "Did you mean `empty`"),
@@ -136,4 +138,4 @@ def test_a_second_reference_after_one_ref_option_is_not_taken_for_the_baseline(c
 
 
 def test_plain_files_without_references_get_a_hint(cli):
-    assert "add --pair and --ref" in cli("compare", "old.txt", "same.txt").stderr
+    assert "add --pair" in cli("compare", "old.txt", "same.txt").stderr

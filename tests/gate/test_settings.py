@@ -27,7 +27,7 @@ def test_toeic_may_be_listed_for_a_corpus_without_a_scale():
     [
         ({"metrics": ["chfr", "bleu"]}, "Did you mean `chrf`"),
         ({"margin": {"blue": 1}}, "Did you mean `bleu`"),
-        ({"max_new": {"emtpy": 0}}, "mteval.toml.*Did you mean `empty`"),
+        ({"max_new": {"emtpy": 0}}, "`max_new`.*Did you mean `empty`"),
         ({"aplha": 0.1}, "Did you mean `alpha`"),
         ({"metrics": []}, "nothing would be gated"),
         ({"metrics": ["toeic"]}, "No metric would be gated"),

@@ -17,6 +17,8 @@ from mteval.report.explanation import explain
 from mteval.report.wording import sentence
 from tests.gate.planted import FLAT, LINE, Planted, evaluations, gate, noisy, segments, side
 
+ESCAPED, LEAKED, CUT = f"&amp;{LINE}", f"<think>{LINE}", LINE[:18]
+
 
 def regressed(verdict):
     assert verdict.status in ("pass", "regressed")
@@ -190,7 +192,7 @@ def test_slices_and_worst_segments_locate_a_planted_drop():
 @pytest.mark.parametrize(("count", "fails"), [(5, False), (6, True)])
 @pytest.mark.parametrize("alpha", [0.05, 0.5])
 def test_six_broken_lines_are_the_fewest_that_fail(count, fails, alpha):
-    found = gate(side(), side(lines=[""] * count), alpha=alpha)
+    found = gate(side(), side(lines=[ESCAPED] * count), alpha=alpha)
 
     assert regressed(found) == fails
     assert [broken.segment for broken in found.comparison.broken] == [str(n + 1) for n in range(count)]
@@ -203,31 +205,45 @@ def test_mending_one_kind_never_offsets_another():
     assert found.comparison.breakage["escaped"].mended == 150
 
 
-def test_breakage_that_only_moves_passes_unless_a_hard_limit_forbids_it():
-    old, new = side(lines=[""] * 10), side(lines=[LINE] * 10 + [""] * 10)
+def test_one_strict_finding_fails_whatever_was_mended_unless_a_budget_allows_it():
+    old, new = side(lines=[""] * 10), side(lines=[LINE] * 10 + [""])
+
+    assert gate(old, new).reasons[0].segments == ("11",)
+    assert not regressed(gate(old, new, max_new={"empty": 1}))
+    assert not regressed(gate(new, new))
+
+
+def test_a_statistical_kind_that_only_moves_passes_and_a_budget_takes_the_tests_place():
+    old, new = side(lines=[ESCAPED] * 10), side(lines=[LINE] * 10 + [ESCAPED] * 10)
 
     assert not regressed(gate(old, new))
-    assert not regressed(gate(old, new, max_new={"empty": 10}))
-    assert regressed(gate(old, new, max_new={"empty": 9}))
+    assert regressed(gate(old, new, max_new={"escaped": 9}))
+    assert not regressed(gate(side(), new, max_new={"escaped": 10}))
 
 
-def test_kinds_that_come_and_go_divide_their_share_but_one_that_only_breaks_keeps_it():
-    faults = [f"&amp;{LINE}", f"<think>{LINE}"] * 4
+def test_kinds_that_pass_alone_fail_together():
+    found = gate(side(), side(lines=[LEAKED] * 3 + [CUT] * 4 + [ESCAPED] * 5))
 
-    found = gate(side(lines=faults), side(lines=[LINE] * 8 + faults + [""] * 6))
+    assert kinds(found.reasons) == [("pooled", "")]
+    assert (found.comparison.pooled.broken, found.comparison.pooled.p_value) == (12, pytest.approx(0.5**12))
 
-    levels = {kind: result.level for kind, result in found.comparison.breakage.items()}
-    assert levels == pytest.approx({"empty": 0.05 / 3, "escaped": 0.05 / 6, "leaked": 0.05 / 6})
+
+def test_tests_that_come_and_go_divide_their_share_but_one_that_only_breaks_keeps_it():
+    faults = [ESCAPED, LEAKED] * 4
+
+    found = gate(side(lines=faults), side(lines=[LINE] * 8 + faults + [CUT] * 6))
+
+    levels = {kind: found.comparison.breakage[kind].level for kind in ("truncated", "escaped", "leaked")}
+    assert levels == pytest.approx({"truncated": 0.05 / 3, "escaped": 0.05 / 9, "leaked": 0.05 / 9})
+    assert found.comparison.pooled.level == pytest.approx(0.05 / 9)
     assert regressed(found)
 
 
-def test_truncation_alone_does_not_fail_a_candidate_that_is_better_on_every_metric():
-    cut = [LINE[:18]] * 10
+def test_no_gain_in_the_metrics_excuses_a_kind():
+    found = gate(side(), side(FLAT + 2, [CUT] * 8))
 
-    assert regressed(gate(side(), side(lines=cut)))
-    assert not regressed(gate(side(), side(FLAT + 2, cut)))
-    assert regressed(gate(side(), side(FLAT + 2, cut), max_new={"truncated": 0}))
-    assert regressed(gate(side(), side(FLAT + 2, [""] * 10)))
+    assert kinds(found.reasons) == [("broken", "truncated")]
+    assert sentence(found.notes[0]) == "Better on every metric, with 8 lines to fix or accept."
 
 
 def test_failed_segments_count_as_broken_unless_the_baseline_failed_on_them_too():
@@ -274,13 +290,12 @@ def test_the_gravest_reason_gives_the_status_and_the_exit_code(effects, status, 
     assert (verdict.status, exit_code([verdict])) == (status, code)
 
 
-def test_a_comparison_survives_json_and_holds_no_text():
+def test_a_verdict_survives_json():
     found = gate(side(), side(noisy(-3), ["<think>secret</think>"]))
 
     stored = msgspec.json.encode(found)
 
     assert msgspec.json.decode(stored, type=type(found)) == found
-    assert not any(text.encode() in stored for text in ("secret", "Kyoto", "京都"))
 
 
 def test_every_cause_of_a_failure_gets_an_example():

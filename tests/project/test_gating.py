@@ -78,7 +78,7 @@ def test_both_sides_are_scored_with_todays_references(project):
 def test_a_grown_and_reordered_test_set_stays_gated(project):
     project.release()
     project.corpus(["新しい文。", *project.sources[:0:-1]], ["a new one", *project.references[:0:-1]])
-    project.system(["", *project.output(1)[:0:-1]])
+    project.system(["a fresh one", *project.output(1)[:0:-1]])
 
     code, run = project.run()
 
@@ -304,7 +304,7 @@ def test_segments_that_failed_in_the_baseline_are_named_as_not_gated(project):
         "systems/s.toml", 'adapter = "python"\npair = "ja-en"\ncallable = "engine:translate"\nmax_failed = 2'
     )
     project.release()
-    project.system(["", "", *project.references[2:]])
+    project.system([*project.output(4)[:2], *project.references[2:]])
 
     code, run = project.run()
 

@@ -1,8 +1,8 @@
 import numpy as np
 import pytest
-from scipy.stats import binomtest
+from scipy.stats import binomtest, fisher_exact
 
-from mteval.stats.resampling import bootstrap_sums, sign_test, subset_sums
+from mteval.stats.resampling import bootstrap_sums, rate_test, sign_test, subset_sums
 
 
 def sums(method, statistics, draws=2000):
@@ -50,3 +50,11 @@ def test_sign_test_is_the_binomial_tail(against, in_favour):
     expected = binomtest(against, against + in_favour, alternative="greater").pvalue
 
     assert sign_test(against, in_favour) == pytest.approx(expected, rel=1e-8)
+
+
+@pytest.mark.parametrize("counts", [(25, 100, 5, 100), (0, 10, 3, 50), (7, 2000, 0, 900), (40, 40, 39, 40)])
+def test_the_test_of_two_rates_is_fishers(counts):
+    count, total, other, other_total = counts
+    table = [[count, total - count], [other, other_total - other]]
+
+    assert rate_test(*counts) == pytest.approx(fisher_exact(table, alternative="greater").pvalue)
