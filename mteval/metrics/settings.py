@@ -9,7 +9,11 @@ from mteval.io.settings import Settings
 from mteval.metrics.tokenizers import TokenizerName
 
 BUILT_IN = ("bleu", "chrf", "chrf++", "ter", "spbleu")
-CORPUS_METRICS = {"toeic": "mteval.toeic.metric", "reading": "mteval.toefl.metric"}
+CORPUS_METRICS = {
+    "toeic": "mteval.toeic.metric",
+    "reading": "mteval.toefl.metric",
+    "toefl": "mteval.toefl.nightly",
+}
 """The metrics that a corpus may bring with it, and the module whose `build(context)` makes each."""
 _RESERVED = (*BUILT_IN, *CORPUS_METRICS)
 

@@ -66,6 +66,11 @@ class Design(msgspec.Struct, frozen=True, kw_only=True):
         return list(dict.fromkeys(booklet.condition for booklet in self.booklets))
 
     @property
+    def latest_booklets(self) -> tuple[Booklet, ...]:
+        """The booklets to hand out now."""
+        return self.booklets
+
+    @property
     def per_reader(self) -> int:
         return len(self.booklets[0].readings)
 
