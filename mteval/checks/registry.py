@@ -6,6 +6,7 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 from mteval.checks.base import Check, Finding, Lines
+from mteval.checks.configured import custom_checks, glossary_check
 from mteval.corpus.corpus import Corpus, Need, rows_with
 from mteval.corpus.output import Output
 from mteval.io.settings import require_known
@@ -31,6 +32,9 @@ CHECKS = (
     _rule("repeated", "repetition"),
     _rule("escaped", "artefacts"),
     _rule("leaked", "artefacts"),
+    _rule("placeholder", "placeholders", "source", strict=True),
+    _rule("markup", "markup", "source", strict=True),
+    _rule("url", "addresses", "source", strict=True),
 )
 """In the order in which they run, but for those that need a baseline, which run last."""
 
@@ -92,7 +96,9 @@ class Checker:
 
 def _configured(corpus: Corpus, settings: "EvaluationSettings", workspace: "Workspace") -> Iterator[Check]:
     """The checks that settings define. Their files are read now, before any translation is paid for."""
-    yield from ()
+    yield glossary_check(corpus, settings.checks)
+    taken = [*(check.kind for check in CHECKS), "glossary", FAILED, "all"]
+    yield from custom_checks(corpus, settings.checks, workspace.root, taken)
 
 
 def _run(check: Check, lines: Lines) -> list[Finding]:

@@ -197,16 +197,26 @@ FAULTY = {
     "repeated": EN * 3,
     "escaped": f"&quot;{EN}",
     "leaked": f"<think>{EN}",
+    "placeholder": f"{EN} {{name}}",
+    "markup": f"{EN}</b>",
+    "url": EN.replace("home", "@home"),
 }
+KEPT = {"url": " @mika"}
+"""What a source and its sound translations end with, for a kind that finds only what is lost."""
 
 
 @pytest.mark.parametrize("check", CHECKS, ids=lambda check: check.kind)
 def test_every_check_names_just_its_line_wherever_it_has_what_it_needs(check):
     segments = [Segment("whole", JA, (EN,)), Segment("sound", JA, (EN,)), Segment("unreferenced", JA, ())]
     segments += [Segment("no source", "", (EN,)), Segment("not asked for", JA, (EN,))]
-    faulty = FAULTY[check.kind]
+    faulty, sound = FAULTY[check.kind], EN
+    if kept := KEPT.get(check.kind):
+        segments = [
+            Segment(s.id, s.source and JA + kept, tuple(r + kept for r in s.references)) for s in segments
+        ]
+        sound += kept
 
-    changes = find_changes([EN] * 5, [faulty, EN, faulty, faulty, None], segments, "en")[check.kind]
+    changes = find_changes([sound] * 5, [faulty, sound, faulty, faulty, None], segments, "en")[check.kind]
 
     needed = {"unreferenced": "references", "no source": "source"}
     assert changes.broken == ["whole", *(name for name, need in needed.items() if need not in check.needs)]

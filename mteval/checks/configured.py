@@ -1,0 +1,52 @@
+"""The checks that settings and installed packages define. A fault in one shows before any translation."""
+
+from collections.abc import Collection, Iterator
+from functools import cache
+from pathlib import Path
+
+from mteval.checks.base import Check
+from mteval.checks.settings import CheckSettings, CustomSettings
+from mteval.corpus.corpus import Corpus
+from mteval.errors import InputError
+
+ENTRY_POINTS = "mteval.checks"
+
+
+def glossary_check(corpus: Corpus, settings: CheckSettings) -> Check:
+    if not corpus.settings.glossary or _is_off("glossary", settings):
+        return Check("glossary", lambda lines: ())
+    from mteval.checks.glossary import Glossary
+    from mteval.checks.termbase import read_glossary
+
+    if not any(segment.source for segment in corpus.segments):
+        raise InputError("A glossary needs the source text. Give it with `--source` or `sources`.")
+    entries = read_glossary(corpus.folder / corpus.settings.glossary, corpus.pair, corpus.settings.encoding)
+    return Check(
+        "glossary", Glossary(entries, corpus.pair, preferred=corpus.settings.glossary_preferred).find
+    )
+
+
+def custom_checks(
+    corpus: Corpus, settings: CheckSettings, root: Path, taken: Collection[str]
+) -> Iterator[Check]:
+    """A table in mteval.toml replaces an installed check of its name."""
+    for name, definition in (_installed() | settings.custom).items():
+        from mteval.checks.custom import CustomCheck
+
+        if name in taken:
+            raise InputError(f"`{name}` is a built-in kind of check. Give your own check another name.")
+        check = CustomCheck(name, definition, root)
+        if not _is_off(name, settings):
+            check.rehearse(corpus)
+        yield Check(name, check.find, strict=True)
+
+
+def _is_off(kind: str, settings: CheckSettings) -> bool:
+    return kind in settings.off or "all" in settings.off
+
+
+@cache
+def _installed() -> dict[str, CustomSettings]:
+    from importlib.metadata import entry_points
+
+    return {point.name: CustomSettings(callable=point.value) for point in entry_points(group=ENTRY_POINTS)}

@@ -1,0 +1,225 @@
+"""Placeholders that a program fills in: printf, Qt, braces, template variables and ICU messages."""
+
+import re
+import unicodedata
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
+from functools import partial
+
+from mteval.checks.base import Flaw, Lines
+from mteval.checks.copies import Piece, differences, flaw, surplus, unexcused
+from mteval.checks.verbatim import FIELD, PRINTF, VARIABLE
+
+_HINT = re.compile(r"[%{$\\]")
+_PERCENT = r"%% | (?P<encoded>%[0-9A-F]{2}(?=%[0-9A-F]{2}))"
+_QT = r"(?P<qt>%L?[1-9](?![\d$]|[.,]\d) | %L?n(?![A-Za-z]))"
+_TOKEN = re.compile(
+    rf"""(?=[%{{}}$<\\]) (?: {_PERCENT} | (?P<variable>{VARIABLE}) | (?P<printf>{PRINTF}) | {_QT}
+    | (?P<field>{FIELD}) | (?P<lone>%) )""",
+    re.VERBOSE,
+)
+_ENCODED_URL = re.compile(r"(?<=://)[!#-;=?-~]+")
+_ENCODED = re.compile(r"%(?=[0-9A-Fa-f]{2})")
+_DATE_FORMAT = re.compile(r"%(?<!\d%)-?[YyHMBmI](?![A-Za-z])")
+_PERCENT_FIRST = ("tr", "eu", "ku")
+"""Languages in which `%5` is five per cent."""
+_TICKER = re.compile(r"\$(?!name|user|count|date|time|file|path|value|url|link|num|item|title)[a-z]{3,5}")
+"""It may be a share's symbol, unless the translation shows by its own `$` that it is a variable."""
+_SPACED_OUT = re.compile(r"[%$]\s?[\d$(\[]{0,3}\s?\w{0,30}[)\]]?\s?[a-z@]?|\{+[^{}]{0,40}\}*", re.ASCII)
+
+_NARROW = {code + 0xFEE0: code for code in range(0x21, 0x7F)}
+
+_ICU_HINT = re.compile(
+    r"\{(?<!\{\{)\s*\w+\s*,\s*(?:plural|select|number|date|time|spellout|ordinal|duration)"
+)
+_ICU_ARGUMENT = re.compile(
+    r"""\{\s*(\w+)\s*(?: \} | ,\s*(?:number|date|time|spellout|ordinal|duration)\s*(?:,[^{}]*)?\}
+    | ,\s*(plural|selectordinal|select)\s*,(?:\s*offset:\s*\d+)? )""",
+    re.VERBOSE,
+)
+_ICU_BRANCH = re.compile(r"\s*(?:(=?[\w.-]+)\s*\{|\})")
+_ICU_SIGN = re.compile(r"'[{}][^']{0,200}'|[{}#]")
+_PLURAL_FORM = re.compile(r"zero|one|two|few|many|other|=[\d.]+")
+_GENDERS = {"male", "female", "masculine", "feminine", "neuter", "other"}
+_DEEPEST = 20
+
+
+@dataclass
+class _Message:
+    """The placeholders of one text."""
+
+    pieces: list[Piece] = field(default_factory=list)
+    needed: list[Piece] = field(default_factory=list)
+    """Those that no language can do without, unlike the ones in a plural form that it lacks."""
+    fault: Piece | None = None
+    """Where its ICU syntax breaks."""
+
+    def add(self, piece: Piece, *, needed: bool = True) -> None:
+        self.pieces.append(piece)
+        if needed:
+            self.needed.append(piece)
+
+
+def placeholder_lines(lines: Lines) -> Iterator[Flaw]:
+    compare = partial(_compare, qt=lines.pair.source not in _PERCENT_FIRST)
+    for position, (segment, line) in enumerate(zip(lines.segments, lines.hypotheses, strict=True)):
+        source = segment.source
+        if (_HINT.search(source) or _HINT.search(line)) and not _plainly_alike(source, line):
+            # A name may be said once for twice, so copies count only where the references keep their number.
+            counted = bool(segment.references) and not any(
+                any(compare(source, reference, counted=True)) for reference in segment.references
+            )
+            yield from unexcused(lines, [position], partial(compare, counted=counted))
+
+
+def has_branches(text: str) -> bool:
+    """Whether it is an ICU message, in whose translation a part may stand more or fewer times."""
+    return _ICU_HINT.search(text) is not None
+
+
+def _plainly_alike(source: str, line: str) -> bool:
+    return _TOKEN.findall(source) == _TOKEN.findall(line) and not has_branches(source)
+
+
+def _compare(source: str, line: str, *, qt: bool, counted: bool) -> Iterator[Flaw]:
+    tokens, given_tokens = _tokens(source), _tokens(line)
+    # In a format string every directive is live. In prose, "50%off" holds none.
+    styles = {token.lastgroup for token in tokens if _is_sure(token)} - {None if qt else "qt"}
+    dated = _DATE_FORMAT.search(source) is not None
+    wanted, given = _Message(), _Message()
+    if has_branches(source):
+        _read_icu(source, wanted)
+    if icu := bool(wanted.pieces and not wanted.fault):
+        _read_icu(line, given)
+        if given.fault:
+            yield flaw("syntax", None, given.fault)
+            return
+    else:
+        wanted = _Message()
+    for message, found in ((wanted, tokens), (given, given_tokens)):
+        live = [token for token in found if _is_live(token, styles, dated=dated, icu=icu)]
+        for piece in _pieces(live):
+            message.add(piece)
+    counted = counted and not icu
+    if "$" not in line and "＄" not in line:
+        wanted.needed = [piece for piece in wanted.needed if not _TICKER.fullmatch(piece.text)]
+    numbered = not icu and any(token["position"] or token["go"] for token in tokens)
+    missing = surplus(wanted.needed, given.needed, counted=counted or numbered)
+    added = surplus(given.pieces, wanted.pieces, counted=counted)
+    if added and not wanted.pieces:
+        # Brackets of another width, or a sign that the source spells out, are no new placeholder.
+        signs = unicodedata.normalize("NFKC", source)
+        added = [piece for piece in added if piece.text[0] not in signs]
+    if missing and sorted(piece.text for piece in missing) == sorted(piece.text for piece in added):
+        yield flaw("order", missing[0], added[0])
+        return
+    yield from differences(missing, added or _lookalikes(line, given.pieces)[: len(missing)])
+    if "printf" in styles and not missing and "%%" in source and not _lone_signs(tokens):
+        for sign in _lone_signs(given_tokens)[:1]:
+            start = source.index("%%")
+            yield flaw("changed", Piece("", "%%", (start, start + 2)), Piece("", "%", sign.span()))
+
+
+def _tokens(text: str) -> list[re.Match[str]]:
+    if "://" in text:
+        text = _ENCODED_URL.sub(lambda url: _ENCODED.sub("_", url[0]), text)
+    return list(_TOKEN.finditer(text))
+
+
+def _lone_signs(tokens: Sequence[re.Match[str]]) -> list[re.Match[str]]:
+    return [token for token in tokens if token.lastgroup == "lone"]
+
+
+def _is_sure(token: re.Match[str]) -> bool:
+    """Whether it cannot be a percentage that has lost its space."""
+    if token.lastgroup not in ("printf", "qt") or token["position"] or token["go"] or token["key"]:
+        return True
+    text, (start, end) = token.string, token.span()
+    in_word = text[end : end + 1].isascii() and text[end : end + 1].isalpha()
+    return not (text[start - 1 : start].isdigit() or (in_word and token[0][-1] not in "sdf@123456789"))
+
+
+def _is_live(token: re.Match[str], styles: set[str | None], *, dated: bool, icu: bool) -> bool:
+    match token.lastgroup:
+        case "printf":
+            # The fields of a date, such as `%b %d`, differ by language.
+            return not dated and ("printf" in styles or (_is_sure(token) and not token[0][1].isdigit()))
+        case "qt":
+            return "qt" in styles
+        case "variable" | "field":
+            return not (icu and "{" in token[0])
+    return False
+
+
+def _pieces(tokens: Sequence[re.Match[str]]) -> Iterator[Piece]:
+    """A directive's key is its argument and its type, so that `%s %d` and `%2$d %1$s` agree."""
+    argument, fields = 0, 0
+    for token in tokens:
+        key = token[0]
+        if token.lastgroup == "printf":
+            name = token["position"] or token["key"] or token["ruby"]
+            if not name:
+                argument = int(token["go"] or argument + 1)
+            key = f"%{name or argument}${token['form']}"
+        elif token.lastgroup == "field" and key[1] in "}:!":
+            key, fields = f"{{{fields}{key[1:]}", fields + 1
+        elif key.startswith(("{{", "{%", "<%", "{ $", "{$", "{ -", "{-")):
+            key = re.sub(r"""\s|"[^"]*"|'[^']*'""", "", key)  # Quoted text in a template is translated.
+        yield Piece(key, token[0], token.span())
+
+
+def _lookalikes(line: str, sound: Sequence[Piece]) -> list[Piece]:
+    """What may be left of a placeholder, such as `％s`, `% s` or `{name`."""
+    narrow, starts = line.translate(_NARROW), {piece.span[0] for piece in sound}
+    spans = (match.span() for match in _SPACED_OUT.finditer(narrow) if match.start() not in starts)
+    texts = (
+        (line[start:end].rstrip(), start) for start, end in spans if not line[start - 1 : start].isdigit()
+    )
+    return [Piece("", text, (start, start + len(text))) for text, start in texts if len(text) > 1]
+
+
+def _read_icu(
+    text: str, message: _Message, at: int = 0, depth: int = 0, count: str = "", needed: bool = True
+) -> int:
+    """Read a message, or a branch up to its closing brace. `count` is the argument that `#` prints."""
+    while not message.fault and (sign := _ICU_SIGN.search(text, at)):
+        at = sign.end()
+        if sign[0] == "}" and depth:
+            return at
+        if sign[0] == "#" and count:
+            message.add(Piece(f"{{{count}}}", "#", sign.span()), needed=needed)
+        elif sign[0] in "{}":
+            argument = _ICU_ARGUMENT.match(text, sign.start())
+            if not argument or depth > _DEEPEST:
+                message.fault = _excerpt(text, sign.start())
+            elif argument[2]:
+                at = _read_branches(argument, message, depth + 1, count, needed)
+            else:
+                message.add(Piece(f"{{{argument[1]}}}", argument[0], argument.span()), needed=needed)
+                at = argument.end()
+    if depth and not message.fault:
+        message.fault = _excerpt(text, max(len(text) - 20, 0))
+    return at
+
+
+def _read_branches(argument: re.Match[str], message: _Message, depth: int, count: str, needed: bool) -> int:
+    text, name, at, labels = argument.string, argument[1], argument.end(), []
+    plural = argument[2] != "select"
+    message.add(Piece(f"{{{name}}}", f"{{{name}}}", argument.span()), needed=False)
+    while (branch := _ICU_BRANCH.match(text, at)) and (label := branch[1]) and not message.fault:
+        labels.append(label)
+        if plural and not _PLURAL_FORM.fullmatch(label):
+            message.fault = _excerpt(text, branch.start(1))
+        elif not plural and label not in _GENDERS:
+            message.add(Piece(f"{name} {label}", f"{label} {{…}}", branch.span(1)), needed=needed)
+        universal = label == "other" or not (plural or label in _GENDERS)
+        at = _read_icu(text, message, branch.end(), depth, name if plural else count, needed and universal)
+    # Angular, unlike ICU itself, allows a `select` with no `other`.
+    if not message.fault and not (branch and labels and ("other" in labels or not plural)):
+        message.fault = _excerpt(text, argument.start())
+    return branch.end() if branch else at
+
+
+def _excerpt(text: str, start: int) -> Piece:
+    shown = text[start : start + 30]
+    return Piece("", shown, (start, start + len(shown)))

@@ -1,0 +1,129 @@
+"""Reading a glossary from a table or from TBX."""
+
+import csv
+import io
+import re
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from mteval.corpus.languages import Pair, language_code, language_name
+from mteval.errors import InputError
+from mteval.io.sheets import is_workbook, separated_readings, workbook_sheets
+from mteval.io.tables import column_key, read_table
+from mteval.io.text import nfc, read_bytes, read_text
+
+_STATUSES = ("", "required", "preferred")
+_REJECTED = re.compile(r"deprecated|superseded|notRecommended|obsolete|forbidden", re.IGNORECASE)
+_LANGUAGE = "{http://www.w3.org/XML/1998/namespace}lang"
+_JAPANESE = re.compile(r"[ぁ-ヿ一-鿿]")
+_HEADER_ROWS = 10
+
+
+class Entry(NamedTuple):
+    """A source term and its accepted targets. A term that is its own target is not to be translated."""
+
+    source: str
+    targets: tuple[str, ...]
+    preferred: bool = False
+
+
+def read_glossary(path: Path, pair: Pair, encoding: str = "utf-8") -> list[Entry]:
+    is_tbx = path.suffix.lower() in (".tbx", ".xml")
+    entries = list(_tbx_entries(path, pair) if is_tbx else _table_entries(path, pair, encoding))
+    if not entries:
+        raise InputError(f"{path} has no term in both languages of {pair}. Check the pair, or add terms.")
+    # A glossary of the other direction would match nothing, and so pass everything.
+    sources = sum(bool(_JAPANESE.search(entry.source)) for entry in entries)
+    targets = sum(bool(_JAPANESE.search(entry.targets[0])) for entry in entries)
+    wrong, right = (sources, targets) if pair.target == "ja" else (targets, sources)
+    if "ja" in (pair.source, pair.target) and "zh" not in (pair.source, pair.target) and wrong > 2 * right:
+        raise InputError(
+            f"{path} seems to run the other way from {pair}. Head its columns with their languages, "
+            f"`{pair.source}` and `{pair.target}`, and it serves both directions."
+        )
+    return entries
+
+
+def _table_entries(path: Path, pair: Pair, encoding: str) -> Iterator[Entry]:
+    columns = _term_columns(path, pair, encoding)
+    if not columns and path.suffix.lower() in (".tsv", ".txt"):
+        # As OmegaT and DeepL keep them: source, target and any comment, with no header.
+        lines = io.StringIO(read_text(path, encoding), newline="")
+        for number, cells in enumerate(csv.reader(lines, delimiter="\t", quoting=csv.QUOTE_NONE), 1):
+            if "".join(cells).strip() and not cells[0].startswith("#"):
+                yield from _row(f"{path}, row {number}", cells[0], "".join(cells[1:2]), "")
+        return
+    source, target = columns or ("source", "target")
+    table = read_table(path, (source, target), ("status",), encoding)
+    rows = zip(table.text(source), table.text(target), table.ids("status", allow_blank=True), strict=True)
+    for row, (term, accepted, status) in enumerate(rows):
+        yield from _row(table.where(row), term, accepted, status)
+
+
+def _term_columns(path: Path, pair: Pair, encoding: str) -> tuple[str, str] | None:
+    """The headers of the two columns, which are `source` and `target`, or name their languages."""
+    readings = workbook_sheets(path).values() if is_workbook(path) else separated_readings(path, encoding)
+    for reading in readings:
+        try:
+            for _, row in zip(range(_HEADER_ROWS), reading, strict=False):
+                keys = [column_key(cell) for cell in row]
+                source = _column(keys, pair.source, "source", "原文", "原語")
+                target = _column(keys, pair.target, "target", "訳文", "訳語")
+                if source and target:
+                    return source, target
+        except csv.Error:
+            continue  # Under another separator, or else in `read_table`, which says where.
+    return None
+
+
+def _column(keys: Sequence[str], language: str, *names: str) -> str | None:
+    spoken = (language, language_name(language).lower(), {"ja": "日本語", "en": "英語"}.get(language))
+    return next((key for key in keys if key in names or language_code(key) in spoken), None)
+
+
+def _row(where: str, source: str, target: str, status: str) -> Iterator[Entry]:
+    sources, targets = (
+        [term for term in map(str.strip, cell.split("|")) if term] for cell in (source, target)
+    )
+    if not (sources and targets):
+        raise InputError(
+            f"{where}: the {'target' if sources else 'source'} term is blank. Fill it in, or delete the row. "
+            "For a term that must not be translated, write it in both columns."
+        )
+    if status.lower() not in _STATUSES:
+        raise InputError(f"{where}: status `{status}` is not `required`, `preferred` or blank.")
+    return (Entry(term, tuple(targets), status.lower() == "preferred") for term in sources)
+
+
+def _tbx_entries(path: Path, pair: Pair) -> Iterator[Entry]:
+    """TBX 2008 has `termEntry` and `langSet`; TBX 2019 has `conceptEntry` and `langSec`."""
+    from lxml import etree
+
+    parser = etree.XMLParser(resolve_entities=False, load_dtd=False, no_network=True, remove_comments=True)
+    try:
+        root = etree.fromstring(read_bytes(path), parser)
+    except etree.XMLSyntaxError as error:
+        raise InputError(f"{path}, line {error.lineno}, is not valid XML: {error.msg}.") from None
+    for entity in root.iter(etree.Entity):
+        for term in entity.iterancestors("{*}term"):
+            raise InputError(
+                f"{path}, line {term.sourceline}: a term holds the entity {entity.text}, "
+                "and entities are not expanded. Write its text in its place."
+            )
+    for concept in root.iter("{*}termEntry", "{*}conceptEntry"):
+        sources = [text for text, _ in _tbx_terms(concept, pair.source)]
+        targets = tuple(text for text, accepted in _tbx_terms(concept, pair.target) if accepted)
+        yield from (Entry(source, targets) for source in sources if targets)
+
+
+def _tbx_terms(concept: Any, language: str) -> Iterator[tuple[str, bool]]:
+    """Each term of `language`, and whether its status allows its use."""
+    for section in concept.iter("{*}langSet", "{*}langSec"):
+        for term in section.iter("{*}term") if language_code(section.get(_LANGUAGE, "")) == language else ():
+            notes = term.getparent().iter("{*}termNote", "{*}administrativeStatus", "{*}usageStatus")
+            statuses = (
+                n.text or "" for n in notes if re.search("Status|Authorization", n.get("type", n.tag))
+            )
+            if text := " ".join(nfc("".join(term.itertext())).split()):
+                yield text, not any(map(_REJECTED.search, statuses))
