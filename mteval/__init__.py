@@ -12,9 +12,11 @@ if TYPE_CHECKING:
     from mteval.project.exports import export, runs_frame, segments_frame
     from mteval.project.job import run
     from mteval.project.linting import lint, lint_files
+    from mteval.project.ranking import rank, rank_files, rank_runs
     from mteval.project.results import write_report
     from mteval.project.scaffold import init
     from mteval.project.store import history, promote
+    from mteval.project.timeline import prune, segment_history
     from mteval.project.trials import check, preview
     from mteval.project.waivers import accept
     from mteval.report.explanation import explain
@@ -39,11 +41,16 @@ __all__ = [
     "lint_files",
     "preview",
     "promote",
+    "prune",
+    "rank",
+    "rank_files",
+    "rank_runs",
     "run",
     "runs_frame",
     "score",
     "score_files",
     "score_systems",
+    "segment_history",
     "segments_frame",
     "sentence",
     "toefl",
@@ -60,6 +67,8 @@ _HOMES = {
     "project.job": ("run",),
     "project.linting": ("lint", "lint_files"),
     "project.waivers": ("accept",),
+    "project.ranking": ("rank", "rank_files", "rank_runs"),
+    "project.timeline": ("prune", "segment_history"),
     "project.results": ("write_report",),
     "project.scaffold": ("init",),
     "project.store": ("history", "promote"),

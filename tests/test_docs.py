@@ -87,10 +87,11 @@ def test_every_source_file_that_a_page_names_exists(page):
 
 
 @pytest.mark.skipif(not shutil.which("actionlint"), reason="actionlint is not on PATH")
-def test_the_matrix_workflow_passes_actionlint():
-    [jobs] = [block for block in blocks(ROOT / "docs/nightly.md", "yaml") if block.startswith("jobs:")]
+@pytest.mark.parametrize(("opening", "added"), [("jobs:", "on: push\n"), ("on:", "")])
+def test_the_workflows_pass_actionlint(opening, added):
+    [jobs] = [block for block in blocks(ROOT / "docs/nightly.md", "yaml") if block.startswith(opening)]
 
-    lint = subprocess.run(["actionlint", "-"], input=f"on: push\n{jobs}", capture_output=True, text=True)
+    lint = subprocess.run(["actionlint", "-"], input=added + jobs, capture_output=True, text=True)
 
     assert (lint.returncode, lint.stdout) == (0, "")
 

@@ -40,6 +40,8 @@ class Batch:
 
     outputs: Mapping[int, str | Failure]
     usage: Mapping[str, int] = field(default_factory=dict)
+    latencies: Sequence[float] = ()
+    """The seconds that each of its requests or calls took, without waits to retry."""
 
 
 @dataclass(frozen=True)

@@ -8,7 +8,7 @@ from typing import Annotated, TypeVar
 import typer
 
 from mteval.cli.console import print_json, progress, warn
-from mteval.cli.log import add_to_step_summary, print_explanation, print_figures, print_notes
+from mteval.cli.log import add_to_step_summary, print_comparisons, print_notes
 from mteval.cli.options import (
     ChecksOff,
     Encoding,
@@ -16,20 +16,22 @@ from mteval.cli.options import (
     Json,
     OptionalReferences,
     ProjectFolder,
+    Verbose,
     WithholdText,
     comma_separated,
+    refuse_file_options,
 )
 from mteval.cli.score import MetricNames, MetricsFile, SentencePiece, TokenizerOption, chosen_metrics
 from mteval.errors import InputError
 from mteval.io.files import write_atomically
 from mteval.io.outputs import require_output
 from mteval.project.comparing import Comparisons, compare_files, compare_runs
-from mteval.report.explanation import by_severity, explain
-from mteval.report.markdown import summary_markdown
+from mteval.report.explanation import explain
+from mteval.report.markdown import COMMENT_BYTES, summary_markdown
 
 T = TypeVar("T")
 
-_FOR_RUNS_TOO = ("inputs", "as_json", "junit", "markdown", "project")
+_FOR_RUNS_TOO = ("inputs", "as_json", "verbose", "junit", "markdown", "project")
 # sacrebleu takes `A B` as two references; after one --ref, B would become the baseline here.
 _REFERENCE_NAME = re.compile(r"(?<![a-z])ref(s|erences?)?(?![a-z])", re.IGNORECASE)
 
@@ -78,6 +80,7 @@ def compare(
     sentencepiece: SentencePiece = None,
     metrics_file: MetricsFile = None,
     encoding: Encoding = "utf-8",
+    verbose: Verbose = False,
     as_json: Json = False,
 ) -> None:
     """Gate each candidate against the baseline. Exits 1 if any has regressed.
@@ -89,12 +92,14 @@ def compare(
     for output, suffix in ((junit, ".xml"), (markdown, ".md")):
         require_output(output, [suffix], [*paths, *(references or ()), source, by_document, tags, glossary])
     if not (pair or references):
-        _refuse_file_options(context)
+        refuse_file_options(context, _FOR_RUNS_TOO)
         if plain := [path for path in paths if path.is_file() and path.suffix != ".jsonl"]:
             raise InputError(
                 f"{plain[0]} is no run file. To compare plain files, add --pair, and --ref or --source."
             )
-        _conclude(compare_runs(inputs or (), project or ".", track=progress), junit, markdown, as_json)
+        _conclude(
+            compare_runs(inputs or (), project or ".", track=progress), junit, markdown, as_json, verbose
+        )
         return
     if not pair or len(paths) < 2:
         raise InputError(
@@ -131,10 +136,12 @@ def compare(
     )
     if len(paths) > 2 and not as_json:
         warn(f"The baseline is {paths[0]}.")
-    _conclude(found, junit, markdown, as_json)
+    _conclude(found, junit, markdown, as_json, verbose)
 
 
-def _conclude(found: Comparisons, junit: Path | None, markdown: Path | None, as_json: bool) -> None:
+def _conclude(
+    found: Comparisons, junit: Path | None, markdown: Path | None, as_json: bool, verbose: bool
+) -> None:
     """Failures come first, and tables last. Beside JSON, the explanations still reach the log, on stderr."""
     first = found.runs[0].header
     baseline = first.baseline and first.baseline.id
@@ -142,17 +149,13 @@ def _conclude(found: Comparisons, junit: Path | None, markdown: Path | None, as_
         explain(run, run.header.id or f"{run.header.system} against {baseline}") for run in found.runs
     ]
     print_notes(found.notes)
-    for explanation in by_severity(explanations):
-        if explanation.reasons or explanation.notes or not as_json:
-            print_explanation(explanation, as_json)
-    for explanation in () if as_json else explanations:
-        print_figures(explanation)
+    print_comparisons(explanations, as_json, verbose)
     if junit:
         from mteval.report.junit import junit_xml
 
         write_atomically(junit, junit_xml(explanations))
     if markdown:
-        write_atomically(markdown, summary_markdown(explanations))
+        write_atomically(markdown, summary_markdown(explanations, COMMENT_BYTES))
     add_to_step_summary(explanations)
     if as_json:
         signatures = {name: score.signature for name, score in first.scores.items()}
@@ -166,17 +169,6 @@ def _conclude(found: Comparisons, junit: Path | None, markdown: Path | None, as_
             }
         )
     raise typer.Exit(found.exit_code)
-
-
-def _refuse_file_options(context: typer.Context) -> None:
-    """Runs are gated by their project's settings, and an option must never be ignored."""
-    for option in context.command.params:
-        given = context.params.get(option.name or "")
-        if option.name not in _FOR_RUNS_TOO and given not in (option.default, (), []):
-            raise InputError(
-                f"{option.opts[0]} is for plain files, which also need --pair. "
-                "To compare a project's runs, leave it out: their settings come from mteval.toml."
-            )
 
 
 def _assignments(

@@ -50,6 +50,12 @@ def _plain(value: object) -> object:
 
 
 def print_table(columns: Sequence[str], rows: Iterable[Sequence[object]], title: str | None = None) -> None:
+    say("\n".join(table_lines(columns, rows, title)))
+
+
+def table_lines(
+    columns: Sequence[str], rows: Iterable[Sequence[object]], title: str | None = None
+) -> list[str]:
     """Cells are shown with `str`, so format numbers first; `None` is a dash. Nothing is cut or wrapped."""
     # Laying out a rich table takes longer than scoring the files in it; only its character widths are needed.
     from rich.cells import cell_len
@@ -64,7 +70,7 @@ def print_table(columns: Sequence[str], rows: Iterable[Sequence[object]], title:
         return "  ".join(padded).rstrip()
 
     rule = ["─" * width for width in widths]
-    say("\n".join([*([title] if title else []), *map(line, [columns, rule, *body]), ""]))
+    return [*([title] if title else []), *map(line, [columns, rule, *body]), ""]
 
 
 @contextmanager

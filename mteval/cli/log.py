@@ -1,44 +1,79 @@
 """Verdicts in the log, and in the files that CI reads."""
 
 import os
-from collections.abc import Iterable, Sequence
+import sys
+from collections import Counter
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import replace
 from pathlib import Path
 
-from mteval.cli.console import print_table, say, warn
+from mteval.cli.console import print_table, say, table_lines, warn
 from mteval.gate.run import Run, RunHeader
 from mteval.reasons import Note
-from mteval.report.explanation import Explanation, by_severity, explain, shared_notes
+from mteval.report.brief import BRIEF_LINES, PLAIN, Part, fitted, parts_of
+from mteval.report.explanation import SEVERITY, Explanation, by_severity, explain, shared_notes
 from mteval.report.markdown import STEP_SUMMARY_BYTES, summary_markdown
 from mteval.report.project import reading_text, runs_table
 from mteval.report.tables import comparison_tables
-from mteval.report.wording import sentence
+from mteval.report.wording import listed, sentence, tally
+
+_BRIEF_ROWS = 8
+_FOOTER_LINES = 4
+_MORE = "For the rest, add --verbose."
 
 
-def print_runs(runs: Sequence[Run], as_json: bool) -> None:
+def print_runs(runs: Sequence[Run], as_json: bool, verbose: bool = False) -> None:
     """What failed comes first, with its cause. Beside JSON it still reaches the log, on stderr."""
-    explanations = by_severity(map(explain, runs))
-    for explanation in explanations:
-        if explanation.reasons:
-            print_explanation(explanation, as_json)
+    explained = sorted(
+        ((explain(run), run.header) for run in runs), key=lambda pair: SEVERITY.index(pair[0].status)
+    )
+    explanations, headers = [each for each, _ in explained], [header for _, header in explained]
+    parts = _explained([each for each in explanations if each.reasons])
     if not as_json:
-        for explanation in explanations:
-            if explanation.comparison and explanation.comparison.changed:
-                print_figures(explanation, brief=explanation.status != "regressed")
-        print_headers([run.header for run in runs])
-        _print_particulars(run.header for run in runs)
-    for note, names in shared_notes(explanations).items():
-        subject = "every run" if len(names) == len(runs) > 1 else ", ".join(names)
-        (warn if as_json else say)(f"Note ({subject}): {note}")
+        parts += _figures([each for each in explanations if each.comparison and each.comparison.changed])
+        table = runs_table(headers if verbose else headers[:_BRIEF_ROWS])
+        lines = table_lines(table.columns, table.rows)
+        if hidden := headers[len(table.rows) :]:
+            lines[-1] = f"... and {tally(Counter(header.verdict.label for header in hidden))}"
+        parts += [
+            Part((-1,), [""] * bool(parts) + lines),
+            *(Part((4, 1), [line]) for line in _particulars(headers)),
+        ]
+    for turn, (note, names) in enumerate(shared_notes(explanations).items()):
+        subject = "every run" if len(names) == len(runs) > 1 else listed(names, 5)
+        parts.append(Part((4, turn), [f"Note ({subject}): {note}"]))
+    _print_parts(parts, as_json, verbose)
 
 
-def print_explanation(explanation: Explanation, as_json: bool) -> None:
-    (warn if as_json or explanation.status == "error" else say)("\n".join([*explanation.lines(), ""]))
+def print_comparisons(explanations: Sequence[Explanation], as_json: bool, verbose: bool) -> None:
+    ordered = by_severity(explanations)
+    parts = _explained([each for each in ordered if each.reasons or each.notes or not as_json])
+    _print_parts(parts if as_json else [*parts, *_figures(ordered)], as_json, verbose)
 
 
-def print_figures(explanation: Explanation, *, brief: bool = False) -> None:
-    if comparison := explanation.comparison:
-        for table in comparison_tables(comparison)[: 1 if brief else None]:
-            print_table(table.columns, table.rows, f"{comparison.name}: {table.subject}")
+def _explained(explanations: Sequence[Explanation]) -> list[Part]:
+    """An error is written at once and whole, on stderr."""
+    for explanation in explanations:
+        if explanation.status == "error":
+            warn("\n".join([*explanation.lines(), ""]))
+    style = replace(
+        PLAIN, headline=lambda each: [each.headline + ("" if each.reasons else f" {each.summary}")]
+    )
+    return list(parts_of([each for each in explanations if each.status != "error"], style))
+
+
+def _figures(explanations: Sequence[Explanation]) -> Iterator[Part]:
+    """A failure's reasons give its figures, so the tables of a pass are given room first."""
+    for explanation in explanations:
+        for turn, table in enumerate(comparison_tables(found) if (found := explanation.comparison) else ()):
+            lines = table_lines(table.columns, table.rows, f"{found and found.name}: {table.subject}")
+            yield Part((5 + bool(explanation.reasons), turn), ["", *lines[:-1]])
+
+
+def _print_parts(parts: Sequence[Part], as_json: bool, verbose: bool) -> None:
+    lines, cut = fitted(parts, sys.maxsize if verbose else BRIEF_LINES - _FOOTER_LINES)
+    if lines:
+        (warn if as_json else say)("\n".join([*lines, *[_MORE] * cut]))
 
 
 def print_headers(headers: Sequence[RunHeader], *, with_ids: bool = False) -> None:
@@ -51,13 +86,13 @@ def print_notes(notes: Iterable[Note], prefix: str = "") -> None:
         warn(prefix + sentence(note))
 
 
-def _print_particulars(headers: Iterable[RunHeader]) -> None:
+def _particulars(headers: Iterable[RunHeader]) -> Iterator[str]:
     for header in headers:
         if reading := reading_text(header):
-            say(f"{header.system} on {header.corpus}: {reading}")
+            yield f"{header.system} on {header.corpus}: {reading}"
         if header.usage:
             spent = ", ".join(f"{count:,} {unit.replace('_', ' ')}" for unit, count in header.usage.items())
-            say(f"{header.system} on {header.corpus} spent {spent}.")
+            yield f"{header.system} on {header.corpus} spent {spent}."
 
 
 def add_to_step_summary(explanations: Iterable[Explanation]) -> None:

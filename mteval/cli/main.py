@@ -23,10 +23,12 @@ COMMANDS = {
     "promote": ("nightly", "Pin runs as baselines."),
     "accept": ("nightly", "Waive findings that you have looked at."),
     "history": ("nightly", "List the stored runs."),
+    "prune": ("nightly", "Delete old runs from the history."),
     "report": ("nightly", "Write the stored runs as one HTML file."),
     "export": ("nightly", "Write runs or their segments as CSV or xlsx."),
     "score": ("score", "Score plain files."),
     "compare": ("compare", "Gate plain files or runs against a baseline."),
+    "rank": ("rank", "Put systems in order, with significance clusters."),
     "lint": ("lint", "List the faults in translations, with no baseline."),
     "toeic": ("toeic", "Validate, calibrate and use a TOEIC scale."),
     "toefl": ("toefl", "Design and score a reading study."),
@@ -121,7 +123,7 @@ def main() -> None:
             stream.reconfigure(encoding="utf-8", errors="backslashreplace")
     # Start-up and shut-down make next to no garbage, and searching for it costs a fifth of a short command.
     gc.set_threshold(100_000)
-    if sys.argv[1:2] in (["score"], ["compare"]) and "OPENBLAS_NUM_THREADS" not in os.environ:
+    if sys.argv[1:2] in (["score"], ["compare"], ["rank"]) and "OPENBLAS_NUM_THREADS" not in os.environ:
         # Their matrix products are small: more threads gain nothing, and on a shared runner they lose time.
         os.environ["OPENBLAS_NUM_THREADS"] = "1"
         import_module("numpy")

@@ -11,12 +11,14 @@ import mteval
 from mteval.cli.console import print_json, print_table, progress, say, warn
 from mteval.cli.log import add_to_step_summary, print_headers, print_notes, print_runs
 from mteval.cli.main import BAD_INPUT
-from mteval.cli.options import Corpora, Json, RunNames, Systems
+from mteval.cli.options import Corpora, Json, RunNames, Systems, Verbose
+from mteval.errors import InputError
 from mteval.report.explanation import explain
 from mteval.report.records import header_json
 from mteval.report.wording import counted
 
 if TYPE_CHECKING:
+    from mteval.project.timeline import Timeline
     from mteval.project.trials import Preview
 
 
@@ -62,6 +64,7 @@ def run(
     dry_run: Annotated[
         bool, typer.Option("--dry-run", help="Say what would be sent, and send nothing.")
     ] = False,
+    verbose: Verbose = False,
     as_json: Json = False,
 ) -> None:
     """Translate, score, place, store, gate and report. Exits 1 on a regression, and 3 if a system failed."""
@@ -81,7 +84,7 @@ def run(
         track=progress,
     )
     print_notes(job.notes)
-    print_runs(job.runs, as_json)
+    print_runs(job.runs, as_json, verbose)
     add_to_step_summary(map(explain, job.runs))
     if as_json:
         runs = [
@@ -157,11 +160,22 @@ def accept(
 def history(
     systems: Systems = None,
     corpora: Corpora = None,
+    label: Annotated[str | None, typer.Option(help="Only the runs with this label.")] = None,
+    segment: Annotated[
+        str | None, typer.Option(metavar="ID", help="Show this segment's translations.")
+    ] = None,
     last: Annotated[int | None, typer.Option(min=1, help="Only the newest runs, this many.")] = None,
     as_json: Json = False,
 ) -> None:
-    """List the stored runs, oldest first."""
-    found = mteval.history(systems=systems or (), corpora=corpora or (), last=last)
+    """List the stored runs, oldest first; or, with --segment, one segment's translations over time."""
+    if segment is not None:
+        if label or last:
+            raise InputError("--segment shows every translation, so it takes neither --label nor --last.")
+        _print_timelines(
+            mteval.segment_history(segment, systems=systems or (), corpora=corpora or ()), as_json
+        )
+        return
+    found = mteval.history(systems=systems or (), corpora=corpora or (), label=label, last=last)
     for problem in found.unreadable:
         warn(f"Skipped: {problem}")
     if as_json:
@@ -173,6 +187,49 @@ def history(
         print_headers(found.runs, with_ids=True)
         if pinned := [header.id for header in found.runs if header.id in found.baselines]:
             say(f"Baselines: {', '.join(pinned)}")
+
+
+def _print_timelines(timelines: "Sequence[Timeline]", as_json: bool) -> None:
+    if as_json:
+        print_json({"segments": timelines})
+    for timeline in () if as_json else timelines:
+        rows = [
+            (
+                f"{v.time:%Y-%m-%d}",
+                v.label or v.run,
+                v.runs,
+                v.event,
+                ", ".join(v.findings) or None,
+                v.hypothesis,
+            )
+            for v in timeline.versions
+        ]
+        title = f"{timeline.system} on {timeline.corpus}, segment {timeline.segment}: {timeline.source or ''}"
+        print_table(["since", "run", "runs", "event", "findings", "translation"], rows, title)
+        for version in timeline.versions:
+            if version.run == timeline.broke:
+                say(f"It broke on {version.time:%Y-%m-%d}, in the run {version.run}.\n")
+
+
+def prune(
+    keep: Annotated[
+        int | None, typer.Option(help="Keep this many runs of each system on each corpus.")
+    ] = None,
+    days: Annotated[int | None, typer.Option(help="Keep the runs of this many days.")] = None,
+    systems: Systems = None,
+    corpora: Corpora = None,
+    dry_run: Annotated[
+        bool, typer.Option("--dry-run", help="Say what would go, and delete nothing.")
+    ] = False,
+    as_json: Json = False,
+) -> None:
+    """Delete old runs from the history. Baselines, their runs and the latest runs always stay."""
+    pruned = mteval.prune(keep=keep, days=days, systems=systems or (), corpora=corpora or (), dry_run=dry_run)
+    if as_json:
+        print_json(pruned)
+    else:
+        verb = "Would delete" if dry_run else "Deleted"
+        say(f"{verb} {counted(len(pruned.removed), 'run')}, leaving {pruned.kept:,}.")
 
 
 def report(

@@ -1,9 +1,12 @@
 """Options that several commands share."""
 
+from collections.abc import Collection
 from pathlib import Path
 from typing import Annotated
 
 import typer
+
+from mteval.errors import InputError
 
 Json = Annotated[bool, typer.Option("--json", help="Print one JSON object in place of tables.")]
 Encoding = Annotated[str, typer.Option("--encoding", help="The input files' encoding, such as cp932.")]
@@ -17,9 +20,7 @@ Corpora = Annotated[
 ]
 
 
-RunNames = Annotated[
-    list[str] | None, typer.Argument(metavar="[RUN]...", help="Ids of runs, or their files.")
-]
+RunNames = Annotated[list[str] | None, typer.Argument(metavar="[RUN]...", help="Runs, by id, label or file.")]
 OptionalReferences = Annotated[
     list[Path] | None, typer.Option("--ref", help="A file with one reference per line. Repeat for more.")
 ]
@@ -37,6 +38,21 @@ ProjectFolder = Annotated[
 WithholdText = Annotated[
     bool, typer.Option("--withhold-text", help="Name segments without showing their text.")
 ]
+Verbose = Annotated[bool, typer.Option("--verbose", "-v", help="Show every reason, line, note and table.")]
+
+
+def refuse_file_options(context: typer.Context, allowed: Collection[str]) -> None:
+    """Runs are judged by their project's settings, and an option must never be ignored."""
+    for option in context.command.params:
+        if option.name not in allowed and context.params.get(option.name or "") not in (
+            option.default,
+            (),
+            [],
+        ):
+            raise InputError(
+                f"{option.opts[0]} is for plain files, which also need --pair. "
+                "For a project's runs, leave it out: their settings come from mteval.toml."
+            )
 
 
 def comma_separated(values: list[str] | None) -> list[str]:

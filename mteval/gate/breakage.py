@@ -128,6 +128,7 @@ def judge_checks(baseline: Evaluation, candidate: Evaluation, policy: Policy, sh
         and pooled.regressed
         and not any(results[k].regressed for k in results if k in statistical)
     ):
+        reasons = [reason for reason in reasons if reason.effect or reason.subject not in statistical]
         reasons += _remarks("gate.pooled", "", pool.broken, pooled, policy, tried)
     return Breakage(results, pooled, broken, waived, reasons)
 

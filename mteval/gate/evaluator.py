@@ -25,6 +25,11 @@ class Evaluation:
     found: Found
     notes: Sequence[Note]
 
+    @property
+    def counts(self) -> dict[str, int]:
+        """By kind, the number of segments that have it."""
+        return {kind: len({f.segment for f in found}) for kind, found in self.found.items() if found}
+
 
 class Evaluator:
     """A corpus made ready for any system's output: its references are indexed, and its scale is loaded."""

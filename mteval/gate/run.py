@@ -15,6 +15,7 @@ from mteval.corpus.corpus import Segment
 from mteval.corpus.matching import match_texts
 from mteval.corpus.output import Output
 from mteval.gate.evaluator import Evaluation
+from mteval.gate.spending import FEWEST_SEGMENTS, Latency
 from mteval.gate.verdict import Verdict
 from mteval.io.digests import json_digest
 from mteval.metrics.base import Score
@@ -87,12 +88,31 @@ class RunHeader(msgspec.Struct, frozen=True, kw_only=True):
     seconds: float = 0.0
     """Spent translating."""
     segments_per_second: float | None = None
+    latency: Latency | None = None
     usage: dict[str, int] = {}
+    cost: float | None = None
+    """By the system's `prices`."""
     withhold_text: bool = False
 
     @property
     def complete(self) -> bool:
         return all(reason.kind != INCOMPLETE for reason in self.verdict.reasons)
+
+    @property
+    def spending(self) -> dict[str, float]:
+        """Time, cost and usage for each freshly translated segment, and the latency of a request."""
+        if (
+            self.translated < min(FEWEST_SEGMENTS, self.segments - self.failed)
+            or not self.segments_per_second
+        ):
+            return {}
+        totals = {**self.usage, "cost": self.cost, "seconds": self.seconds}
+        latency = (
+            {"latency_median": self.latency.median, "latency_p95": self.latency.p95} if self.latency else {}
+        )
+        return {
+            name: total / self.translated for name, total in totals.items() if total is not None
+        } | latency
 
     def redacted(self, restricted: bool = False) -> "RunHeader":
         """Without outside messages or quoted text, if the test set was restricted, or now is."""
@@ -161,8 +181,7 @@ def judged(header: RunHeader, evaluation: Evaluation, verdict: Verdict) -> RunHe
             summaries[name] = measurement.summary
         elif measurement and measurement.counted.any():
             scores[name] = metric.score(measurement)
-    findings = {kind: len({f.segment for f in found}) for kind, found in evaluation.found.items() if found}
-    return replace(header, verdict=verdict, scores=scores, findings=findings, **summaries)
+    return replace(header, verdict=verdict, scores=scores, findings=evaluation.counts, **summaries)
 
 
 def bare_lines(segments: Sequence[Segment], output: Output, rows: Sequence[int]) -> Iterator[SegmentResult]:

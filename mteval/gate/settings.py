@@ -7,12 +7,13 @@ import msgspec
 from mteval.checks.settings import CheckSettings
 from mteval.corpus.panel import TOEIC
 from mteval.errors import InputError
-from mteval.io.settings import Settings
+from mteval.io.settings import Settings, require_known
 from mteval.metrics.settings import MetricSettings
 from mteval.stats.measure import Measure
 from mteval.toefl.reader_settings import ReaderSettings
 
 DEFAULT_MARGIN_SHARE = 0.002
+SPENDING = ("cost", "characters", "input_tokens", "output_tokens", "latency_median", "latency_p95", "seconds")
 
 
 class GateSettings(Settings, frozen=True, kw_only=True):
@@ -24,6 +25,8 @@ class GateSettings(Settings, frozen=True, kw_only=True):
     """By metric, the smallest drop that matters, in the metric's own units."""
     max_new: dict[str, int] = msgspec.field(default_factory=dict)
     """By kind of check, its budget: the most newly broken segments that pass, whatever was mended."""
+    max_ratio: dict[str, float] = msgspec.field(default_factory=dict)
+    """By measure of speed or cost, how many times the baseline's figure may pass."""
     min_toeic: float | None = None
     by_document: bool = False
     """Resample whole documents in place of segments."""
@@ -40,6 +43,10 @@ class GateSettings(Settings, frozen=True, kw_only=True):
         for kind, limit in self.max_new.items():
             if limit < 0:
                 raise InputError(f"`max_new` allows {limit} segments to be {kind}; it must be 0 or more.")
+        require_known(self.max_ratio, SPENDING, "measure of speed or cost, as `max_ratio` takes")
+        for name, ratio in self.max_ratio.items():
+            if not 1 <= ratio < math.inf:
+                raise InputError(f"`max_ratio` is {ratio:g} for `{name}`; it must be 1 or more, such as 1.5.")
         if self.min_toeic is not None and not TOEIC.low <= self.min_toeic <= TOEIC.high:
             raise InputError(f"`min_toeic` is {self.min_toeic:g}; TOEIC scores run from 10 to 990.")
         if self.seed < 0:

@@ -120,11 +120,13 @@ class Estimates:
 def estimate(paired: Paired, rng: np.random.Generator) -> Estimates:
     before, after = np.broadcast_arrays(*map(paired.scores, paired.totals()))
     deltas = np.concatenate(list(_bootstrap_deltas(paired, rng)))  # (draws, candidates, measures)
-    ordered = np.sort(deltas, axis=0)
-    tail = round(0.025 * DRAWS)
-    return Estimates(
-        before, after, after - before, ordered[tail - 1], ordered[-tail], deltas.std(axis=0, ddof=1)
-    )
+    return Estimates(before, after, after - before, *bootstrap_interval(deltas), deltas.std(axis=0, ddof=1))
+
+
+def bootstrap_interval(draws: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """The middle 95%: (draws, ...) -> (...), (...)."""
+    ordered, tail = np.sort(draws, axis=0), round(0.025 * len(draws))
+    return ordered[tail - 1], ordered[-tail]
 
 
 def _bootstrap_deltas(paired: Paired, rng: np.random.Generator) -> Iterator[np.ndarray]:

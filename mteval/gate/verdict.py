@@ -33,6 +33,15 @@ class Verdict(msgspec.Struct, frozen=True):
     """What to know before trusting it."""
     comparison: Comparison | None = None
 
+    @property
+    def label(self) -> str:
+        """The status, but `improved` for a pass with a significant gain and no significant loss."""
+        gated = (
+            [result for result in self.comparison.metrics.values() if result.gated] if self.comparison else []
+        )
+        better = any(r.improved for r in gated) and not any(r.p_value <= r.level for r in gated)
+        return "improved" if self.status == "pass" and better else self.status
+
 
 def gate(
     baseline: Evaluation | None, candidate: Evaluation, policy: Policy, given: Sequence[Reason] = ()

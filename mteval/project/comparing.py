@@ -3,6 +3,7 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from datetime import UTC, datetime
+from itertools import chain
 from pathlib import Path
 
 from msgspec.structs import replace
@@ -153,7 +154,7 @@ def compare_runs(
     """Gate one stored run against its pinned baseline, or each later run against the first."""
     from mteval.project.judging import judge
     from mteval.project.project import find_project
-    from mteval.project.store import find_run
+    from mteval.project.store import find_runs
 
     require_lists(runs=runs)
     if not runs:
@@ -161,25 +162,28 @@ def compare_runs(
             "Name runs as `mteval history` lists them, or give plain files with --pair and --ref."
         )
     project = find_project(project_dir)
-    first, *others = stored = [find_run(project, name) for name in runs]
+    first, *others = [find_runs(project, name) for name in runs]
+    stored = [*first, *chain(*others)]
     for run in stored:
         if not run.header.complete:
             raise InputError(f"The run {run.header.id} failed, so it cannot be compared.")
+    pairs: Sequence[tuple[Run | None, Run]] = [(_counterpart(run, first), run) for run in chain(*others)]
+    pairs = pairs or [(None, run) for run in first]
     restricted = any(project.redacted(run).header.withhold_text for run in stored)
-    baseline, results = first if others else None, []
+    results = []
     with project.workspace(track) as workspace, withholding(restricted):
-        names = dict.fromkeys(run.header.corpus for run in others or [first])
+        names = dict.fromkeys(run.header.corpus for _, run in pairs)
         evaluators = {name: project.evaluator(name, workspace) for name in names}
-        for run in others or [first]:
-            evaluator = evaluators[run.header.corpus]
-            output = _stored_output(run, evaluator)
+        for baseline, run in pairs:
+            header, evaluator = run.header, evaluators[run.header.corpus]
+            output = stored_output(run, evaluator)
             results.append(
                 judge(
                     project,
                     evaluator,
-                    run.header,
+                    header,
                     output,
-                    name=run.header.id,
+                    name=header.id,
                     baseline=baseline,
                     require_baseline=True,
                 )
@@ -187,7 +191,20 @@ def compare_runs(
     return Comparisons([run.redacted(restricted) for run in results])
 
 
-def _stored_output(run: Run, evaluator: Evaluator) -> Output:
+def _counterpart(run: Run, baselines: Sequence[Run]) -> Run:
+    """Of the runs that share a label, the one on `run`'s corpus, and of its system if there are several."""
+    header = run.header
+    for key in ("corpus", "system"):
+        if len(baselines) > 1:
+            baselines = [other for other in baselines if getattr(other.header, key) == getattr(header, key)]
+    if not baselines:
+        raise InputError(
+            f"The first label has no run of {header.system} on {header.corpus}. Name the runs by id."
+        )
+    return baselines[0]
+
+
+def stored_output(run: Run, evaluator: Evaluator) -> Output:
     wanted = set(evaluator.rows)
     lines = [
         line if row in wanted else None

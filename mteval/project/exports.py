@@ -137,6 +137,10 @@ def _run_record(header: RunHeader) -> Record:
         record |= {f"{name}_delta_high": result.high, f"{name}_p_value": result.p_value}
     for prefix, part, names in (("toeic", header.toeic, _PLACEMENT), ("reading", header.reading, _READING)):
         record |= {f"{prefix}_{name}": getattr(part, name) for name in names if part}
+    record |= {"cost": header.cost} if header.cost is not None else {}
+    record |= (
+        {"latency_median": header.latency.median, "latency_p95": header.latency.p95} if header.latency else {}
+    )
     return record | {f"usage_{unit}": count for unit, count in header.usage.items()}
 
 

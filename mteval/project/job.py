@@ -16,6 +16,7 @@ from mteval.engines.secrets import redact
 from mteval.errors import InputError, MtevalError
 from mteval.gate.evaluator import Evaluator
 from mteval.gate.run import INCOMPLETE, Run, RunHeader, bare_lines, lines_digest, microseconds
+from mteval.gate.spending import cost_of, latency_of
 from mteval.gate.verdict import decide, exit_code
 from mteval.io.progress import Track, untracked
 from mteval.io.text import storable
@@ -77,7 +78,7 @@ def run(
     with project.workspace(track) as workspace:
         plan = plan_job(project, workspace, project.assignments(systems, corpora))
         runs, paths = zip(*run_all(plan, label, resume, require_baseline), strict=True)
-    return JobResult(runs, paths, plan.notes, write_results(project, runs))
+    return JobResult([run.redacted() for run in runs], paths, plan.notes, write_results(project, runs))
 
 
 def plan_job(project: Project, workspace: Workspace, assignments: Sequence[Assignment]) -> JobPlan:
@@ -120,7 +121,7 @@ def plan_job(project: Project, workspace: Workspace, assignments: Sequence[Assig
 def run_all(
     plan: JobPlan, label: str | None = None, resume: bool = False, require_baseline: bool = False
 ) -> Iterator[tuple[Run, Path]]:
-    """Each run as it is stored, but without restricted text."""
+    """Each run, with its file."""
     project, commit = plan.project, _git_commit(plan.project.root)
     pinned, stored = read_baselines(project), read_history(project)
     previous = {
@@ -138,7 +139,7 @@ def run_all(
         result = _unjudged(project, system, evaluator, translation)
         sequence = max(sequence + 1, microseconds(result.header.time))
         header = replace(result.header, label=label and storable(label), commit=commit, sequence=sequence)
-        notes = list(_staleness(header, system, previous.get((header.system, header.corpus))))
+        notes = list(_caveats(header, system, previous.get((header.system, header.corpus))))
         try:
             output = translation.complete_output()
             result = judge(
@@ -158,7 +159,7 @@ def run_all(
             finished += [translation.saved] if translation.saved else []
         except MtevalError as error:
             result = Run(replace(header, verdict=decide([_incomplete(error)])), result.segments)
-        yield result.redacted(), store_run(project, result)
+        yield result, store_run(project, result)
     # Only now: if the job is killed sooner, `--resume` must not pay again for the systems that had finished.
     for saved in finished:
         saved.finish()
@@ -185,7 +186,9 @@ def _unjudged(project: Project, system: System, evaluator: Evaluator, translatio
         failed=translation.failed,
         seconds=round(translation.seconds, 3),
         segments_per_second=round(translation.translated / translation.seconds, 2) if timed else None,
+        latency=latency_of(translation.latencies),
         usage=dict(translation.usage),
+        cost=cost_of(translation.usage, system.settings.prices),
         withhold_text=project.withholds_text(corpus.name),
     )
     return Run(header, lines)
@@ -198,10 +201,15 @@ def _incomplete(error: MtevalError) -> Reason:
     )
 
 
-def _staleness(header: RunHeader, system: System, previous: RunHeader | None) -> Iterator[Note]:
-    """Stale output must never hide a regression, so the verdict says when the output may be stale."""
+def _caveats(header: RunHeader, system: System, previous: RunHeader | None) -> Iterator[Note]:
+    """Above all that the output may be stale, which must never hide a regression."""
     if not header.translated:
         yield Note("project.all-reused", figures={"reused": header.reused})
+    if system.settings.prices and header.translated and header.cost is None:
+        yield Note(
+            "project.unpriced",
+            figures={"units": " or ".join(system.settings.prices.keys() - header.usage.keys())},
+        )
     if system.adapter.recorded and previous and previous.digest == header.digest:
         yield Note("project.same-file", figures={"time": f"{previous.time:%Y-%m-%d %H:%M}"})
 

@@ -12,6 +12,7 @@ from mteval.errors import InputError
 from mteval.gate.evaluator import Evaluation, Evaluator
 from mteval.gate.policy import Policy, Rates
 from mteval.gate.run import BaselineUse, Run, RunHeader, all_findings, judged, output_of, scored_lines
+from mteval.gate.spending import judge_spending
 from mteval.gate.verdict import gate
 from mteval.project.project import Project
 from mteval.project.store import BASELINE_REQUIRED, load_baseline
@@ -46,6 +47,8 @@ def judge(
     except InputError as error:
         given.append(Reason("gate.as-stated", figures={"text": str(error)}, effect="invalid"))
     else:
+        if baseline:
+            given += judge_spending(baseline.header.spending, header.spending, policy.settings.max_ratio)
         if baseline and use and corpus.settings.changes_nightly:
             policy = dataclasses.replace(policy, rates=_rates(baseline, evaluator))
             use = replace(use, added=[], dropped=[])

@@ -16,10 +16,10 @@ from mteval.io.outputs import require_output
 from mteval.io.text import file_name
 from mteval.project.project import Project, find_project
 from mteval.project.runfile import read_run
-from mteval.project.store import find_run, read_history, require_names_or_filters
+from mteval.project.store import find_runs, read_history, require_names_or_filters
 from mteval.reasons import Reason
 from mteval.report.explanation import explain
-from mteval.report.markdown import summary_markdown
+from mteval.report.markdown import COMMENT_BYTES, summary_markdown
 from mteval.toefl.study import STUDY_FILE, load_study
 
 if TYPE_CHECKING:
@@ -60,7 +60,7 @@ def write_report(
     project = find_project(project_dir)
     chosen = choose_runs(project, runs, systems, corpora)
     shown = list(map(project.redacted, chosen.runs))
-    return Report(shown, chosen.unreadable, write_results(project, shown, html))
+    return Report(shown, chosen.unreadable, write_results(project, chosen.runs, html))
 
 
 def choose_runs(
@@ -69,7 +69,7 @@ def choose_runs(
     """The runs named, or else the latest of each system and corpus."""
     require_names_or_filters(names, systems, corpora)
     if names:
-        runs = (find_run(project, name) for name in names)
+        runs = (run for name in names for run in find_runs(project, name))
         return Chosen(list({run.header.id: run for run in runs}.values()), [])
     stored = read_history(project).only(systems, corpora)
     latest, unreadable = stored.latest().values(), list(stored.unreadable.values())
@@ -97,15 +97,17 @@ def _lost(header: RunHeader, problem: str) -> Run:
 
 def write_results(project: Project, runs: Sequence[Run], html: Path | None = None) -> Path:
     """Returns the report's path."""
+    from mteval.project.ranking import reported_rankings
     from mteval.report.junit import junit_xml
     from mteval.report.page import report_html
 
+    rankings, runs = list(reported_rankings(runs)), list(map(project.redacted, runs))
     explanations, (junit, markdown) = list(map(explain, runs)), project.ci_files
     write_atomically(junit, junit_xml(explanations))
-    write_atomically(markdown, summary_markdown(explanations))
+    write_atomically(markdown, summary_markdown(explanations, COMMENT_BYTES))
     html = html or project.results / "report.html"
     history = [entry.header for entry in read_history(project).entries]
-    write_atomically(html, report_html(runs, history, _study_sections(project, runs)))
+    write_atomically(html, report_html(runs, history, rankings, _study_sections(project, runs)))
     return html
 
 

@@ -80,12 +80,15 @@ def history(
     *,
     systems: Sequence[str] = (),
     corpora: Sequence[str] = (),
+    label: str | None = None,
     last: int | None = None,
 ) -> Listing:
     """The stored runs' headers, oldest first."""
     project = find_project(project_dir)
     stored, pinned = read_history(project).only(systems, corpora), read_baselines(project)
-    headers = [entry.header for entry in stored.entries[-(last or 0) :]]
+    headers = [entry.header for entry in stored.entries if label in (None, entry.header.label)][
+        -(last or 0) :
+    ]
     return Listing(
         [header.redacted(project.withholds_text(header.corpus)) for header in headers],
         [entry.header.id for entry in pinned.entries],
@@ -104,7 +107,9 @@ def promote(
     """Pin all of `runs` as baselines, or none if any is unfit. By default, pin the latest runs."""
     project = find_project(project_dir)
     require_names_or_filters(runs, systems, corpora)
-    chosen = [find_run(project, name) for name in runs] or _latest_to_promote(project, systems, corpora)
+    chosen = [run for name in runs for run in find_runs(project, name)] or _latest_to_promote(
+        project, systems, corpora
+    )
     paths = [project.baseline_path(run.header.system, run.header.corpus) for run in chosen]
     for run, path in zip(chosen, paths, strict=True):
         _require_fit(run.header, accept_regression)
@@ -172,21 +177,36 @@ def store_run(project: Project, run: Run) -> Path:
     return path
 
 
-def find_run(project: Project, run: str | Path) -> Run:
-    """A run by its file's path, or by its id or enough of the id's start."""
+def find_runs(project: Project, run: str | Path) -> list[Run]:
+    """A run by its file's path, or by its id or enough of the id's start; or the runs that have a label.
+
+    Where a label was used more than once for a system and corpus, it means the latest of those runs.
+    """
     name = str(run)
     if name.endswith(".jsonl") and Path(name).is_file():
-        return read_run(Path(name))
+        return [read_run(Path(name))]
     for path in project.history_folder.glob("*.jsonl"):
         if path.stem == name:
-            return read_run(path)  # Even a damaged one, so that the error names the cause.
+            return [read_run(path)]  # Even a damaged one, so that the error names the cause.
     entries = {e.header.id: e for e in (*read_baselines(project).entries, *read_history(project).entries)}
+    in_order = sorted(entries.values(), key=lambda entry: entry.header.sequence)
+    if labelled := History([entry for entry in in_order if entry.header.label == name], {}).latest():
+        return [read_run(entry.path) for entry in labelled.values()]
     matches = [entry for run_id, entry in entries.items() if run_id.startswith(name)]
     if not matches:
-        raise InputError(f"There is no run `{name}`; `mteval history` lists them. {suggest(name, entries)}")
+        known = {*entries, *filter(None, (entry.header.label for entry in in_order))}
+        raise InputError(f"There is no run `{name}`; `mteval history` lists them. {suggest(name, known)}")
     if len(matches) > 1:
         raise InputError(f"`{name}` starts the ids of {len(matches)} runs. Give more of the id.")
-    return read_run(matches[0].path)
+    return [read_run(matches[0].path)]
+
+
+def find_run(project: Project, run: str | Path) -> Run:
+    first, *others = runs = find_runs(project, run)
+    if others:
+        ids = ", ".join(each.header.id for each in runs[:10])
+        raise InputError(f"{len(runs)} runs have the label `{run}`. Give the id of one: {ids}.")
+    return first
 
 
 def load_baseline(project: Project, system: str, corpus: str) -> Run | None:

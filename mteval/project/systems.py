@@ -3,7 +3,7 @@
 import hashlib
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Literal
 
 import msgspec
 
@@ -20,6 +20,8 @@ from mteval.io.settings import (
 )
 from mteval.io.text import file_name
 
+Price = Annotated[float, msgspec.Meta(ge=0, le=1e12)]
+
 
 class SystemSettings(Settings, frozen=True, kw_only=True):
     adapter: str
@@ -30,6 +32,10 @@ class SystemSettings(Settings, frozen=True, kw_only=True):
     reuse: bool = False
     version: str | int | None = None
     max_failed: NonNegative = 0
+    prices: dict[Literal["characters", "input_tokens", "output_tokens"], Price] = msgspec.field(
+        default_factory=dict
+    )
+    """For a million of each unit, in any one currency."""
 
     def __post_init__(self) -> None:
         parse_pair(self.pair)

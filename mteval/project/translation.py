@@ -4,7 +4,7 @@ import time
 from collections import Counter
 from collections.abc import Generator, Iterator, Mapping, Sequence
 from contextlib import closing, nullcontext
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from mteval.adapters.base import Batch, Failure, Job
 from mteval.corpus.corpus import Corpus
@@ -29,6 +29,7 @@ class Translation:
     failed: int
     seconds: float
     usage: Mapping[str, int]
+    latencies: Sequence[float]
     error: MtevalError | None
     saved: SavedOutput | None
 
@@ -42,6 +43,7 @@ def translate(
     workspace: Workspace, system: System, corpus: Corpus, rows: Sequence[int], *, resume: bool = False
 ) -> Translation:
     outputs: dict[int, str | Failure] = {}
+    latencies: list[float] = []
     saved, reused, usage, error, started = None, 0, Counter[str](), None, time.perf_counter()
     try:
         if saved := saved_output(workspace, system, corpus, resume=resume):
@@ -57,6 +59,7 @@ def translate(
                         saved.keep(batch.outputs)
                     outputs.update(batch.outputs)
                     usage.update(batch.usage)
+                    latencies += batch.latencies
                     bar.finished(len(batch.outputs))
     except MtevalError as failure:
         error = failure
@@ -69,8 +72,10 @@ def translate(
     output = Output(
         system.name, hypotheses, {row: "not reached" for row in rows if row not in outputs} | failures
     )
+    if "characters" in system.settings.prices and "characters" not in usage:
+        usage["characters"] = sum(len(corpus.segments[row].source) for row in [*outputs][reused:])
     fresh = len(outputs) - reused - len(failures)
-    return Translation(output, fresh, reused, len(failures), seconds, dict(usage), error, saved)
+    return Translation(output, fresh, reused, len(failures), seconds, dict(usage), latencies, error, saved)
 
 
 def translate_all(
@@ -105,8 +110,8 @@ def checked_batches(system: System, job: Job) -> Generator[Batch]:
             if not batch.outputs.keys() <= missing:
                 raise RunError("The adapter returned a segment twice, or one that was not asked for.")
             missing.difference_update(batch.outputs)
-            yield Batch(
-                _without_secrets({at: _clean(output) for at, output in batch.outputs.items()}), batch.usage
+            yield replace(
+                batch, outputs=_without_secrets({at: _clean(output) for at, output in batch.outputs.items()})
             )
     except MtevalError as error:
         raise type(error)(redact(str(error))) from None

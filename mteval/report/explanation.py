@@ -8,6 +8,7 @@ from itertools import chain, zip_longest
 from mteval.gate.comparison import Comparison
 from mteval.gate.run import Run, RunHeader, SegmentResult
 from mteval.gate.verdict import Status, Verdict
+from mteval.report.brief import PLAIN, parts_of
 from mteval.report.findings import message
 from mteval.report.gate import decimals
 from mteval.report.project import placement_text, reading_text, score_text
@@ -57,15 +58,20 @@ class Explanation:
     comparison: Comparison | None = None
     seconds: float = 0.0
 
-    def lines(self) -> list[str]:
-        """As plain text: what fell, and then where."""
+    @property
+    def label(self) -> str:
+        return Verdict(self.status, comparison=self.comparison).label
+
+    @property
+    def headline(self) -> str:
         subject = f"{self.name} on {self.suite}"
         if found := self.comparison:
             subject = f"{found.name} ({found.changed:,} of {counted(found.segments, 'segment')} changed)"
-        lines = [f"{self.status.upper()}: {subject}", *(f"  - {reason}" for reason in self.reasons)]
-        for example in self.examples:
-            lines += [f"  {example.title}", *(f"    {line}" for line in example.lines())]
-        return lines + [f"  Note: {note}" for note in self.notes]
+        return f"{self.label.upper()}: {subject}"
+
+    def lines(self) -> list[str]:
+        """As plain text: what fell, and then where."""
+        return [line for part in parts_of([self], PLAIN) for line in part.lines]
 
 
 def explain(run: Run, name: str | None = None) -> Explanation:

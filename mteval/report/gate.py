@@ -82,7 +82,23 @@ def _advisory_failed(reason: Reason) -> str:
     return f"`{reason.subject}`, which is not gated, could not be scored: {cause}"
 
 
+def _spending(reason: Reason) -> str:
+    f, name = reason.figures, reason.subject
+    scale, unit = (1, "s a request") if name.startswith("latency") else (1000, "for 1,000 segments")
+    times = f" ({f['candidate'] / f['baseline']:.1f} times)" if f["baseline"] else ""
+    limit = f"the limit is {f['limit']:g} times" if f["limit"] else "`max_ratio` under [gate] can limit that"
+    old, new = (amount(scale * f[side]) for side in ("baseline", "candidate"))
+    return f"{name} rose from {old} to {new} {unit}{times}; {limit}."
+
+
+def amount(value: float) -> str:
+    """A time, count or sum of money, to about three digits."""
+    return f"{value:,.0f}" if value >= 100 else f"{value:.3g}" if value >= 1e-4 else f"{value:.6f}"
+
+
 SENTENCES: Sentences = {
+    "gate.spending": _spending,
+    "gate.spending-unknown": "`max_ratio` for `{subject}` was not checked, since {side} has no such figure.",
     "gate.metric-fell": _metric_change,
     "gate.within-margin": lambda r: (
         f"{_metric_change(r)} That is within the margin of {r.figures['margin']:g}."

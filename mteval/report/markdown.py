@@ -1,41 +1,78 @@
 """The summary that CI shows beside a job, in GitHub's Markdown."""
 
 import re
+from bisect import bisect_right
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
+from itertools import accumulate
 
+from mteval.report.brief import BRIEF_LINES, Style, fitted, parts_of
 from mteval.report.explanation import Example, Explanation, by_severity, visible
 from mteval.report.tables import comparison_tables
 from mteval.report.wording import tally
 
 STEP_SUMMARY_BYTES = 2**20
 """GitHub drops the whole summary of a step that writes more."""
+COMMENT_BYTES = 65_000
+"""A comment on a pull request holds little more."""
 
-_TRIMMED = "\n\n*The rest is left out to fit the size limit; the log has all of it.*\n"
-_STATUS = {"error": "**ERROR**", "regressed": "**REGRESSED**", "ungated": "ungated", "pass": "pass"}
+_BRIEF_ROWS = 6
+_FOLD, _UNFOLD = "\n<details><summary>All reasons, lines and figures</summary>\n\n", "\n</details>\n"
+_TRIMMED = "\n\n*The rest is left out to fit the size limit; the report has all of it.*\n"
+_STATUS = {
+    "error": "**ERROR**",
+    "regressed": "**REGRESSED**",
+    "ungated": "ungated",
+    "pass": "pass",
+    "improved": "improved",
+}
 # Markup anywhere, what GitHub would link, and what would start a list.
 _MARKUP = re.compile(r"[\\`*_\[\]<>|~&$#@]|:(?=\S)|(?<=www)\.|^[-+](?!\d)|^\d{1,9}[.)](?= |$)", re.IGNORECASE)
 
 
 def summary_markdown(results: Sequence[Explanation], limit: int = STEP_SUMMARY_BYTES) -> str:
-    """The verdicts, then why, then the figures. Past `limit` bytes, whole blocks are dropped from the end."""
-    blocks = [block.encode() for block in _blocks(by_severity(results))]
-    if sum(map(len, blocks)) <= limit:
-        return b"".join(blocks).decode()
-    room, kept = limit - len(_TRIMMED), []
-    for block in blocks:
-        if (room := room - len(block)) < 0:
-            break
-        kept.append(block)
-    return b"".join(kept).decode() + _TRIMMED if kept else ""
+    """The verdicts, the changes and the worst lines; then all the rest, folded.
+
+    Past `limit` bytes, whole blocks are dropped from the end.
+    """
+    results = by_severity(results)
+    counts = Counter(result.label for result in results)
+    top = [f"## mteval: {tally(counts) or 'nothing was checked'}", "", *_table(results[:_BRIEF_ROWS]), ""]
+    explained = [result for result in results if result.reasons] or [
+        result for result in results if result.notes
+    ]
+    points, _ = fitted(list(parts_of(explained, _LISTED)), BRIEF_LINES - len(top) - 2)
+    blocks = [*(f"{line}\n" for line in (*top, *points)), _FOLD, *_folded(results)]
+    sizes = list(accumulate(len(block.encode()) for block in blocks))
+    if sizes[-1] + len(_UNFOLD) <= limit:
+        return "".join(blocks) + _UNFOLD
+    kept = blocks[: bisect_right(sizes, limit - len(_TRIMMED) - len(_UNFOLD))]
+    return "".join(kept) + _TRIMMED + _UNFOLD * (_FOLD in kept) if kept else ""
 
 
-def _blocks(results: Sequence[Explanation]) -> Iterator[str]:
-    counts = Counter(result.status for result in results)
-    yield f"## mteval: {tally(counts) or 'nothing was checked'}\n\n"
-    yield _header(("verdict", "check", "result"))
-    for result in results:
-        yield _row((_STATUS[result.status], _title(result), _text(result.summary[:1000])))
+def _table(results: Sequence[Explanation]) -> list[str]:
+    rows = (_row((_STATUS[r.label], _title(r), _text(r.summary[:1000]))) for r in results)
+    return "".join([_header(("verdict", "check", "result")), *rows]).splitlines()
+
+
+def _worst_line(example: Example) -> list[str]:
+    texts = (example.source, example.old, example.new)
+    shown = " → ".join(_text(text or "(empty)") for text in texts if text is not None)
+    said = " ".join(map(_text, example.messages[:1]))
+    return [f"  - {_text(example.title)}{':' * bool(shown)} {said} {shown}".rstrip()]
+
+
+_LISTED = Style(
+    headline=lambda result: [f"- {_STATUS[result.label]}: {_title(result)}"],
+    reason=lambda reason: [f"  - {_text(reason[:1000])}"],
+    example=_worst_line,
+    note=lambda note: [f"  - Note: {_text(note[:1000])}"],
+)
+
+
+def _folded(results: Sequence[Explanation]) -> Iterator[str]:
+    if len(results) > _BRIEF_ROWS:
+        yield from (f"{line}\n" for line in _table(results[_BRIEF_ROWS:]))
     for result in results:
         yield from _grounds(result)
     for result in results:
@@ -44,7 +81,7 @@ def _blocks(results: Sequence[Explanation]) -> Iterator[str]:
 
 def _grounds(result: Explanation) -> Iterator[str]:
     if points := [*result.reasons, *result.notes]:
-        yield f"\n### {_STATUS[result.status]}: {_title(result)}\n\n"
+        yield f"\n### {_STATUS[result.label]}: {_title(result)}\n\n"
         yield from (f"- {_text(point)}\n" for point in points)
     yield from map(_example, result.examples)
 

@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING
 
 from mteval.corpus.languages import UNSPACED
 from mteval.gate.comparison import Comparison, Slice
+from mteval.gate.ranking import Ranking
 from mteval.gate.run import Run, RunHeader
 from mteval.io.templates import render
 from mteval.report.charts import Axis, axis_around, plot_of, rulers_of, trends_of
@@ -17,7 +18,7 @@ from mteval.report.explanation import SEVERITY, Explanation, explain, shared_not
 from mteval.report.gate import decimals, p_text
 from mteval.report.project import score_text
 from mteval.report.segments import data_elements
-from mteval.report.tables import TextTable, comparison_tables
+from mteval.report.tables import CLUSTERS, TextTable, comparison_tables, ranking_table
 from mteval.report.toeic import caveats, points
 from mteval.report.wording import counted, sentence, tally
 
@@ -56,7 +57,12 @@ class _Card:
     has_segments: bool
 
 
-def report_html(runs: Sequence[Run], history: Sequence[RunHeader], studies: Sequence[StudySection]) -> bytes:
+def report_html(
+    runs: Sequence[Run],
+    history: Sequence[RunHeader],
+    rankings: Sequence[Ranking],
+    studies: Sequence[StudySection],
+) -> bytes:
     """`runs` are the ones reported on, and `history`, oldest first, gives their trends."""
     runs = sorted((run.redacted() for run in runs), key=lambda run: run.header.corpus)
     cards = sorted(map(_card, runs), key=lambda card: SEVERITY.index(card.explanation.status))
@@ -66,13 +72,15 @@ def report_html(runs: Sequence[Run], history: Sequence[RunHeader], studies: Sequ
         "page.html",
         "mteval.report",
         script_digest=base64.b64encode(hashlib.sha256(script).digest()).decode(),
-        headline=tally(Counter(card.explanation.status for card in cards)),
+        headline=tally(Counter(card.explanation.label for card in cards)),
         cards=cards,
         notes=shared_notes([card.explanation for card in cards]),
         metrics=list(dict.fromkeys(name for card in cards for name in card.header.scores)),
         withheld=sorted({run.header.corpus for run in runs if run.header.withhold_text and run.segments}),
         rulers=rulers_of([run.header for run in runs]),
         studies=studies,
+        rankings=list(map(ranking_table, rankings)),
+        clusters=CLUSTERS,
         trends=trends_of([card.header for card in cards], history),
         percent=Axis(0, 100),
         **{function.__name__: function for function in _FUNCTIONS},

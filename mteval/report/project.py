@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from mteval.gate.run import RunHeader
 from mteval.metrics.settings import BUILT_IN
 from mteval.reasons import Note
+from mteval.report.gate import amount
 from mteval.report.tables import TextTable
 from mteval.report.wording import Sentences, counted, listed
 
@@ -17,6 +18,7 @@ def _failing(note: Note) -> str:
 
 
 SENTENCES: Sentences = {
+    "project.unpriced": "The cost is unknown, since the system did not count its {units}.",
     "project.new": lambda note: f"New since the last run: {_failing(note)}.",
     "project.known": lambda note: f"Already failing, since {note.figures['since']}: {_failing(note)}.",
     "project.budget": (
@@ -81,13 +83,16 @@ def runs_table(headers: Sequence[RunHeader], *, with_ids: bool = False) -> TextT
             "reused": f"{header.reused:,}",
             "per second": f"{speed:,.1f}" if speed else None,
         }
+        latency = header.latency and f"{amount(header.latency.median)} / {amount(header.latency.p95)} s"
         return {
             **({"id": header.id, "label": header.label} if with_ids else {}),
             "system": header.system,
             "corpus": header.corpus,
-            "verdict": header.verdict.status,
+            "verdict": header.verdict.label,
             **{n: score_text(n, header.scores[n].score) if n in header.scores else None for n in names},
             **({} if with_ids else work),
+            "latency, median / 95%": latency or None,
+            "cost": None if header.cost is None else amount(header.cost),
             "placement": placement_text(header),
         }
 

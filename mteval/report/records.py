@@ -22,6 +22,8 @@ class ComparisonResult(Comparison, frozen=True, kw_only=True):
     """What `mteval.compare` returns, and `mteval compare --json` prints for each candidate."""
 
     verdict: Status
+    improved: bool
+    """It passed, with a significant gain and no significant loss."""
     reasons: list[str]
     notes: list[str]
     grounds: Verdict
@@ -36,6 +38,7 @@ def comparison_result(verdict: Verdict, name: str) -> ComparisonResult:
     return ComparisonResult(
         **_worded(verdict.comparison or Comparison(name=name)),
         verdict=verdict.status,
+        improved=verdict.label == "improved",
         reasons=_sentences(verdict.reasons),
         notes=_sentences(verdict.notes),
         grounds=replace(verdict, comparison=None),
@@ -52,6 +55,7 @@ def header_json(header: RunHeader, *, with_learners: bool = False) -> dict[str, 
     return asdict(header) | {
         "status": "failed" if verdict.status == "error" else "ok",
         "verdict": verdict.status,
+        "improved": verdict.label == "improved",
         "error": " ".join(_sentences(failures)) or None,
         "gate_error": " ".join(_sentences(errors)) or None,
         "reasons": _sentences(reason for reason in verdict.reasons if reason.effect == "regressed"),

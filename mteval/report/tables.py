@@ -1,10 +1,20 @@
 """A comparison's figures as rows of text, the same in the log and in the summary."""
 
+from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from typing import TYPE_CHECKING
 
 from mteval.gate.comparison import Comparison, MetricResult, Slice, SliceChange
 from mteval.report.gate import decimals, p_text
+
+if TYPE_CHECKING:
+    from mteval.gate.ranking import Ranking
+
+CLUSTERS = (
+    "Every system in a cluster is significantly better than every system in a later one. "
+    "Within a cluster, the order may be chance. Intervals are 95%."
+)
 
 
 @dataclass(frozen=True)
@@ -25,6 +35,27 @@ def comparison_tables(comparison: Comparison) -> list[TextTable]:
     return tables
 
 
+def ranking_table(ranking: "Ranking") -> TextTable:
+    names = list(ranking.systems[0].scores)
+    places = {name: 2 if max(abs(s.scores[name].score) for s in ranking.systems) > 1 else 4 for name in names}
+    rows = [
+        (
+            str(system.cluster),
+            str(system.rank),
+            system.name,
+            *(
+                f"{s.score:.{places[n]}f} ({s.low:.{places[n]}f} to {s.high:.{places[n]}f})"
+                for n, s in system.scores.items()
+            ),
+            ", ".join(f"{count:,} {kind}" for kind, count in Counter(system.findings).most_common())
+            or "none",
+        )
+        for system in ranking.systems
+    ]
+    subject = f"{ranking.corpus}, by {ranking.by} on {ranking.segments:,} segments"
+    return TextTable(subject, ("cluster", "rank", "system", *names, "findings"), rows)
+
+
 def _metric_table(metrics: Mapping[str, MetricResult]) -> TextTable:
     columns = ("metric", "baseline", "candidate", "change (95% interval)", "p", "detectable drop", "verdict")
     rows = [
@@ -37,7 +68,7 @@ def _metric_table(metrics: Mapping[str, MetricResult]) -> TextTable:
             "none: too few differ"
             if result.detectable is None
             else f"{result.detectable:.{decimals(result.span)}f}",
-            _verdict(result.regressed) if result.gated else "not gated",
+            _verdict(result.regressed, result.improved) if result.gated else "not gated",
         )
         for name, result in metrics.items()
     ]
@@ -79,5 +110,5 @@ def _change(result: MetricResult | SliceChange, places: int) -> str:
     return f"{result.delta:+.{places}f}{interval}"
 
 
-def _verdict(regressed: bool) -> str:
-    return "REGRESSED" if regressed else "pass"
+def _verdict(regressed: bool, improved: bool = False) -> str:
+    return "REGRESSED" if regressed else "improved" if improved else "pass"

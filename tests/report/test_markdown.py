@@ -40,7 +40,7 @@ def test_users_text_adds_no_markup_and_loses_no_character(text):
 
     assert shape(tokens) == shape(parsed("plain"))
     shown = ["".join(child.content for child in token.children) for token in tokens if token.children]
-    assert shown.count(text) == 2
+    assert shown.count(text) == 3
     assert f"new:    {text}\n" in next(token.content for token in tokens if token.type == "fence")
 
 

@@ -1,0 +1,165 @@
+"""Ranking lists, plain files or stored runs."""
+
+from collections import Counter
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import replace
+from pathlib import Path
+
+from mteval.checks.base import Finding
+from mteval.checks.registry import Found
+from mteval.checks.settings import CheckSettings
+from mteval.corpus.corpus import Corpus, Segment, plain_corpus
+from mteval.corpus.languages import parse_pair
+from mteval.corpus.lists import checked_hypotheses, checked_segments
+from mteval.corpus.output import Output
+from mteval.errors import InputError, withholding
+from mteval.gate.evaluator import Evaluator
+from mteval.gate.ranking import DEFAULT_METRIC, Ranking, rank_evaluations
+from mteval.gate.run import Run, output_of
+from mteval.gate.settings import EvaluationSettings
+from mteval.io.progress import Track, untracked
+from mteval.metrics.base import Workspace
+from mteval.metrics.scoring import Metrics, load_outputs
+from mteval.metrics.settings import MetricSettings
+from mteval.project.plain import PlainOptions, plain_setup
+
+
+def rank(
+    systems: Mapping[str, Sequence[str]],
+    references: Sequence[Sequence[str | None]],
+    pair: str,
+    sources: Sequence[str] | None = None,
+    *,
+    metrics: Metrics = None,
+    by: str | None = None,
+    glossary: str | Path | None = None,
+    off: Sequence[str] = (),
+    project: str | Path | None = None,
+) -> Ranking:
+    """Order the named systems `by` one metric, which is chrF if that is scored, or else the first."""
+    if not (isinstance(systems, Mapping) and systems):
+        raise InputError("`systems` must map each system's name to its hypotheses.")
+    corpus = plain_corpus("`references`", parse_pair(pair), checked_segments(references, sources))
+    outputs = [
+        Output(name, checked_hypotheses(texts, corpus.segments, name)) for name, texts in systems.items()
+    ]
+    return _rank_plain(corpus, outputs, PlainOptions(metrics, {}, glossary, off, project), by, untracked)
+
+
+def rank_files(
+    files: Sequence[str | Path],
+    references: Sequence[str | Path],
+    pair: str,
+    source: str | Path | None = None,
+    *,
+    metrics: Metrics = None,
+    by: str | None = None,
+    glossary: str | Path | None = None,
+    off: Sequence[str] = (),
+    project: str | Path | None = None,
+    encoding: str = "utf-8",
+    root: Path = Path(),
+    track: Track = untracked,
+) -> Ranking:
+    if not files:
+        raise InputError("Give the files of the systems to rank.")
+    options = PlainOptions(metrics, {}, glossary, off, project, root=root)
+    return _rank_plain(*load_outputs(files, references, pair, source, encoding), options, by, track)
+
+
+def _rank_plain(
+    corpus: Corpus, outputs: Sequence[Output], options: PlainOptions, by: str | None, track: Track
+) -> Ranking:
+    setup = plain_setup(corpus, outputs, options)
+    evaluator = Evaluator(setup.corpus, setup.settings, Workspace(setup.root, track=track))
+    with withholding(setup.restricted):
+        return rank_evaluations(list(map(evaluator.evaluate, setup.outputs)), setup.settings.gate, by)
+
+
+def rank_runs(
+    project_dir: str | Path = ".",
+    runs: Sequence[str | Path] = (),
+    *,
+    systems: Sequence[str] = (),
+    corpora: Sequence[str] = (),
+    by: str | None = None,
+    track: Track = untracked,
+) -> list[Ranking]:
+    """One ranking for each corpus that has references: by default, of each system's latest run."""
+    from mteval.project.comparing import stored_output
+    from mteval.project.project import find_project
+    from mteval.project.results import choose_runs
+
+    project = find_project(project_dir)
+    chosen = [
+        run
+        for run in choose_runs(project, runs, systems, corpora).runs
+        if runs or _is_current(run, project.pairs)
+    ]
+    for run in chosen:
+        if not run.header.complete or not run.segments:
+            raise InputError(
+                f"The run {run.header.id} failed or cannot be read. Run it again, or name the runs to rank."
+            )
+    rankings = []
+    with project.workspace(track) as workspace:
+        for name in dict.fromkeys(run.header.corpus for run in chosen):
+            own, evaluator = (
+                [run for run in chosen if run.header.corpus == name],
+                project.evaluator(name, workspace),
+            )
+            outputs = [
+                replace(stored_output(run, evaluator), name=n)
+                for run, n in zip(own, _names(own), strict=True)
+            ]
+            if evaluator.compared:
+                with withholding(any(project.redacted(run).header.withhold_text for run in own)):
+                    rankings.append(
+                        rank_evaluations(
+                            list(map(evaluator.evaluate_baseline, outputs)), project.settings.gate, by
+                        )
+                    )
+    if not rankings:
+        raise InputError("None of these runs is on a corpus that has references, so none can be ranked.")
+    return rankings
+
+
+def _is_current(run: Run, pairs: Mapping[tuple[str, str], object]) -> bool:
+    return (run.header.system, run.header.corpus) in pairs or not run.segments
+
+
+def _names(runs: Sequence[Run]) -> list[str]:
+    """Each run's system; with its label where systems repeat, and its id where those do too."""
+    choices = [(h.system, f"{h.system} {h.label or h.id}", h.id) for h in (run.header for run in runs)]
+    counts = Counter(name for names in choices for name in names)
+    return [next((name for name in names if counts[name] == 1), names[-1]) for names in choices]
+
+
+def reported_rankings(runs: Sequence[Run]) -> Iterator[Ranking]:
+    """By chrF, from the runs' own lines, wherever two or more were made on one version of a test set."""
+    groups: dict[tuple[str, str], list[Run]] = {}
+    for run in runs:
+        if run.header.complete and any(line.references for line in run.segments):
+            groups.setdefault((run.header.corpus, run.header.fingerprint), []).append(run)
+    settings = EvaluationSettings(
+        metrics=MetricSettings(chosen=(DEFAULT_METRIC,)), checks=CheckSettings(off=("all",))
+    )
+    for (name, _), group in groups.items():
+        segments = [Segment(line.segment, line.source, line.references) for line in group[0].segments]
+        if len(group) > 1 and any(
+            all(line.hypothesis is not None for line in lines)
+            for lines in zip(*(r.segments for r in group), strict=True)
+        ):
+            evaluator = Evaluator(plain_corpus(name, parse_pair(group[0].header.pair), segments), settings)
+            evaluations = [
+                replace(evaluator.evaluate(output_of(label, run.segments)), found=_stored_findings(run))
+                for run, label in zip(group, _names(group), strict=True)
+            ]
+            yield rank_evaluations(evaluations, settings.gate)
+
+
+def _stored_findings(run: Run) -> Found:
+    found: dict[str, list[Finding]] = {}
+    for finding in (finding for line in run.segments for finding in line.findings):
+        found.setdefault(finding.kind, []).append(finding)
+    return found

@@ -1,0 +1,163 @@
+"""Looking back through the history at one segment, and pruning the history."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from datetime import UTC, datetime, timedelta
+from pathlib import Path
+from typing import Literal
+
+import msgspec
+
+from mteval.corpus.corpus import Segment
+from mteval.errors import InputError
+from mteval.gate.run import Run, SegmentResult
+from mteval.project.project import Project, find_project
+from mteval.project.runfile import read_run
+from mteval.project.store import StoredRun, read_baselines, read_history
+
+Event = Literal["first", "broke", "mended", "changed"]
+
+
+class Version(msgspec.Struct, frozen=True, kw_only=True):
+    """One translation of a segment, from the run in which it appeared until it next changed."""
+
+    run: str
+    time: datetime
+    label: str | None
+    runs: int
+    """How many runs in a row had it."""
+    event: Event
+    """`broke` if it has a kind of finding that the version before lacked; `mended` if it only lost one."""
+    hypothesis: str | None
+    """`None` if the segment failed or its text is withheld."""
+    findings: list[str]
+    scores: dict[str, float]
+
+
+class Timeline(msgspec.Struct, frozen=True, kw_only=True):
+    system: str
+    corpus: str
+    segment: str
+    source: str | None
+    versions: list[Version]
+    """Oldest first."""
+    broke: str | None
+    """The run since which it has had a finding that it lacked before, if it still has."""
+
+
+@dataclass(frozen=True)
+class Pruned:
+    """What `mteval.prune` returns."""
+
+    removed: Sequence[str]
+    """The ids of the runs."""
+    kept: int
+
+
+def segment_history(
+    segment: str, project_dir: str | Path = ".", *, systems: Sequence[str] = (), corpora: Sequence[str] = ()
+) -> list[Timeline]:
+    """The translations, by each system, of the segment that has this id in that system's latest run."""
+    project = find_project(project_dir)
+    stored = read_history(project).only(systems, corpora).by_pair().values()
+    complete = ([entry for entry in entries if entry.header.complete] for entries in stored)
+    timelines = [
+        found for entries in complete if entries and (found := _timeline(project, str(segment), entries))
+    ]
+    if not timelines:
+        raise InputError(
+            f"No latest run has a segment `{segment}`. `mteval export segments` lists their ids."
+        )
+    return timelines
+
+
+def _timeline(project: Project, name: str, entries: Sequence[StoredRun]) -> Timeline | None:
+    latest = read_run(entries[-1].path)
+    row = next((n for n, line in enumerate(latest.segments) if line.segment == name), None)
+    if row is None:
+        return None
+    header, versions, last, broke = latest.header, list[Version](), None, None
+    withheld = project.withholds_text(header.corpus) or any(entry.header.withhold_text for entry in entries)
+    for entry, line in _lines(entries, latest, row):
+        comparison = entry.header.verdict.comparison
+        beside = (
+            finding
+            for finding in (comparison.broken if comparison else ())
+            if finding.segment == line.segment
+        )
+        kinds = sorted({finding.kind for finding in (*line.findings, *beside)})
+        if last and last.hypothesis == line.hypothesis:
+            versions[-1] = msgspec.structs.replace(versions[-1], runs=versions[-1].runs + 1)
+            continue
+        before = set(versions[-1].findings) if versions else set(kinds)
+        event: Event = "broke" if set(kinds) - before else "mended" if before - set(kinds) else "changed"
+        broke = (broke or entry.header.id) if event == "broke" else broke if kinds else None
+        versions.append(
+            Version(
+                run=entry.header.id,
+                time=entry.header.time,
+                label=entry.header.label,
+                runs=1,
+                event=event if versions else "first",
+                hypothesis=None if withheld else line.hypothesis,
+                findings=kinds,
+                scores=line.scores,
+            )
+        )
+        last = line
+    source = None if withheld else latest.segments[row].source
+    return Timeline(
+        system=header.system,
+        corpus=header.corpus,
+        segment=name,
+        source=source,
+        versions=versions,
+        broke=broke,
+    )
+
+
+def _lines(entries: Sequence[StoredRun], latest: Run, row: int) -> Iterator[tuple[StoredRun, SegmentResult]]:
+    """Each run's line for the segment at `row` of the `latest`, wherever it stood then."""
+    today = [Segment(line.segment, line.source, line.references) for line in latest.segments]
+    by_digest: dict[str, SegmentResult | None] = {}
+    for entry in entries:
+        if entry.header.digest not in by_digest:
+            try:
+                by_digest[entry.header.digest] = read_run(entry.path).paired_with(today, loosely=True)[row]
+            except InputError:
+                continue  # A damaged run leaves a gap.
+        if line := by_digest[entry.header.digest]:
+            yield entry, line
+
+
+def prune(
+    project_dir: str | Path = ".",
+    *,
+    keep: int | None = None,
+    days: int | None = None,
+    systems: Sequence[str] = (),
+    corpora: Sequence[str] = (),
+    dry_run: bool = False,
+) -> Pruned:
+    """Delete all runs but the `keep` newest of each system and corpus, and those of the last `days`.
+
+    Baselines stay, with the runs that they were pinned from. So do each system's latest run, its latest
+    complete one, and any file that cannot be read.
+    """
+    if (keep is None and days is None) or any(limit is not None and limit < 1 for limit in (keep, days)):
+        raise InputError("Say what to keep: `--keep RUNS` or `--days DAYS`, each 1 or more.")
+    project = find_project(project_dir)
+    stored, pinned = read_history(project).only(systems, corpora), read_baselines(project)
+    for problem in pinned.unreadable.values():
+        raise InputError(f"{problem} The history may hold its only good copy, so nothing was pruned.")
+    safe = {entry.header.id for entry in (*pinned.entries, *stored.latest(complete=True).values())}
+    since = datetime.now(UTC) - timedelta(days=min(days or 0, 100_000))
+    old = [
+        entry
+        for entries in stored.by_pair().values()
+        for entry in entries[: -(keep or 1)]
+        if entry.header.id not in safe and not (days and entry.header.time >= since)
+    ]
+    for entry in () if dry_run else old:
+        entry.path.unlink()
+    return Pruned([entry.header.id for entry in old], len(stored.entries) - len(old))
