@@ -33,16 +33,18 @@ class Part:
     priority: tuple[int, ...]
     """Lower ones are given room first."""
     lines: Sequence[str]
+    opens: bool = False
+    """It is a headline, without which the parts after it would be misread."""
 
 
 def parts_of(explanations: "Sequence[Explanation]", style: Style) -> Iterator[Part]:
     """Each result takes its turn: for its first reason, its worst line, its other reasons, and the rest."""
     for n, explanation in enumerate(explanations):
         first, *others = [style.reason(reason) for reason in explanation.reasons] or [[]]
-        yield Part((0 if explanation.reasons else 3, n), [*style.headline(explanation), *first])
+        yield Part((0 if explanation.reasons else 3, n), [*style.headline(explanation), *first], opens=True)
         yield from (Part((2, turn, n), lines) for turn, lines in enumerate(others))
         examples = enumerate(map(style.example, explanation.examples))
-        yield from (Part((4 if turn else 1, turn - 1, n), lines) for turn, lines in examples)
+        yield from (Part((4, turn - 1, n) if turn else (min(n, 1), n), lines) for turn, lines in examples)
         yield from (Part((4, turn, n), style.note(note)) for turn, note in enumerate(explanation.notes))
 
 
@@ -53,6 +55,6 @@ def fitted(parts: Sequence[Part], room: int) -> tuple[list[str], bool]:
         if len(parts[n].lines) <= room and not headless:
             kept.add(n)
             room -= len(parts[n].lines)
-        elif parts[n].priority[0] in (0, 3):
-            headless = True  # What follows may belong to a result that has no headline.
+        elif parts[n].opens:
+            headless = True
     return [line for n, part in enumerate(parts) if n in kept for line in part.lines], len(kept) < len(parts)

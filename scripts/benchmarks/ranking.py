@@ -17,7 +17,7 @@ from scripts.benchmarks.gate import PublicSet
 
 
 def false_splits(public, count, trials, rng):
-    """Each segment's translations by `count` real systems are dealt at random to as many equally good ones."""
+    """Each segment's translations by `count` real systems are dealt at random to equally good ones."""
     metric = next(metric for metric in public.evaluator.metrics if metric.measure.name == "chrf")
     paths = sorted((public.folder / "systems").iterdir())[:count]
     real = np.stack(
@@ -39,9 +39,7 @@ def agreement(public, files):
         }
     apart = {(a, b) for a, b in combinations(ours, 2) if ours[a].cluster < ours[b].cluster}
     against = {(b, a) for a, b in apart} & wins
-    print(
-        f"{max(s.cluster for s in ours.values())} clusters. Of the {len(wins)} pairs that people's clusters separate,"
-    )
+    print(f"{max(s.cluster for s in ours.values())} clusters. Of {len(wins)} pairs that people separate,")
     print(f"ours separate {len(apart & wins)} the same way and {len(against)} the other way.")
     print(f"Ours also separate {len(apart - wins) - len(against)} pairs that people's do not.")
 
@@ -50,10 +48,9 @@ if __name__ == "__main__":
     wmt23, trials = PublicSet("wmt23-ja-en"), int(sys.argv[1]) if sys.argv[1:] else 500
     systems = sorted((wmt23.folder / "systems").iterdir())
     agreement(wmt23, systems)
+    generator = np.random.default_rng(0)
     for size in (2, 3, 10):
-        print(
-            f"{size} equally good systems: split in {false_splits(wmt23, size, trials, np.random.default_rng(0)):.1%}"
-        )
+        print(f"{size} equally good systems: split in {false_splits(wmt23, size, trials, generator):.1%}")
     command = [
         sys.executable,
         "-m",
@@ -68,6 +65,4 @@ if __name__ == "__main__":
     for label, more in (("without", []), ("with", ["--source", wmt23.folder / "source.txt"])):
         started = time.perf_counter()
         subprocess.run([*command, *more], check=True, capture_output=True)
-        print(
-            f"{len(systems)} systems, whole process, {label} the source: {time.perf_counter() - started:.2f} s"
-        )
+        print(f"{len(systems)} systems, {label} the source: {time.perf_counter() - started:.2f} s")

@@ -182,4 +182,4 @@ def test_the_log_and_the_top_of_the_summary_keep_to_25_lines(project, systems):
     for text in (log.stdout + log.stderr, top):
         assert len(text.splitlines()) <= 25
         assert all(part in text for part in ("REGRESSED", "bleu fell", project.sources[0]))
-    assert "change by length" in project("run", "--verbose").stdout
+    assert "broken segments" in project("run", "--verbose").stdout
