@@ -5,15 +5,15 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import ClassVar
 
-from mteval.adapters.base import Adapter, Batch, Identity, Job
-from mteval.corpus.wmt import read_wmt_system
+from mteval.adapters.base import Adapter, Batch, Failure, Identity, Job
+from mteval.corpus.files import read_output
 from mteval.errors import InputError
 from mteval.io.digests import digest_files
-from mteval.io.text import read_aligned
+from mteval.io.text import located
 
 
 class FileAdapter(Adapter, frozen=True, kw_only=True):
-    """Reads a line-aligned file, or one system's submission from the corpus's WMT XML."""
+    """Reads a file of any format, or one system's submission from the corpus's WMT XML."""
 
     recorded: ClassVar[bool] = True
 
@@ -27,10 +27,18 @@ class FileAdapter(Adapter, frozen=True, kw_only=True):
 
     def translate(self, job: Job) -> Iterator[Batch]:
         if self.wmt_system:
+            from mteval.corpus.wmt import read_wmt_system
+
             lines = read_wmt_system(self._file(job), job.corpus.pair, self.wmt_system)
-        else:
-            lines = read_aligned(self._file(job), len(job.corpus.segments), self.encoding)
-        yield Batch({position: lines[position] for position in job.wanted})
+            yield Batch({position: lines[position] for position in job.wanted})
+            return
+        output = read_output(self._file(job), job.corpus, self.encoding)
+        yield Batch(
+            {
+                row: Failure(output.failures[row]) if (text := output.hypotheses[row]) is None else text
+                for row in job.wanted
+            }
+        )
 
     def identity(self, root: Path) -> Identity:
         if not self.path:
@@ -45,7 +53,7 @@ class FileAdapter(Adapter, frozen=True, kw_only=True):
 
     def _file(self, job: Job) -> Path:
         if self.path:
-            return job.root / self.path.replace("{corpus}", job.corpus.name)
+            return located(job.root, self.path.replace("{corpus}", job.corpus.name))
         if job.corpus.wmt_xml is None:
             raise InputError(
                 f"`wmt_system` needs a corpus with `wmt_xml`, which {job.corpus.name} lacks. "

@@ -1,22 +1,31 @@
-"""Test sets: segments with any number of references, from line-aligned text, a table or WMT XML."""
+"""Test sets: segments with any number of references, from files of any format or a table."""
 
 from collections.abc import Collection, Iterable, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from pathlib import Path
-from typing import Literal
+from typing import TYPE_CHECKING, Literal
 
+from mteval.corpus.formats import Content, SetFiles, read_test_set
 from mteval.corpus.languages import Pair, parse_pair
 from mteval.corpus.panel import PanelSettings
 from mteval.errors import InputError
 from mteval.io.digests import json_digest
 from mteval.io.settings import Settings, load_settings
 from mteval.io.tables import read_table
-from mteval.io.text import aligned, filled_length, read_aligned, read_lines
+from mteval.io.text import aligned, filled_length, located, read_aligned, read_bytes
+from mteval.reasons import Note
+
+if TYPE_CHECKING:
+    from mteval.corpus.units import Unit
 
 CORPUS_FILE = "corpus.toml"
 FEW_UNREFERENCED, MOST_UNREFERENCED = 5, 0.1
 """How many segments may lack a reference: this count, or this share if that is more."""
+_ONE_WAY = (
+    "needs exactly one of: `source`, with any `references`; `references` that hold their source, "
+    "as TMX does; `table`; `wmt_xml`."
+)
 
 Need = Literal["source", "references", "baseline"]
 """What a metric or check cannot do without."""
@@ -75,6 +84,12 @@ class Corpus:
     settings: CorpusSettings
     plain: bool = False
     """Made of files or lists outside any project, so that it has no folder of its own."""
+    notes: Sequence[Note] = ()
+    """The units of its files that were left out, or are doubtful."""
+    units: Sequence["Unit"] = field(default=(), repr=False)
+    """Where its files have units, all of them, to pair outputs with."""
+    coded: bool = False
+    """Its text holds inline codes, which the checks see and the metrics do not."""
 
     @cached_property
     def rows(self) -> dict[str, int]:
@@ -107,11 +122,11 @@ def rows_with(needs: Collection[Need], segments: Sequence[Segment], rows: Sequen
     return [row for row in rows if segments[row].source] if "source" in needs else rows
 
 
-def labelled(segments: Sequence[Segment], field: str, labels: Sequence[str]) -> list[Segment]:
+def labelled(segments: Sequence[Segment], label: str, labels: Sequence[str]) -> list[Segment]:
     """With each segment's `document` or `tag` set. A blank label is none."""
     return [
-        replace(segment, **{field: label.strip() or None})  # type: ignore[arg-type]
-        for segment, label in zip(segments, labels, strict=True)
+        replace(segment, **{label: text.strip() or None})  # type: ignore[arg-type]
+        for segment, text in zip(segments, labels, strict=True)
     ]
 
 
@@ -123,35 +138,51 @@ def load_corpus(folder: Path) -> Corpus:
     path = folder / CORPUS_FILE
     settings = load_settings(path, CorpusSettings)
     pair = parse_pair(settings.pair)
-    line_aligned = settings.source or settings.references or settings.documents or settings.tags
-    if settings.table and not (line_aligned or settings.wmt_xml):
-        segments = _table_segments(folder / settings.table, settings.encoding)
-    elif settings.wmt_xml and not (line_aligned or settings.table):
-        segments = _wmt_segments(folder / settings.wmt_xml, pair)
-    elif settings.source and not (settings.table or settings.wmt_xml):
-        references = [folder / name for name in settings.references]
-        segments = _line_segments(references, folder / settings.source, settings.encoding)
-        segments = _with_labels(segments, folder, settings)
+    empty = Corpus(folder.resolve().name, pair, (), folder, settings)
+    files = settings.source or settings.references
+    if sum(map(bool, (files or settings.documents or settings.tags, settings.table, settings.wmt_xml))) > 1:
+        raise InputError(f"{path} {_ONE_WAY}")
+    if settings.table:
+        corpus = replace(empty, segments=_table_segments(located(folder, settings.table), settings.encoding))
+    elif settings.wmt_xml:
+        corpus = replace(empty, segments=_wmt_segments(folder / settings.wmt_xml, pair))
+    elif files:
+        given = read_test_set(settings.references, settings.source, pair, settings.encoding, folder)
+        corpus = _with_labels(filled(empty, given))
     else:
-        raise InputError(f"{path} needs exactly one of: `source`, with any `references`; `table`; `wmt_xml`.")
-    if settings.references or any(segment.references for segment in segments):
-        require_references(segments, f"The corpus of {path}")
-    return Corpus(folder.resolve().name, pair, tuple(segments), folder, settings)
+        raise InputError(f"{path} {_ONE_WAY}")
+    if not any(segment.source for segment in corpus.segments):
+        raise InputError(f"{path} {_ONE_WAY}")
+    if settings.references or any(segment.references for segment in corpus.segments):
+        require_references(corpus.segments, f"The corpus of {path}")
+    return corpus
 
 
 def load_plain(
     pair: str,
-    reference_paths: Sequence[Path],
-    source_path: Path | None = None,
+    references: Sequence[str | Path],
+    source: str | Path | None = None,
     encoding: str = "utf-8",
     at_least: int = 0,
 ) -> Corpus:
-    """A corpus from line-aligned files outside any project. `at_least` is the length of its outputs."""
+    """A corpus from files outside any project. `at_least` is the length of its outputs."""
     languages = parse_pair(pair)
-    segments = _line_segments(reference_paths, source_path, encoding, at_least)
-    if reference_paths:
-        require_references(segments, ", ".join(map(str, reference_paths)))
-    return plain_corpus(str([*reference_paths, source_path][0]), languages, segments)
+    if not (references or source):
+        raise InputError("Give the references with `--ref`, or the source with `--source`.")
+    empty = plain_corpus(str([*references, source][0]), languages, ())
+    corpus = filled(empty, read_test_set(references, source, languages, encoding), at_least)
+    if references:
+        require_references(corpus.segments, ", ".join(map(str, references)))
+    return corpus
+
+
+def filled(corpus: Corpus, files: SetFiles, at_least: int = 0) -> Corpus:
+    """`corpus` with the segments of `files`."""
+    if all(content.units is None for content in files.every):
+        return replace(corpus, segments=_line_segments(files.references, files.source, at_least))
+    from mteval.corpus.pairing import from_units
+
+    return from_units(corpus, files)
 
 
 def plain_corpus(name: str, pair: Pair, segments: Sequence[Segment]) -> Corpus:
@@ -169,35 +200,33 @@ def require_references(segments: Sequence[Segment], where: str) -> None:
 
 
 def _line_segments(
-    reference_paths: Sequence[Path], source_path: Path | None, encoding: str, at_least: int = 0
-) -> list[Segment]:
-    if not (reference_paths or source_path):
-        raise InputError("Give the references with `--ref`, or the source with `--source`.")
-    streams = [read_lines(path, encoding) for path in reference_paths]
-    sources = read_lines(source_path, encoding) if source_path else []
-    count = filled_length(sources) if source_path else max(map(filled_length, streams))
-    if not source_path:
+    references: Sequence[Content], source: Content | None, at_least: int
+) -> tuple[Segment, ...]:
+    streams = [content.lines for content in references]
+    sources = source.lines if source else []
+    count = filled_length(sources) if source else max(map(filled_length, streams))
+    if not source:
         # Blank references at the end are segments only if an output has lines for them.
         count = max(count, min(at_least, *map(len, streams)))
     if not count:
-        raise InputError(f"{source_path or reference_paths[0]} is empty. Write one segment per line.")
-    streams = [aligned(lines, count, str(path)) for path, lines in zip(reference_paths, streams, strict=True)]
-    return [
+        raise InputError(f"{(source or references[0]).name} is empty. Write one segment per line.")
+    streams = [aligned(content.lines, count, content.name) for content in references]
+    return tuple(
         Segment(str(n), sources[n - 1] if sources else "", present_references(row))
         for n, row in enumerate(zip(*streams, strict=True) if streams else [()] * count, 1)
-    ]
+    )
 
 
-def _with_labels(segments: list[Segment], folder: Path, settings: CorpusSettings) -> list[Segment]:
-    for field, name in (("document", settings.documents), ("tag", settings.tags)):
+def _with_labels(corpus: Corpus) -> Corpus:
+    segments, settings = corpus.segments, corpus.settings
+    for label, name in (("document", settings.documents), ("tag", settings.tags)):
         if name:
-            segments = labelled(
-                segments, field, read_aligned(folder / name, len(segments), settings.encoding)
-            )
-    return segments
+            lines = read_aligned(corpus.folder / name, len(segments), settings.encoding)
+            segments = tuple(labelled(segments, label, lines))
+    return replace(corpus, segments=segments)
 
 
-def _table_segments(path: Path, encoding: str) -> list[Segment]:
+def _table_segments(path: Path, encoding: str) -> tuple[Segment, ...]:
     table = read_table(path, ("segment", "source"), ("reference", "document", "tag"), encoding)
     columns = {name: table.ids(name, allow_blank=True) for name in ("document", "tag")}
     columns |= {name: [cell.strip() for cell in table.text(name)] for name in ("source", "reference")}
@@ -224,13 +253,13 @@ def _table_segments(path: Path, encoding: str) -> list[Segment]:
         )
     if table.has("reference"):
         require_references(segments, str(path))
-    return segments
+    return tuple(segments)
 
 
-def _wmt_segments(path: Path, pair: Pair) -> list[Segment]:
+def _wmt_segments(path: Path, pair: Pair) -> tuple[Segment, ...]:
     from mteval.corpus.wmt import read_wmt
 
-    return [
+    return tuple(
         Segment(
             str(number),
             segment.source,
@@ -238,5 +267,5 @@ def _wmt_segments(path: Path, pair: Pair) -> list[Segment]:
             segment.document,
             segment.domain,
         )
-        for number, segment in enumerate(read_wmt(path, pair), 1)
-    ]
+        for number, segment in enumerate(read_wmt(read_bytes(path), path, pair), 1)
+    )

@@ -51,6 +51,15 @@ class Tag:
         full = likely.get(f"{self.language}_{self.region}") or likely.get(self.language)
         return parse_tag(full).script if full else None
 
+    def admits(self, other: "Tag") -> bool:
+        """Whether text in `other` may be in this language: nothing that both state differs."""
+        if self.language != other.language:
+            return False
+        if not ((self.script or self.region) and (other.script or other.region)) or self == other:
+            return True
+        same_region = None in (self.region, other.region) or self.region == other.region
+        return same_region and self.likely_script == other.likely_script
+
     def within(self, other: "Tag") -> "Tag":
         """This tag, or `other` if this one states neither script nor region."""
         return self if self.script or self.region else other

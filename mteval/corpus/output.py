@@ -6,6 +6,8 @@ from functools import cached_property
 
 import numpy as np
 
+from mteval.reasons import Note
+
 
 @dataclass(frozen=True)
 class Output:
@@ -16,6 +18,10 @@ class Output:
     """One for each segment of the corpus; `None` where it failed or was not asked for."""
     failures: Mapping[int, str] = field(default_factory=dict)
     """By row, why the system gave no translation."""
+    notes: Sequence[Note] = field(default=(), compare=False)
+    """What its file held besides plain translations, such as fuzzy units."""
+    lines: Mapping[int, int] = field(default_factory=dict, compare=False)
+    """By row, the line of its file, where that is not the row's own number."""
 
     @cached_property
     def translated(self) -> np.ndarray:

@@ -3,9 +3,9 @@
 from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
-from xml.etree import ElementTree
 
 from mteval.corpus.languages import Pair, language_code
+from mteval.corpus.markup import Element, elements
 from mteval.errors import InputError
 from mteval.io.settings import suggest
 from mteval.io.text import nfc, read_bytes, require_within_limits
@@ -20,15 +20,11 @@ class WmtSegment:
     hypotheses: Mapping[str, str]
 
 
-def read_wmt(path: Path, pair: Pair) -> list[WmtSegment]:
+def read_wmt(content: bytes, path: Path, pair: Pair) -> list[WmtSegment]:
     """The segments of `pair`, in order. Test suites, which WMT does not score, are left out."""
-    try:
-        root = ElementTree.fromstring(read_bytes(path))
-    except (ElementTree.ParseError, ValueError, LookupError) as error:
-        raise InputError(f"{path} is not valid XML in UTF-8: {error}.") from None
     segments = [
         segment
-        for document in root.iter("doc")
+        for document in elements(content, path, "doc")
         if "testsuite" not in document.attrib
         for segment in _document_segments(path, document, pair)
     ]
@@ -39,7 +35,7 @@ def read_wmt(path: Path, pair: Pair) -> list[WmtSegment]:
 
 def read_wmt_system(path: Path, pair: Pair, system: str) -> list[str]:
     """One submitted system's translation of every segment."""
-    segments = read_wmt(path, pair)
+    segments = read_wmt(read_bytes(path), path, pair)
     systems = {name for segment in segments for name in segment.hypotheses}
     if system not in systems:
         raise InputError(f"{path} has no system `{system}`. {suggest(system, systems)}")
@@ -49,10 +45,10 @@ def read_wmt_system(path: Path, pair: Pair, system: str) -> list[str]:
     return [segment.hypotheses[system] for segment in segments]
 
 
-def _document_segments(path: Path, document: ElementTree.Element, pair: Pair) -> list[WmtSegment]:
+def _document_segments(path: Path, document: Element, pair: Pair) -> list[WmtSegment]:
     name = document.get("id", "")
 
-    def versions(tag: str, language: str) -> list[tuple[ElementTree.Element, dict[str, str]]]:
+    def versions(tag: str, language: str) -> list[tuple[Element, dict[str, str]]]:
         return [
             (version, _texts(version, f"{path}, document {name}"))
             for version in document.findall(tag)
@@ -75,9 +71,9 @@ def _document_segments(path: Path, document: ElementTree.Element, pair: Pair) ->
     ]
 
 
-def _texts(version: ElementTree.Element, where: str) -> dict[str, str]:
+def _texts(version: Element, where: str) -> dict[str, str]:
     segments = list(version.iter("seg"))
-    texts = {segment.get("id", ""): nfc("".join(segment.itertext())) for segment in segments}
+    texts = {segment.get("id", ""): nfc("".join(map(str, segment.itertext()))) for segment in segments}
     if len(texts) < len(segments):
         raise InputError(f"{where}: two <seg> of one <{version.tag}> have the same id.")
     require_within_limits(list(texts.values()), where, "segment")

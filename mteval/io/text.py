@@ -1,16 +1,21 @@
 """Text files, and line-aligned text in which only a line feed ends a line."""
 
+import io
+import sys
 import unicodedata
 from collections import Counter
 from collections.abc import Iterable, Sequence
+from functools import lru_cache
 from pathlib import Path
-from typing import BinaryIO
+from typing import IO, TextIO
 
 from mteval.errors import InputError
 
 MAX_FILE_BYTES = 512 * 2**20
 MAX_SEGMENT_CHARACTERS = 100_000
 MAX_ROWS = 5_000_000
+STDIN = Path("-")
+_GZIP = b"\x1f\x8b"
 
 
 def nfc(text: str) -> str:
@@ -32,20 +37,54 @@ def respelt_ids(name: str, known: Iterable[str]) -> list[str]:
     return [each for each in known if name.removesuffix(".0") in (each, each.isdecimal() and str(int(each)))]
 
 
+def located(folder: Path, name: str) -> Path:
+    """The file that a settings file in `folder` names."""
+    return STDIN if name == "-" else folder / name
+
+
 def read_bytes(path: Path) -> bytes:
+    """The content of a file, or of standard input for `-`, unpacked if it is gzip."""
     try:
-        # A pipe has no size, so it is cut off while it is read instead.
-        if (size := path.stat().st_size) <= MAX_FILE_BYTES:
-            with path.open("rb") as file:
-                content = file.read(size) if size else _read_stream(file)
-            if len(content) <= MAX_FILE_BYTES:
-                return content
+        content = _read_stdin(sys.stdin) if path == STDIN else _read_file(path)
     except OSError as error:
         raise InputError(f"Cannot read {path}: {error.strerror}.") from None
-    raise InputError(f"{path} is larger than the limit of {MAX_FILE_BYTES // 2**20} MiB. Split it.")
+    if content.startswith(_GZIP) and len(content) <= MAX_FILE_BYTES:
+        content = _unpacked(content, path)
+    _require_size(len(content), path)
+    return content
 
 
-def _read_stream(file: BinaryIO) -> bytes:
+def _read_file(path: Path) -> bytes:
+    _require_size(size := path.stat().st_size, path)
+    with path.open("rb") as file:
+        # A pipe has no size, so it is cut off while it is read instead.
+        return file.read(size) if size else _read_stream(file)
+
+
+@lru_cache(maxsize=1)
+def _read_stdin(stdin: TextIO | None) -> bytes:
+    """Kept, since a pipe can be read only once and a corpus may be loaded again."""
+    if stdin is None or stdin.isatty():
+        raise InputError("`-` stands for standard input, but nothing is piped in. Name a file.")
+    return _read_stream(stdin.buffer)
+
+
+def _unpacked(content: bytes, path: Path) -> bytes:
+    import gzip
+    import zlib
+
+    try:
+        return _read_stream(gzip.GzipFile(fileobj=io.BytesIO(content)))
+    except (OSError, EOFError, zlib.error) as error:
+        raise InputError(f"{path} is a damaged gzip file ({error}). Copy or compress it again.") from None
+
+
+def _require_size(size: int, path: Path) -> None:
+    if size > MAX_FILE_BYTES:
+        raise InputError(f"{path} is larger than the limit of {MAX_FILE_BYTES // 2**20} MiB. Split it.")
+
+
+def _read_stream(file: IO[bytes] | io.BufferedIOBase) -> bytes:
     """In pieces, since `read(limit)` reserves the whole limit at once."""
     content = bytearray()
     while len(content) <= MAX_FILE_BYTES and (piece := file.read(2**20)):
@@ -55,13 +94,17 @@ def _read_stream(file: BinaryIO) -> bytes:
 
 def read_text(path: Path, encoding: str | None = "utf-8") -> str:
     """The file's text in NFC, without a byte order mark. `None` is for formats that are always UTF-8."""
+    return decoded(read_bytes(path), path, encoding)
+
+
+def decoded(content: bytes, path: Path, encoding: str | None, *, normalised: bool = True) -> str:
+    """Markup is not `normalised`, as NFC can join a combining mark to the `>` before it."""
     remedy = "Save it as UTF-8"
     if encoding:
         remedy += (
             ", or name its encoding with `--encoding` or the `encoding` setting: "
             "`cp932` for Shift_JIS, `utf-16` for UTF-16"
         )
-    content = read_bytes(path)
     try:
         text = content.decode(encoding or "utf-8")
     except LookupError:
@@ -72,7 +115,8 @@ def read_text(path: Path, encoding: str | None = "utf-8") -> str:
     # English in UTF-16 is also valid UTF-8, with every other character a NUL.
     if text.count("\0") > max(2, len(text) // 3):
         raise InputError(f"{path} is full of NUL bytes, as UTF-16 is. {remedy}.")
-    return nfc(text.removeprefix("\ufeff"))
+    text = text.removeprefix("\ufeff")
+    return nfc(text) if normalised else text
 
 
 def split_lines(text: str) -> list[str]:
@@ -93,7 +137,11 @@ def require_within_limits(segments: Sequence[str], where: str, unit: str = "line
 
 
 def read_lines(path: Path, encoding: str = "utf-8") -> list[str]:
-    lines = split_lines(read_text(path, encoding))
+    return checked_lines(read_text(path, encoding), path)
+
+
+def checked_lines(text: str, path: Path) -> list[str]:
+    lines = split_lines(text)
     if len(lines) == 1 and lines[0].count("\r") > 2:
         raise InputError(f"{path} ends its lines with CR alone. Save it with LF or CRLF line ends.")
     require_within_limits(lines, str(path))
@@ -141,4 +189,5 @@ def file_name(path: Path) -> str:
 
 def _longer_names(path: Path) -> list[str]:
     whole = Path(storable(str(path.absolute())))
-    return [whole.stem, *("/".join(whole.parts[-n:]) for n in range(1, len(whole.parts)))]
+    stem = "stdin" if path == STDIN else Path(whole.name.removesuffix(".gz")).stem
+    return [stem, *("/".join(whole.parts[-n:]) for n in range(1, len(whole.parts)))]

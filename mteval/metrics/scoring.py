@@ -7,15 +7,16 @@ from pathlib import Path
 
 from msgspec.structs import asdict
 
-from mteval.corpus.corpus import Corpus, load_plain, plain_corpus, require_references
+from mteval.corpus.corpus import Corpus, plain_corpus, require_references
+from mteval.corpus.files import load_outputs as load_outputs
 from mteval.corpus.languages import parse_pair
 from mteval.corpus.lists import checked_hypotheses, checked_segments
 from mteval.corpus.output import Output
 from mteval.errors import InputError
 from mteval.io.progress import Track, untracked
-from mteval.io.settings import convert_settings, require_lists
-from mteval.io.text import aligned, file_names, filled_length, read_lines
-from mteval.metrics.base import Context, Score, Workspace
+from mteval.io.settings import convert_settings
+from mteval.metrics.base import Context, Measurement, Metric, Score, Workspace
+from mteval.metrics.bleu import ORDERS, bleu_score
 from mteval.metrics.registry import build_metrics, unreferenced_notes
 from mteval.metrics.settings import MetricSettings
 from mteval.reasons import Note
@@ -66,9 +67,9 @@ def score_systems(
     outputs = [Output(name, checked_hypotheses(texts, segments, name)) for name, texts in systems.items()]
     scores = _score(plain_corpus("`references`", parse_pair(pair), segments), outputs, metrics, Workspace())
     for note in scores.notes:
-        warnings.warn(
-            f"Segments with no reference were left out: {', '.join(note.segments[:20])}", stacklevel=2
-        )
+        if note.kind == "gate.unreferenced":
+            ids = ", ".join(note.segments[:20])
+            warnings.warn(f"Segments with no reference were left out: {ids}", stacklevel=2)
     return scores.systems
 
 
@@ -83,30 +84,10 @@ def score_files(
     root: Path = Path(),
     track: Track = untracked,
 ) -> Scores:
-    """Score files of one translation per line. Paths in `metrics` are relative to `root`."""
+    """Score files of any format. Paths in `metrics` are relative to `root`."""
     return _score(
         *load_outputs(files, references, pair, source, encoding), metrics, Workspace(root, track=track)
     )
-
-
-def load_outputs(
-    files: Sequence[str | Path],
-    references: Sequence[str | Path],
-    pair: str,
-    source: str | Path | None,
-    encoding: str,
-) -> tuple[Corpus, list[Output]]:
-    require_lists(files=files, references=references)
-    paths = list(map(Path, files))
-    texts = [read_lines(path, encoding) for path in paths]
-    longest = max(map(filled_length, texts), default=0)
-    corpus = load_plain(
-        pair, list(map(Path, references)), Path(source) if source else None, encoding, longest
-    )
-    named = zip(file_names(paths), texts, paths, strict=True)
-    return corpus, [
-        Output(name, aligned(lines, len(corpus.segments), str(path))) for name, lines, path in named
-    ]
 
 
 def metric_settings(metrics: Metrics, defaults: MetricSettings | None = None) -> MetricSettings:
@@ -121,7 +102,22 @@ def metric_settings(metrics: Metrics, defaults: MetricSettings | None = None) ->
 def _score(corpus: Corpus, outputs: Sequence[Output], metrics: Metrics, workspace: Workspace) -> Scores:
     require_references(corpus.segments, corpus.name)
     built = build_metrics(Context(corpus, corpus.segments, metric_settings(metrics), workspace))
-    systems = {
-        output.name: {m.measure.name: m.score(m.evaluate(output)) for m in built} for output in outputs
-    }
-    return Scores(systems, [metric.measure for metric in built], unreferenced_notes(corpus.segments))
+    systems: dict[str, dict[str, Score]] = {output.name: {} for output in outputs}
+    notes = [*corpus.notes, *unreferenced_notes(corpus.segments)]
+    for output in outputs:
+        notes += output.notes
+        for metric in built:
+            measurement = metric.evaluate(output)
+            systems[output.name][metric.measure.name] = metric.score(measurement)
+            notes += short_line_notes(metric, measurement, output)
+    return Scores(systems, [metric.measure for metric in built], notes)
+
+
+def short_line_notes(metric: Metric, measurement: Measurement, output: Output) -> list[Note]:
+    """BLEU is 0, however good the output, if none of its lines is long enough to hold a 4-gram."""
+    statistics = measurement.statistics
+    if metric.measure.score is bleu_score and statistics[:, 0].any() and not statistics[:, -1].any():
+        return [
+            Note("corpus.short-lines", metric.measure.name, figures={"name": output.name, "words": ORDERS})
+        ]
+    return []

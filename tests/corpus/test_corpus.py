@@ -123,4 +123,4 @@ def test_a_damaged_corpus_is_read_or_refused_but_never_crashes(
         files = {name: damaged(content) for name, content in files.items()}
     with contextlib.suppress(InputError):
         corpus = corpus_of(tmp_path_factory.mktemp("corpus"), settings, **files)
-        assert any(segment.references for segment in corpus.segments)
+        assert any(segment.source for segment in corpus.segments)

@@ -1,0 +1,94 @@
+"""JSON Lines: one object, or one string, for each segment."""
+
+import re
+from collections.abc import Iterator, Mapping, Sequence
+from pathlib import Path
+
+import msgspec
+
+from mteval.corpus.formats import Content
+from mteval.corpus.languages import Pair, parse_tag
+from mteval.corpus.units import Role, Status, Unit, checked_units
+from mteval.errors import InputError
+from mteval.io.text import as_id, decoded, nfc, split_lines
+
+_IDS = ("id", "segment", "segment_id")
+_SOURCES = ("source", "src")
+_EITHER = ("target", "tgt", "translation", "text")
+_TEXTS: dict[Role, tuple[str, ...]] = {
+    "source": (*_SOURCES, "text"),
+    "reference": ("references", "reference", "refs", "ref", *_EITHER),
+    "output": ("hypothesis", "hyp", "mt", "output", "prediction", "translation", "target", "tgt", "text"),
+}
+_LANGUAGE = r"[a-z]{2,3}([-_][A-Z]\w+)*"
+Record = Mapping[str, object]
+
+
+def read_jsonl(content: bytes, path: Path, role: Role, pair: Pair, encoding: str) -> Content:
+    records = dict(_records(decoded(content, path, encoding), path))
+    names = list(dict.fromkeys(name for record in records.values() for name in record))
+
+    def key_among(choices: Sequence[str]) -> str | None:
+        return next((name for name in choices if name in names), None)
+
+    in_source, in_target = (
+        [name for name in names if tag.admits(parse_tag(name)) and re.fullmatch(_LANGUAGE, name)]
+        for tag in (pair.source_tag, pair.target_tag)
+    )
+    text = key_among([*_TEXTS[role], *(in_source if role == "source" else in_target)])
+    if records and text is None:
+        raise InputError(
+            f"{path} has no key for the {role}'s text. Call it one of: {', '.join(_TEXTS[role])}. "
+            f"Its keys are: {', '.join(names[:20])}."
+        )
+    keys = {
+        "id": key_among([name for name in _IDS if name not in (*in_source, *in_target)]),
+        "source": text if role == "source" else key_among([*_SOURCES, *in_source]),
+        "target": None if role == "source" else text,
+        "document": key_among(["document", "doc_id"]),
+        "tag": key_among(["tag", "domain"]),
+    }
+    units = (
+        _unit({field: record.get(key) for field, key in keys.items() if key}, number, path, line, role)
+        for number, (line, record) in enumerate(records.items(), 1)
+    )
+    return Content(str(path), units=checked_units(str(path), units))
+
+
+def _records(text: str, path: Path) -> Iterator[tuple[int, Record]]:
+    for number, line in enumerate(split_lines(text), 1):
+        if not line.strip():
+            continue
+        try:
+            record = msgspec.json.decode(line.removeprefix("\ufeff"), type=dict[str, object] | str)
+        except (msgspec.DecodeError, RecursionError) as error:
+            raise InputError(
+                f"{path}, line {number}, is not valid JSON Lines ({error}). Write one object on each line."
+            ) from None
+        if isinstance(record, str):
+            record = {"text": record}
+        elif isinstance(by_language := record.get("translation"), dict):  # As in Hugging Face's data sets.
+            del record["translation"]
+            record |= by_language
+        yield number, record
+
+
+def _unit(values: Record, number: int, path: Path, line: int, role: Role) -> Unit:
+    def text(field: str, value: object) -> str:
+        if value is not None and not isinstance(value, str):
+            raise InputError(f"{path}, line {line}: the {field} is no string. Put it in quotes.")
+        return nfc(value or "")
+
+    def label(field: str) -> str | None:
+        value = values.get(field)
+        return as_id(text(field, str(value) if type(value) is int else value)) or None
+
+    if (key := label("id")) is None and "id" in values:
+        raise InputError(f"{path}, line {line}, has no id, though other lines have. Give each its own.")
+    given = values.get("target")
+    targets = tuple(
+        text(role, each) for each in (given if isinstance(given, list) and role == "reference" else [given])
+    )
+    status: Status = "untranslated" if role == "output" and given is None else "translated"
+    source = text("source", values.get("source"))
+    return Unit(key or str(number), key, line, source, targets, status, label("document"), label("tag"))

@@ -1,0 +1,78 @@
+"""The units of a file that has more structure than lines: TMX, XLIFF, PO or JSON Lines."""
+
+import re
+from collections.abc import Iterable
+from dataclasses import dataclass
+from functools import lru_cache
+from pathlib import Path
+from typing import Literal
+
+from mteval.corpus.languages import Tag, parse_tag
+from mteval.errors import InputError
+from mteval.io.text import MAX_ROWS, MAX_SEGMENT_CHARACTERS
+
+Role = Literal["source", "reference", "output"]
+Status = Literal["translated", "unreviewed", "fuzzy", "untranslated", "locked", "textless"]
+"""`unreviewed` is XLIFF's mark on a draft, which is shipped; gettext does not ship a `fuzzy` entry."""
+
+TRANSLATED: frozenset[Status] = frozenset({"translated", "unreviewed"})
+NOT_FOR_TRANSLATION: frozenset[Status] = frozenset({"locked", "textless"})
+
+_CODE = re.compile(r'<x id="[^"]*"/>|<g id="[^"]*">|</g>')
+
+
+@dataclass(frozen=True, slots=True)
+class Unit:
+    id: str
+    key: str | None
+    """What names this unit in other files, if anything does. Unlike `id`, it may hold the source's text."""
+    line: int
+    source: str
+    targets: tuple[str, ...]
+    status: Status = "translated"
+    document: str | None = None
+    tag: str | None = None
+
+
+def without_codes(text: str) -> str:
+    return _CODE.sub("", text) if "<" in text else text
+
+
+def status_of(source: str, target: str, marked: Status = "translated") -> Status:
+    """The status that the file has `marked`, unless there is no text to bear it out."""
+    if marked == "locked":
+        return marked
+    if not without_codes(source).strip():
+        return "textless"
+    return marked if without_codes(target).strip() else "untranslated"
+
+
+@lru_cache
+def require_language(path: Path, stated: str | None, wanted: Tag, direction: str) -> None:
+    """A file that states no language, or leaves a template's word in its place, may be in any."""
+    if stated and len((tag := parse_tag(stated.partition("@")[0])).language) <= 3 and not wanted.admits(tag):
+        raise InputError(f"{path} translates {direction} {stated}, not {direction} {wanted}. Check the pair.")
+
+
+def checked_units(name: str, units: Iterable[Unit]) -> list[Unit]:
+    """Refuses repeated ids, and whatever is over the limits."""
+    checked: list[Unit] = []
+    line_of: dict[str, int] = {}
+    for unit in units:
+        if first := line_of.get(unit.id) or line_of.get(unit.key or unit.id):
+            raise InputError(
+                f"{name}, line {unit.line}: unit `{unit.id}` repeats the id of the unit on line "
+                f"{first}. Give each unit its own."
+            )
+        if max(map(len, (unit.source, *unit.targets))) > MAX_SEGMENT_CHARACTERS:
+            raise InputError(
+                f"{name}, line {unit.line}: the unit is longer than the limit of "
+                f"{MAX_SEGMENT_CHARACTERS:,} characters. Use sentences or paragraphs as segments."
+            )
+        if len(checked) == MAX_ROWS:
+            raise InputError(f"{name} has more than the limit of {MAX_ROWS:,} units. Split it.")
+        line_of[unit.id] = line_of[unit.key or unit.id] = unit.line
+        checked.append(unit)
+    if not checked:
+        raise InputError(f"{name} has no units. Export it again.")
+    return checked
