@@ -8,6 +8,7 @@ from mteval.errors import InputError, MtevalError, RunError
 if TYPE_CHECKING:
     from mteval import collect, toefl, toeic
     from mteval.metrics.scoring import score, score_files, score_systems
+    from mteval.project.agreement import agreement, agreement_files
     from mteval.project.comparing import compare, compare_files, compare_runs
     from mteval.project.exports import export, runs_frame, segments_frame
     from mteval.project.job import run
@@ -28,6 +29,8 @@ __all__ = [
     "MtevalError",
     "RunError",
     "accept",
+    "agreement",
+    "agreement_files",
     "check",
     "collect",
     "compare",
@@ -62,6 +65,7 @@ __all__ = [
 _PACKAGES = ("collect", "toefl", "toeic")
 _HOMES = {
     "metrics.scoring": ("score", "score_files", "score_systems"),
+    "project.agreement": ("agreement", "agreement_files"),
     "project.comparing": ("compare", "compare_files", "compare_runs"),
     "project.exports": ("export", "runs_frame", "segments_frame"),
     "project.job": ("run",),

@@ -7,7 +7,15 @@ from typing import Annotated
 import typer
 
 from mteval.cli.console import print_json, print_table, progress, say
-from mteval.cli.options import ChecksOff, Encoding, Json, PairOption, ProjectFolder, References, comma_separated
+from mteval.cli.options import (
+    ChecksOff,
+    Encoding,
+    Json,
+    PairOption,
+    ProjectFolder,
+    References,
+    comma_separated,
+)
 from mteval.cli.score import MetricNames, MetricsFile, SentencePiece, TokenizerOption, chosen_metrics
 from mteval.gate.agreement import Agreement
 from mteval.project.agreement import agreement_files
@@ -71,7 +79,9 @@ def _print_agreement(found: Agreement) -> None:
             f"{row['segments']:,}",
             _with_interval(row["correlation"], row["correlation_low"], row["correlation_high"], 3),
             row["pairs"],
-            _with_interval(row["ordered"], row["ordered_low"], row["ordered_high"], 0) if row["pairs"] else None,
+            _with_interval(row["ordered"], row["ordered_low"], row["ordered_high"], 0)
+            if row["pairs"]
+            else None,
         ]
         for row in found.metrics.to_dict("records")
     ]

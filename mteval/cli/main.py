@@ -30,6 +30,7 @@ COMMANDS = {
     "compare": ("compare", "Gate plain files or runs against a baseline."),
     "rank": ("rank", "Put systems in order, with significance clusters."),
     "lint": ("lint", "List the faults in translations, with no baseline."),
+    "agreement": ("agreement", "Measure how the metrics and the gate agree with people."),
     "toeic": ("toeic", "Validate, calibrate and use a TOEIC scale."),
     "toefl": ("toefl", "Design and score a reading study."),
     "collect": ("collect", "Give tests to people in the browser."),

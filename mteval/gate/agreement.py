@@ -82,7 +82,7 @@ def _segment_scores(measure: Measure, measurement: Measurement) -> np.ndarray:
 
 
 def _correlation(scores: np.ndarray, people: np.ndarray, rng: np.random.Generator) -> dict[str, float]:
-    """Pearson's r once each segment's mean is taken from both, so that hard and easy segments do not count."""
+    """Pearson's r once each segment's mean is taken from both, so that its difficulty does not count."""
     both = ~np.isnan(scores) & ~np.isnan(people)
     usable = both.sum(axis=0) > 1
     x, y = (_centred(np.where(both, values, np.nan)[:, usable]) for values in (scores, people))
@@ -96,7 +96,7 @@ def _correlation(scores: np.ndarray, people: np.ndarray, rng: np.random.Generato
 
 
 def _centred(values: np.ndarray) -> np.ndarray:
-    """(systems, segments), less each segment's mean. It is exactly 0 where a segment's values are all equal."""
+    """(systems, segments), less each segment's mean. Exactly 0 where a segment's values are equal."""
     shifted = values - np.nanmin(values, axis=0)
     centred: np.ndarray = np.nan_to_num(shifted - np.nanmean(shifted, axis=0))
     return centred
@@ -112,7 +112,7 @@ def _pearson(sums: np.ndarray) -> np.ndarray:
 def _order(
     measure: Measure, measurements: Sequence[Measurement], wins: np.ndarray, rng: np.random.Generator
 ) -> dict[str, float]:
-    """How many `wins`, (pairs, 2), the corpus scores share. A tie does not. The interval resamples segments."""
+    """How many `wins`, (pairs, 2), the corpus scores agree with. The interval resamples segments."""
     statistics = np.stack([measurement.statistics for measurement in measurements], axis=1)
 
     def ordered(totals: np.ndarray) -> np.ndarray:
@@ -131,13 +131,21 @@ def _order(
 _STEP_COLUMNS = ["step", "baseline", "candidate", "blocked", "regressed", "improved", "broken"]
 
 
-def _steps(evaluations: Mapping[str, Evaluation], wins: Sequence[Win], policy: Policy) -> Iterator[list[object]]:
+def _steps(
+    evaluations: Mapping[str, Evaluation], wins: Sequence[Win], policy: Policy
+) -> Iterator[list[object]]:
     kinds = {win[::-1]: "upgrade" for win in wins} | dict.fromkeys(wins, "downgrade")
     for baseline, evaluation in evaluations.items():
         if candidates := [name for name in evaluations if (baseline, name) in kinds]:
             verdicts = gate_each(evaluation, [evaluations[name] for name in candidates], policy)
             for name, verdict in zip(candidates, verdicts, strict=True):
-                yield [kinds[baseline, name], baseline, name, verdict.status == "regressed", *_causes(verdict)]
+                yield [
+                    kinds[baseline, name],
+                    baseline,
+                    name,
+                    verdict.status == "regressed",
+                    *_causes(verdict),
+                ]
 
 
 def _causes(verdict: Verdict) -> list[list[str]]:

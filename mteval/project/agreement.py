@@ -48,7 +48,9 @@ def agreement(
     if not isinstance(systems, Mapping):
         raise InputError("`systems` must map each system's name to its hypotheses.")
     segments = checked_segments(references, sources)
-    outputs = [Output(str(name), checked_hypotheses(texts, segments, name)) for name, texts in systems.items()]
+    outputs = [
+        Output(str(name), checked_hypotheses(texts, segments, name)) for name, texts in systems.items()
+    ]
     corpus = plain_corpus("`references`", parse_pair(pair), segments)
     people = _read_people(corpus, outputs, judgments, wins, column, lower_is_better, "utf-8")
     return _agreement(corpus, outputs, *people, PlainOptions(metrics, off=off, project=project), untracked)
@@ -74,7 +76,9 @@ def agreement_files(
     """`agreement` for files of one translation per line. A system is named by its file, less the suffix."""
     corpus, outputs = load_outputs(files, references, pair, source, encoding)
     people = _read_people(corpus, outputs, judgments, wins, column, lower_is_better, encoding)
-    return _agreement(corpus, outputs, *people, PlainOptions(metrics, off=off, project=project, root=root), track)
+    return _agreement(
+        corpus, outputs, *people, PlainOptions(metrics, off=off, project=project, root=root), track
+    )
 
 
 def _agreement(
@@ -105,7 +109,9 @@ def _read_people(
     """People's mean scores, (systems, segments), with higher as better; and their preferences."""
     names = [output.name for output in outputs]
     if len(names) < 2:
-        raise InputError("Give two or more systems: agreement is measured between translations of one segment.")
+        raise InputError(
+            "Give two or more systems: agreement is measured between translations of one segment."
+        )
     if judgments is None and wins is None:
         raise InputError("Give people's scores with `--judgments`, or their preferences with `--wins`.")
     scores = np.full((len(names), len(corpus.segments)), np.nan)
@@ -115,7 +121,9 @@ def _read_people(
         scores = _mean_scores(table, required[-1], names, corpus) * (-1 if lower_is_better else 1)
     if wins is None:
         return scores, preferences(names, scores)
-    return scores, _wins(read_frame_or_table(wins, ["better", "worse"], encoding=encoding, name="`wins`"), names)
+    return scores, _wins(
+        read_frame_or_table(wins, ["better", "worse"], encoding=encoding, name="`wins`"), names
+    )
 
 
 def _mean_scores(table: Table, column: str, names: Sequence[str], corpus: Corpus) -> np.ndarray:

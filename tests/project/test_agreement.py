@@ -22,7 +22,9 @@ def judged(**levels):
     """Each system's level, on segments that differ far more than the systems do."""
     rng = np.random.default_rng(0)
     rows = [
-        (name, n + 1, level + 100 * (n % 4) + rng.normal()) for name, level in levels.items() for n in range(30)
+        (name, n + 1, level + 100 * (n % 4) + rng.normal())
+        for name, level in levels.items()
+        for n in range(30)
     ]
     return pd.DataFrame(rows, columns=["system", "segment", "score"])
 
@@ -46,7 +48,9 @@ def test_the_correlation_is_pearsons_once_each_segments_mean_is_removed():
 def test_a_gate_that_disagrees_with_people_on_one_pair_is_counted_in_both_directions():
     found = agreement(judged(good=6, fair=9, poor=1))
 
-    assert found.metrics[["pairs", "ordered", "ordered_low", "ordered_high"]].to_numpy().tolist() == [[3, 2, 2, 2]]
+    assert found.metrics[["pairs", "ordered", "ordered_low", "ordered_high"]].to_numpy().tolist() == [
+        [3, 2, 2, 2]
+    ]
     assert found.gate.to_numpy().tolist() == [["upgrade", 3, 2, 1, 0], ["downgrade", 3, 1, 2, 0]]
     [wrong] = found.steps.query("step == 'upgrade' and blocked").itertuples()
     assert (wrong.baseline, wrong.candidate, wrong.regressed) == ("good", "fair", ["chrf"])
@@ -114,7 +118,9 @@ def test_the_command_gives_the_figures_of_the_function(cli, tmp_path):
     table.to_csv(tmp_path / "people.csv", index=False)
     for name, texts in {"ref": GOOD, **SYSTEMS}.items():
         write(tmp_path / f"{name}.txt", "\n".join(texts) + "\n")
-    arguments = "agreement --pair ja-en --ref ref.txt --judgments people.csv -m chrf good.txt fair.txt poor.txt"
+    arguments = (
+        "agreement --pair ja-en --ref ref.txt --judgments people.csv -m chrf good.txt fair.txt poor.txt"
+    )
 
     printed, found = cli(*arguments.split()), cli(*arguments.split(), "--json").json
 
