@@ -65,6 +65,8 @@ class Lines:
     """For a check that needs a baseline: the other side's translations of the same segments."""
     memo: dict[object, Any] = field(default_factory=dict)
     """Work on the corpus that all its outputs share."""
+    baseline: Sequence[str | None] = ()
+    """For a check that needs a baseline: all of the baseline's translations, whichever side is checked."""
 
     @property
     def pair(self) -> Pair:

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 from copy import copy
+from dataclasses import replace
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
@@ -35,6 +36,11 @@ CHECKS = (
     _rule("placeholder", "placeholders", "source", strict=True),
     _rule("markup", "markup", "source", strict=True),
     _rule("url", "addresses", "source", strict=True),
+    _rule("number", "numbers"),
+    _rule("negation", "negation", "references"),
+    _rule("negation", "negation", "source", "baseline"),
+    _rule("politeness", "politeness"),
+    _rule("politeness", "politeness", "baseline"),
 )
 """In the order in which they run, but for those that need a baseline, which run last."""
 
@@ -72,7 +78,9 @@ class Checker:
                 found.setdefault(check.kind, []).extend(_run(check, self._lines(check, output, rows, found)))
         return found
 
-    def check_beside(self, side: tuple[Output, Found], other: tuple[Output, Found]) -> Found:
+    def check_beside(
+        self, side: tuple[Output, Found], other: tuple[Output, Found], baseline: Output
+    ) -> Found:
         """One side's findings, with those that show only beside the other side's translations."""
         pairs = enumerate(zip(side[0].hypotheses, other[0].hypotheses, strict=True))
         changed = [row for row, texts in pairs if texts[0] != texts[1] and None not in texts]
@@ -81,7 +89,9 @@ class Checker:
             if changed and "baseline" in check.needs:
                 beside = self._lines(check, other[0], changed, other[1])
                 lines = self._lines(check, side[0], changed, found, beside)
-                found[check.kind] = [*found.get(check.kind, ()), *_run(check, lines)]
+                lines = replace(lines, baseline=baseline.hypotheses)
+                both = [*found.get(check.kind, ()), *_run(check, lines)]
+                found[check.kind] = sorted(both, key=lambda finding: self._corpus.rows[finding.segment])
         return found
 
     def _lines(

@@ -24,6 +24,13 @@ MESSAGES = {
     ".forbidden": "The translation has {got}, which is forbidden.",
     ".unmatched": "The translation does not match {expected}.",
     ".said": "{got}",
+    "number": "A number, date, time or sum is lost or changed.",
+    "negation": "A negation is lost or added.",
+    "negation.lost": 'The negation "{got}" is lost.',
+    "negation.added": 'The translation adds a negation: "{got}".',
+    "politeness": "The translation moves between the polite and the plain form.",
+    "politeness.plain": "A sentence ends in the plain form ({got}), where です/ます is expected.",
+    "politeness.polite": "A sentence ends in the polite form ({got}), where the plain form is expected.",
     "failed": "The system gave no translation.",
 }
 """By kind, with no text of the segment; and by `kind.problem`, as a template of `expected` and `got`."""

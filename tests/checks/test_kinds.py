@@ -18,9 +18,9 @@ EN = "It was raining yesterday, so we watched a film at home."
 STORY = " ".join(f"On day {n} the guide showed us temple number {n * 37}." for n in range(12))
 
 
-def find_changes(old, new, segments, language):
+def find_changes(old, new, segments, language, source_language="xx"):
     settings = EvaluationSettings(metrics=MetricSettings(chosen=("chrf",)))
-    evaluator = Evaluator(plain_corpus("c", Pair("xx", language), segments), settings)
+    evaluator = Evaluator(plain_corpus("c", Pair(source_language, language), segments), settings)
     return breakage.find_changes(*(evaluator.evaluate(Output("s", lines)) for lines in (old, new)))[0]
 
 
@@ -200,24 +200,25 @@ FAULTY = {
     "placeholder": f"{EN} {{name}}",
     "markup": f"{EN}</b>",
     "url": EN.replace("home", "@home"),
+    "number": f"{EN} 52",
+    "negation": EN.replace("was", "was not"),
+    "politeness": JA.replace("見ました", "見た"),
 }
-KEPT = {"url": " @mika"}
+KEPT = {"number": " 25", "url": " @mika"}
 """What a source and its sound translations end with, for a kind that finds only what is lost."""
 
 
-@pytest.mark.parametrize("check", CHECKS, ids=lambda check: check.kind)
-def test_every_check_names_just_its_line_wherever_it_has_what_it_needs(check):
-    segments = [Segment("whole", JA, (EN,)), Segment("sound", JA, (EN,)), Segment("unreferenced", JA, ())]
-    segments += [Segment("no source", "", (EN,)), Segment("not asked for", JA, (EN,))]
-    faulty, sound = FAULTY[check.kind], EN
-    if kept := KEPT.get(check.kind):
-        segments = [
-            Segment(s.id, s.source and JA + kept, tuple(r + kept for r in s.references)) for s in segments
-        ]
-        sound += kept
+@pytest.mark.parametrize("kind", dict.fromkeys(check.kind for check in CHECKS))
+def test_every_check_names_just_its_line_wherever_it_has_what_it_needs(kind):
+    source, sound, *languages = (EN, JA, "ja", "en") if kind == "politeness" else (JA, EN, "en", "ja")
+    source, sound, faulty = source + KEPT.get(kind, ""), sound + KEPT.get(kind, ""), FAULTY[kind]
+    segments = [Segment("whole", source, (sound,)), Segment("sound", source, (sound,))]
+    segments += [Segment("unreferenced", source, ()), Segment("no source", "", (sound,))]
+    segments += [Segment("not asked for", source, (sound,))]
 
-    changes = find_changes([sound] * 5, [faulty, sound, faulty, faulty, None], segments, "en")[check.kind]
+    changes = find_changes([sound] * 5, [faulty, sound, faulty, faulty, None], segments, *languages)[kind]
 
     needed = {"unreferenced": "references", "no source": "source"}
-    assert changes.broken == ["whole", *(name for name, need in needed.items() if need not in check.needs)]
+    needs = frozenset.intersection(*(check.needs for check in CHECKS if check.kind == kind))
+    assert changes.broken == ["whole", *(name for name, need in needed.items() if need not in needs)]
     assert not changes.mended

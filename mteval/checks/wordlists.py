@@ -1,0 +1,41 @@
+"""The checks' word lists, which are the TOML files in `data/`."""
+
+import re
+import tomllib
+from collections.abc import Iterable
+from importlib.resources import files
+from itertools import groupby
+from typing import Any
+
+
+def load_words(kind: str) -> dict[str, Any]:
+    return tomllib.loads((files("mteval.checks") / "data" / f"{kind}.toml").read_text(encoding="utf-8"))
+
+
+def any_of(words: Iterable[str]) -> str:
+    """A pattern for the longest of `words`. It is a tree of their letters, which is quick to search with.
+
+    >>> any_of(["ten", "tenth", "two"])
+    '(?:t(?:en(?:th)?|wo))'
+    """
+    return f"(?:{_branches(sorted(set(words))) or '(?!)'})"
+
+
+def _branches(words: list[str]) -> str:
+    branches = []
+    for letter, group in groupby(filter(None, words), key=lambda word: word[0]):
+        rests = [word[1:] for word in group]
+        if len(rests) == 1:
+            branches.append(re.escape(letter + rests[0]))
+        elif not rests[0]:
+            branches.append(f"{re.escape(letter)}(?:{_branches(rests)})?")
+        elif rests[0][0] == rests[-1][0]:
+            branches.append(re.escape(letter) + _branches(rests))
+        else:
+            branches.append(f"{re.escape(letter)}(?:{_branches(rests)})")
+    return "|".join(branches)
+
+
+def lowered(text: str) -> str:
+    """In lower case, with every character in its place. İ alone would become two."""
+    return text.replace("İ", "I").lower()
