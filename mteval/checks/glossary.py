@@ -28,6 +28,8 @@ _WORD_SIGN = re.compile(r"[^\W\u3000-\u9fff]{2}")
 _CONJUGATED = re.compile(
     r"(.*[一-鿿].*?)(?:(する|します|な|だ)|[うくぐすつぬぶむるい])|(.{2,})(?:する|します)"
 )
+_OKURIGANA = re.compile(r"[一-鿿]{2}[ぁ-ゖ]")
+_LONG_COMPOUND = re.compile(r"[一-鿿]{3,}")
 _IRREGULAR = dict(
     pair.split(":")
     for pair in """children:child people:person men:man women:woman mice:mouse feet:foot teeth:tooth
@@ -118,7 +120,11 @@ class Glossary:
         before, after = source[max(start - _CONTEXT, 0) : start], source[end : end + _CONTEXT]
         cuts = {0, *accumulate(map(len, surfaces(before + source[start:end] + after)))}
         first = len("".join(before.split()))
-        return first in cuts and first + len("".join(source[start:end].split())) in cuts
+        # 手続 is also written 手続き.
+        ends = first + len("".join(source[start:end].split())) in cuts or _OKURIGANA.match(source, end - 2)
+        # So many kanji do not meet by chance: 小学校長 holds 小学校, though it is cut 小|学校長.
+        either = _LONG_COMPOUND.fullmatch(written)
+        return bool((first in cuts or ends) if either else (first in cuts and ends))
 
 
 def _is_name(entry: Entry) -> bool:

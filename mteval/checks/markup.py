@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from mteval.checks.base import Flaw, Lines
 from mteval.checks.copies import Piece, differences, flaw, surplus, unexcused
-from mteval.checks.placeholders import has_branches
+from mteval.checks.placeholders import branches
 from mteval.checks.verbatim import ATTRIBUTE, PRINTF, TAG
 
 _TAG, _ATTRIBUTE = re.compile(TAG), re.compile(ATTRIBUTE)
@@ -15,7 +15,7 @@ _DIRECTIVE = re.compile(PRINTF, re.VERBOSE)
 _HINT = re.compile(r"[<*`~_\]]")
 _HTML = frozenset("a b br code div em h1 h2 h3 h4 hr i li ol p span strong sub sup td th tr u ul wbr".split())
 """Names that make a tag with no partner and no attribute, unlike `<Enter>` or `<your name>`."""
-_TRANSLATED = frozenset("alt title placeholder label aria-label aria-description summary abbr value".split())
+_TRANSLATED = frozenset("alt title placeholder label aria-label aria-description summary value lang".split())
 
 
 def _enclosed(sign: str) -> str:
@@ -25,6 +25,8 @@ def _enclosed(sign: str) -> str:
 
 _MARKDOWN = {sign: re.compile(_enclosed(sign)) for sign in ("***", "**", "*", "__", "_", "~~", "`")}
 _LINK = re.compile(r"\[[^\[\]]{0,500}\]\(((?=[^\s()]{0,200}[/#%{:]|[\w-]{1,200}\.[a-z])[^\s()]{1,2000})")
+_QUOTATION_MARK = re.compile(r"[「『“„«»\"‘]|(?<![A-Za-z])'")
+_OLD_QUOTATION = re.compile(r"(?<!\S)\\?`[^`']{1,200}'(?![\w`])")
 _WORD = re.compile(r"[A-Za-z0-9]")
 
 
@@ -47,7 +49,7 @@ def markup_lines(lines: Lines) -> Iterator[Flaw]:
 
 
 def _compare(source: str, line: str) -> Iterator[Flaw]:
-    counted = not has_branches(source)
+    counted = not _HINT.search(branches(source))
     if ("<" in source or "<" in line) and _TAG.findall(source) != _TAG.findall(line):
         yield from _compare_tags(source, line, counted)
     for sign, pattern in _MARKDOWN.items():
@@ -74,12 +76,13 @@ def _compare_tags(source: str, line: str, counted: bool) -> Iterator[Flaw]:
 
 
 def _tags(text: str) -> list[_Tag]:
-    tags = []
-    for match in _TAG.finditer(text):
+    tags, matches = [], list(_TAG.finditer(text))
+    closed = {match[2] for match in matches if match[1]}
+    for match in matches:
         closing, name, empty = bool(match[1]), match[2], bool(match[6])
         attributes = sorted(_ATTRIBUTE.findall(match[3] + " ")) if match[3] else []
         valued = any(value for _, value in attributes)
-        if attributes and not valued and f"</{name}>" not in text:
+        if attributes and not valued and name not in closed:
             continue  # As in `a <b and c> d`.
         sure = closing or empty or valued or name in _HTML or name == "BR"
         name = name.lower() if name.lower() in _HTML else name
@@ -117,11 +120,17 @@ def _compare_emphasis(
     if sign in "*_" and line.count(sign) % 2 == 0:
         # In "thank you *so* much" it is a tone of voice, which a translation may put into words.
         wanted = [piece for piece in wanted if not source[piece.span[0] + 1].islower()]
+    if sign == "`" and (_OLD_QUOTATION.search(source) or _quotes(line) > _quotes(source)):
+        wanted = []  # In plain text it is a quotation mark, and a language has its own.
     missing = surplus(wanted, theirs, counted=counted)
     # Models add bold type. Other signs may be a language's way to quote or to stress.
     bold = sign == "**" and (ours or not re.search("[*＊]", source))
     added = [piece for piece in theirs if bold and _stands_free(piece, line)]
     return differences(missing, surplus(added, ours, counted=counted))
+
+
+def _quotes(text: str) -> int:
+    return len(_QUOTATION_MARK.findall(text))
 
 
 def _stands_free(piece: Piece, text: str) -> bool:

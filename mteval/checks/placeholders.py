@@ -32,6 +32,7 @@ _NARROW = {code + 0xFEE0: code for code in range(0x21, 0x7F)}
 _ICU_HINT = re.compile(
     r"\{(?<!\{\{)\s*\w+\s*,\s*(?:plural|select|number|date|time|spellout|ordinal|duration)"
 )
+_ICU_CHOICE = re.compile(r",\s*(?:plural|select|selectordinal)\s*,")
 _ICU_ARGUMENT = re.compile(
     r"""\{\s*(\w+)\s*(?: \} | ,\s*(?:number|date|time|spellout|ordinal|duration)\s*(?:,[^{}]*)?\}
     | ,\s*(plural|selectordinal|select)\s*,(?:\s*offset:\s*\d+)? )""",
@@ -72,13 +73,14 @@ def placeholder_lines(lines: Lines) -> Iterator[Flaw]:
             yield from unexcused(lines, [position], partial(compare, counted=counted))
 
 
-def has_branches(text: str) -> bool:
-    """Whether it is an ICU message, in whose translation a part may stand more or fewer times."""
-    return _ICU_HINT.search(text) is not None
+def branches(text: str) -> str:
+    """The part of `text` that holds ICU branches, of which a translation may have more or fewer."""
+    first = _ICU_CHOICE.search(text)
+    return text[first.start() : text.rfind("}")] if first else ""
 
 
 def _plainly_alike(source: str, line: str) -> bool:
-    return _TOKEN.findall(source) == _TOKEN.findall(line) and not has_branches(source)
+    return _TOKEN.findall(source) == _TOKEN.findall(line) and not _ICU_HINT.search(source)
 
 
 def _compare(source: str, line: str, *, qt: bool, counted: bool) -> Iterator[Flaw]:
@@ -87,7 +89,7 @@ def _compare(source: str, line: str, *, qt: bool, counted: bool) -> Iterator[Fla
     styles = {token.lastgroup for token in tokens if _is_sure(token)} - {None if qt else "qt"}
     dated = _DATE_FORMAT.search(source) is not None
     wanted, given = _Message(), _Message()
-    if has_branches(source):
+    if _ICU_HINT.search(source):
         _read_icu(source, wanted)
     if icu := bool(wanted.pieces and not wanted.fault):
         _read_icu(line, given)
@@ -104,8 +106,11 @@ def _compare(source: str, line: str, *, qt: bool, counted: bool) -> Iterator[Fla
     if "$" not in line and "＄" not in line:
         wanted.needed = [piece for piece in wanted.needed if not _TICKER.fullmatch(piece.text)]
     numbered = not icu and any(token["position"] or token["go"] for token in tokens)
-    missing = surplus(wanted.needed, given.needed, counted=counted or numbered)
-    added = surplus(given.pieces, wanted.pieces, counted=counted)
+    remains = [] if icu else _lookalikes(line, given.pieces)
+    damaged = len(remains) > len(_lookalikes(source, wanted.pieces))
+    missing = surplus(wanted.needed, given.needed, counted=counted or numbered or damaged)
+    mixed = numbered and _unnumbered(given_tokens) > _unnumbered(tokens)
+    added = surplus(given.pieces, wanted.pieces, counted=counted or mixed)
     if added and not wanted.pieces:
         # Brackets of another width, or a sign that the source spells out, are no new placeholder.
         signs = unicodedata.normalize("NFKC", source)
@@ -113,7 +118,7 @@ def _compare(source: str, line: str, *, qt: bool, counted: bool) -> Iterator[Fla
     if missing and sorted(piece.text for piece in missing) == sorted(piece.text for piece in added):
         yield flaw("order", missing[0], added[0])
         return
-    yield from differences(missing, added or _lookalikes(line, given.pieces)[: len(missing)])
+    yield from differences(missing, added or remains[: len(missing)])
     if "printf" in styles and not missing and "%%" in source and not _lone_signs(tokens):
         for sign in _lone_signs(given_tokens)[:1]:
             start = source.index("%%")
@@ -124,6 +129,10 @@ def _tokens(text: str) -> list[re.Match[str]]:
     if "://" in text:
         text = _ENCODED_URL.sub(lambda url: _ENCODED.sub("_", url[0]), text)
     return list(_TOKEN.finditer(text))
+
+
+def _unnumbered(tokens: Sequence[re.Match[str]]) -> int:
+    return sum(bool(token["printf"]) and not (token["position"] or token["go"]) for token in tokens)
 
 
 def _lone_signs(tokens: Sequence[re.Match[str]]) -> list[re.Match[str]]:
@@ -159,8 +168,9 @@ def _pieces(tokens: Sequence[re.Match[str]]) -> Iterator[Piece]:
         if token.lastgroup == "printf":
             name = token["position"] or token["key"] or token["ruby"]
             if not name:
-                argument = int(token["go"] or argument + 1)
-            key = f"%{name or argument}${token['form']}"
+                argument = int(token["go"] or argument + 1 + key.count("*"))  # A `*` takes an argument too.
+            form = "s" if token["form"].endswith("s") else token["form"]  # A text's limit may differ.
+            key = f"%{name or argument}${form}"
         elif token.lastgroup == "field" and key[1] in "}:!":
             key, fields = f"{{{fields}{key[1:]}", fields + 1
         elif key.startswith(("{{", "{%", "<%", "{ $", "{$", "{ -", "{-")):

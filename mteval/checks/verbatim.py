@@ -7,7 +7,8 @@ import re
 
 PRINTF = (
     r"%(?:(?P<position>\d{1,2})\$ | \[(?P<go>\d{1,2})\] | \((?P<key>[\w.-]{1,60})\) | <(?P<ruby>\w{1,60})>)?"
-    r"[-+\#0,]{0,3}(?:[1-9]\d?|\*)?(?P<form>(?:\.(?:\d{1,2}|\*))?(?:hh|ll|[hlz])?[sdiufegxXocpvqtwrbS@])"
+    r"[-+\#0,]{0,3}(?:[1-9]\d?|\*(?:\d\$)?)?"
+    r"(?:\.\*(?:\d\$)?)?(?P<form>(?:\.\d{1,3})?(?:hh|ll|[hljz])?[sdiufegxXocpvqtwrbS@])"
 )
 """C, Java, Objective-C, Go, Python and Ruby. The flag ` ` is left out, or "50% off" would hold one."""
 
