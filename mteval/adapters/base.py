@@ -8,6 +8,7 @@ from typing import ClassVar
 from mteval.corpus.corpus import Corpus
 from mteval.io.progress import Advance, ignore_progress
 from mteval.io.settings import Settings
+from mteval.reasons import Note
 
 
 @dataclass(frozen=True)
@@ -42,6 +43,7 @@ class Batch:
     usage: Mapping[str, int] = field(default_factory=dict)
     latencies: Sequence[float] = ()
     """The seconds that each of its requests or calls took, without waits to retry."""
+    notes: Sequence[Note] = ()
 
 
 @dataclass(frozen=True)

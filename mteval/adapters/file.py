@@ -37,7 +37,8 @@ class FileAdapter(Adapter, frozen=True, kw_only=True):
             {
                 row: Failure(output.failures[row]) if (text := output.hypotheses[row]) is None else text
                 for row in job.wanted
-            }
+            },
+            notes=output.notes,
         )
 
     def identity(self, root: Path) -> Identity:

@@ -40,9 +40,7 @@ def compare(
     context: typer.Context,
     inputs: Annotated[
         list[str] | None,
-        typer.Argument(
-            metavar="BASELINE CANDIDATE...", help="Files with one translation per line; without --pair, runs."
-        ),
+        typer.Argument(metavar="BASELINE CANDIDATE...", help="Files of translations; without --pair, runs."),
     ] = None,
     pair: Annotated[str | None, typer.Option(help="Source and target language, such as ja-en.")] = None,
     references: OptionalReferences = None,

@@ -6,7 +6,7 @@ from typing import Annotated
 
 import typer
 
-from mteval.cli.console import print_json, progress, say
+from mteval.cli.console import print_json, progress, say, warn
 from mteval.cli.options import (
     ChecksOff,
     Encoding,
@@ -19,15 +19,18 @@ from mteval.cli.options import (
     comma_separated,
 )
 from mteval.project.linting import lint_files
-from mteval.report.wording import counted
+from mteval.report.wording import counted, sentence
 
 
 def lint(
     files: Annotated[
-        list[Path], typer.Argument(metavar="HYP...", help="Files with one translation per line.")
+        list[Path],
+        typer.Argument(metavar="HYP...", help="Translations: one per line, TMX, XLIFF, PO or JSON Lines."),
     ],
     pair: PairOption,
-    source: Annotated[Path | None, typer.Option(help="The source text.")] = None,
+    source: Annotated[
+        Path | None, typer.Option(help="The source text, unless another file holds it.")
+    ] = None,
     references: OptionalReferences = None,
     glossary: Glossary = None,
     off: ChecksOff = None,
@@ -49,11 +52,15 @@ def lint(
         encoding=encoding,
         track=progress,
     )
+    notes = list(map(sentence, found.notes))
+    for note in notes:
+        warn(f"Note: {note}")
     if as_json:
-        print_json({"systems": found.systems})
+        print_json({"systems": found.systems, "notes": notes})
     for system in () if as_json else found.systems:
         lines = [
-            f"{system.name}:{f.segment}: {f.kind}{' (strict)' * f.strict}: {f.message}"
+            f"{system.name}:{f.segment}{f' (line {f.line})' if f.line else ''}: "
+            f"{f.kind}{' (strict)' * f.strict}: {f.message}"
             for f in system.findings
         ]
         kinds = ", ".join(

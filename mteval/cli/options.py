@@ -8,12 +8,12 @@ import typer
 
 from mteval.errors import InputError
 
+_REFERENCES = "References: one per line, TMX, XLIFF, PO, JSON Lines or sacrebleu:NAME. Repeat for more."
+
 Json = Annotated[bool, typer.Option("--json", help="Print one JSON object in place of tables.")]
 Encoding = Annotated[str, typer.Option("--encoding", help="The input files' encoding, such as cp932.")]
 PairOption = Annotated[str, typer.Option("--pair", help="Source and target language, such as ja-en.")]
-References = Annotated[
-    list[Path], typer.Option("--ref", help="A file with one reference per line. Repeat for more references.")
-]
+References = Annotated[list[Path], typer.Option("--ref", help=_REFERENCES)]
 Systems = Annotated[list[str] | None, typer.Option("--system", help="Only this system. Repeat for more.")]
 Corpora = Annotated[
     list[str] | None, typer.Option("--corpus", help="Only this corpus or study. Repeat for more.")
@@ -21,9 +21,7 @@ Corpora = Annotated[
 
 
 RunNames = Annotated[list[str] | None, typer.Argument(metavar="[RUN]...", help="Runs, by id, label or file.")]
-OptionalReferences = Annotated[
-    list[Path] | None, typer.Option("--ref", help="A file with one reference per line. Repeat for more.")
-]
+OptionalReferences = Annotated[list[Path] | None, typer.Option("--ref", help=_REFERENCES)]
 Glossary = Annotated[
     Path | None, typer.Option("--glossary", help="Terms that translations must use: a table, or TBX.")
 ]

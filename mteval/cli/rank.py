@@ -6,7 +6,7 @@ from typing import Annotated
 import typer
 from msgspec.structs import asdict
 
-from mteval.cli.console import print_json, print_table, progress, say
+from mteval.cli.console import print_json, print_table, progress, say, warn
 from mteval.cli.options import (
     ChecksOff,
     Corpora,
@@ -23,6 +23,7 @@ from mteval.cli.score import MetricNames, MetricsFile, SentencePiece, TokenizerO
 from mteval.errors import InputError
 from mteval.project.ranking import rank_files, rank_runs
 from mteval.report.tables import CLUSTERS, ranking_table
+from mteval.report.wording import sentence
 
 
 def rank(
@@ -79,13 +80,16 @@ def rank(
                 track=progress,
             )
         ]
+    notes = [sentence(note) for each in rankings for note in each.notes]
+    for note in notes:
+        warn(f"Note: {note}")
     if as_json:
         ranked = [
             asdict(system) | {"corpus": each.corpus, "by": each.by}
             for each in rankings
             for system in each.systems
         ]
-        print_json({"systems": ranked})
+        print_json({"systems": ranked, "notes": notes})
         return
     for table in map(ranking_table, rankings):
         print_table(table.columns, table.rows, table.subject)

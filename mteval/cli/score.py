@@ -37,7 +37,8 @@ MetricsFile = Annotated[
 
 def score(
     files: Annotated[
-        list[Path], typer.Argument(metavar="HYP...", help="Files with one translation per line.")
+        list[Path],
+        typer.Argument(metavar="HYP...", help="Translations: one per line, TMX, XLIFF, PO or JSON Lines."),
     ],
     pair: PairOption,
     references: References,

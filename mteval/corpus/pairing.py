@@ -87,7 +87,7 @@ def own_test_set(corpus: Corpus, contents: Mapping[str, Content]) -> tuple[Corpu
             elif row in wanted and not unit:
                 marks[contents[name].name, "absent", "left-out"].append(units[row].id)
         _require_segments(segments, marks, contents[name].name)
-        output = _output(name, contents[name].name, segments, [column[row] for row in rows])
+        output = _output(name, contents[name], segments, [column[row] for row in rows])
         outputs.append(replace(output, failures={}, notes=[*_notes(marks), *output.notes]))
     coded = any(content.coded for content in contents.values())
     return replace(corpus, segments=segments, units=units, coded=coded), outputs
@@ -106,7 +106,7 @@ def with_sources(corpus: Corpus, content: Content) -> Corpus:
 
 def paired_output(name: str, content: Content, corpus: Corpus) -> Output:
     partners, pairing = _partners(content, corpus)
-    output = _output(name, content.name, corpus.segments, partners)
+    output = _output(name, content, corpus.segments, partners)
     extra = [unit.id for unit in pairing.unpaired if unit.status not in NOT_FOR_TRANSLATION]
     notes = _notes({(content.name, "extra", "left-out"): extra} if extra else {})
     return replace(output, notes=[*pairing.notes, *output.notes, *notes])
@@ -123,7 +123,9 @@ def _partners(content: Content, corpus: Corpus) -> tuple[list[Unit | None], _Pai
     return [partner_of[segment.id] for segment in corpus.segments], pairing
 
 
-def _output(name: str, file: str, segments: Sequence[Segment], partners: Sequence[Unit | None]) -> Output:
+def _output(
+    name: str, content: Content, segments: Sequence[Segment], partners: Sequence[Unit | None]
+) -> Output:
     """An untranslated unit is an empty translation, as a blank line is, so that the gate sees it."""
     hypotheses: list[str | None] = []
     failures, lines = {}, {}
@@ -131,12 +133,13 @@ def _output(name: str, file: str, segments: Sequence[Segment], partners: Sequenc
     for row, (segment, unit) in enumerate(zip(segments, partners, strict=True)):
         if unit is None:
             hypotheses.append(None)
-            failures[row] = f"{file} has no unit with the id and source of segment {segment.id}"
+            failures[row] = f"{content.name} has no unit with the id and source of segment {segment.id}"
             continue
         hypotheses.append(unit.targets[0] if unit.targets[0].strip() or unit.status in TRANSLATED else "")
-        lines[row] = unit.line
+        if content.units is not None:
+            lines[row] = unit.line
         if unit.status != "translated":
-            marks[file, unit.status, "kept" if hypotheses[-1] else "empty"].append(segment.id)
+            marks[content.name, unit.status, "kept" if hypotheses[-1] else "empty"].append(segment.id)
     return Output(name, hypotheses, failures, _notes(marks), lines)
 
 

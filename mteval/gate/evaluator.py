@@ -12,6 +12,7 @@ from mteval.gate.settings import EvaluationSettings, GateSettings
 from mteval.io.settings import suggest
 from mteval.metrics.base import Context, Measurement, Metric, Workspace
 from mteval.metrics.registry import build_metrics, unreferenced_notes, wanted_rows
+from mteval.metrics.scoring import short_line_notes
 from mteval.metrics.settings import CORPUS_METRICS
 from mteval.reasons import Note
 
@@ -46,7 +47,8 @@ class Evaluator:
         self.rows = wanted_rows(self.metrics, len(corpus.segments))
         self.segments = [corpus.segments[row] for row in self.rows]
         """The segments that systems translate, which are the corpus's `rows`."""
-        self.notes = [*unreferenced_notes(self.segments), *(note for m in self.metrics for note in m.notes)]
+        self.notes = [*corpus.notes, *unreferenced_notes(self.segments)]
+        self.notes += [note for metric in self.metrics for note in metric.notes]
         _require_known_metrics(settings)
 
     @property
@@ -74,12 +76,13 @@ class Evaluator:
         return self._evaluate(output, self.compared)
 
     def _evaluate(self, output: Output, metrics: Sequence[Metric]) -> Evaluation:
-        measurements, notes = {}, list(self.notes)
+        measurements, notes = {}, [*self.notes, *output.notes]
         if failed := tuple(self.corpus.segments[row].id for row in sorted(output.failures)):
             notes.append(Note("gate.unscored", segments=failed))
         for metric in metrics:
             try:
-                measurements[metric.measure.name] = metric.evaluate(output)
+                measurements[metric.measure.name] = measurement = metric.evaluate(output)
+                notes += short_line_notes(metric, measurement, output)
             except MtevalError as error:
                 if not metric.advisory:
                     raise

@@ -12,6 +12,7 @@ from mteval.gate.evaluator import Evaluation
 from mteval.gate.settings import GateSettings
 from mteval.gate.significance import DRAWS, ROUNDING, bootstrap_interval, shuffles_for
 from mteval.io.settings import require_known
+from mteval.reasons import Note
 from mteval.stats.measure import Measure
 from mteval.stats.resampling import bootstrap_sums, subset_sums
 
@@ -45,6 +46,7 @@ class Ranking(msgspec.Struct, frozen=True, kw_only=True):
     """Those that every system translated."""
     systems: list[Ranked]
     """Best first."""
+    notes: list[Note] = []
 
 
 def rank_evaluations(
@@ -73,7 +75,8 @@ def rank_evaluations(
         )
         for n, cluster in zip(order.tolist(), clusters, strict=True)
     ]
-    return Ranking(corpus=evaluator.corpus.name, by=by, segments=len(rows), systems=systems)
+    notes = [*evaluator.notes, *(n for each in evaluations for n in each.notes if n not in evaluator.notes)]
+    return Ranking(corpus=evaluator.corpus.name, by=by, segments=len(rows), systems=systems, notes=notes)
 
 
 def cluster_numbers(

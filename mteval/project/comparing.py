@@ -1,5 +1,6 @@
 """Comparing after the fact: lists, plain files or stored runs, by the path that a nightly run takes."""
 
+import dataclasses
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from datetime import UTC, datetime
@@ -10,6 +11,7 @@ from msgspec.structs import replace
 
 from mteval import __version__
 from mteval.corpus.corpus import Corpus, labelled, plain_corpus
+from mteval.corpus.files import load_outputs
 from mteval.corpus.languages import parse_pair
 from mteval.corpus.lists import checked_hypotheses, checked_segments
 from mteval.corpus.output import Output
@@ -22,7 +24,7 @@ from mteval.io.progress import Track, untracked
 from mteval.io.settings import PROJECT_FILE, project_root, require_lists
 from mteval.io.text import read_aligned
 from mteval.metrics.base import Workspace
-from mteval.metrics.scoring import Metrics, load_outputs
+from mteval.metrics.scoring import Metrics
 from mteval.project.plain import PlainOptions, plain_setup
 from mteval.reasons import Note
 from mteval.report.explanation import telling_segments
@@ -114,7 +116,7 @@ def compare_files(
     for field, path in (("document", documents), ("tag", tags)):
         if path:
             segments = labelled(segments, field, read_aligned(Path(path), len(segments), encoding))
-    corpus = plain_corpus(corpus.name, corpus.pair, segments)
+    corpus = dataclasses.replace(corpus, segments=tuple(segments))
     gate = {**(gate or {}), **({"by_document": True} if documents else {})}
     found = _compare_plain(
         corpus, outputs, PlainOptions(metrics, gate, glossary, off, project, withhold_text, root), track

@@ -9,14 +9,15 @@ import msgspec
 from mteval.checks.base import Span
 from mteval.checks.registry import Checker
 from mteval.corpus.corpus import Corpus, plain_corpus
+from mteval.corpus.files import load_outputs
 from mteval.corpus.languages import parse_pair
 from mteval.corpus.lists import checked_hypotheses, checked_segments
 from mteval.corpus.output import Output
 from mteval.errors import withholding
 from mteval.io.progress import Track, untracked
 from mteval.metrics.base import Workspace
-from mteval.metrics.scoring import load_outputs
 from mteval.project.plain import PlainOptions, plain_setup
+from mteval.reasons import Note
 from mteval.report.findings import message
 
 
@@ -27,6 +28,8 @@ class LintFinding(msgspec.Struct, frozen=True):
     message: str
     span: Span | None
     """The characters of the translation that it is about."""
+    line: int | None = None
+    """Where the unit is in its file, unless that is plain text."""
 
 
 class Linted(msgspec.Struct, frozen=True):
@@ -42,6 +45,7 @@ class Lint:
     """What `mteval.lint_files` returns."""
 
     systems: Sequence[Linted]
+    notes: Sequence[Note] = ()
 
     @property
     def exit_code(self) -> int:
@@ -85,7 +89,9 @@ def lint_files(
 ) -> Lint:
     """`lint` for each file."""
     options = PlainOptions(glossary=glossary, off=off, project=project, withhold_text=withhold_text)
-    return Lint(_lint(*load_outputs(files, references, pair, source, encoding), options, track))
+    corpus, outputs = load_outputs(files, references, pair, source, encoding)
+    notes = [*corpus.notes, *(note for output in outputs for note in output.notes)]
+    return Lint(_lint(corpus, outputs, options, track), notes)
 
 
 def _lint(corpus: Corpus, outputs: Sequence[Output], options: PlainOptions, track: Track) -> list[Linted]:
@@ -98,6 +104,11 @@ def _lint(corpus: Corpus, outputs: Sequence[Output], options: PlainOptions, trac
             f.redacted() if setup.restricted else f
             for f in sorted(found, key=lambda f: corpus.rows[f.segment])
         )
-        findings = [LintFinding(f.segment, f.kind, f.strict, message(f), f.span) for f in shown]
+        findings = [
+            LintFinding(
+                f.segment, f.kind, f.strict, message(f), f.span, output.lines.get(corpus.rows[f.segment])
+            )
+            for f in shown
+        ]
         systems.append(Linted(output.name, int(output.tried.sum()), findings))
     return systems

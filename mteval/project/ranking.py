@@ -9,6 +9,7 @@ from mteval.checks.base import Finding
 from mteval.checks.registry import Found
 from mteval.checks.settings import CheckSettings
 from mteval.corpus.corpus import Corpus, Segment, plain_corpus
+from mteval.corpus.files import load_outputs
 from mteval.corpus.languages import parse_pair
 from mteval.corpus.lists import checked_hypotheses, checked_segments
 from mteval.corpus.output import Output
@@ -19,7 +20,7 @@ from mteval.gate.run import Run, output_of
 from mteval.gate.settings import EvaluationSettings
 from mteval.io.progress import Track, untracked
 from mteval.metrics.base import Workspace
-from mteval.metrics.scoring import Metrics, load_outputs
+from mteval.metrics.scoring import Metrics
 from mteval.metrics.settings import MetricSettings
 from mteval.project.plain import PlainOptions, plain_setup
 

@@ -17,6 +17,7 @@ from mteval.metrics.base import Workspace
 from mteval.project.project import Project
 from mteval.project.reuse import SavedOutput, abandon, saved_output
 from mteval.project.systems import System
+from mteval.reasons import Note
 
 
 @dataclass(frozen=True)
@@ -44,6 +45,7 @@ def translate(
 ) -> Translation:
     outputs: dict[int, str | Failure] = {}
     latencies: list[float] = []
+    notes: list[Note] = []
     saved, reused, usage, error, started = None, 0, Counter[str](), None, time.perf_counter()
     try:
         if saved := saved_output(workspace, system, corpus, resume=resume):
@@ -60,6 +62,7 @@ def translate(
                     outputs.update(batch.outputs)
                     usage.update(batch.usage)
                     latencies += batch.latencies
+                    notes += batch.notes
                     bar.finished(len(batch.outputs))
     except MtevalError as failure:
         error = failure
@@ -70,7 +73,7 @@ def translate(
         text if isinstance(text := outputs.get(row), str) else None for row in range(len(corpus.segments))
     ]
     output = Output(
-        system.name, hypotheses, {row: "not reached" for row in rows if row not in outputs} | failures
+        system.name, hypotheses, {row: "not reached" for row in rows if row not in outputs} | failures, notes
     )
     if "characters" in system.settings.prices and "characters" not in usage:
         usage["characters"] = sum(len(corpus.segments[row].source) for row in [*outputs][reused:])
