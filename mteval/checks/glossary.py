@@ -146,12 +146,16 @@ def _folded(text: str) -> str:
 
 def _unfolded(text: str, start: int, end: int) -> Span:
     """The characters of `text` that became these of its folded form."""
-    lengths = _folded_lengths(text)
+    if not (lengths := _folded_lengths(text)):
+        return start, end
     return bisect_left(lengths, start + 1) - 1, bisect_left(lengths, end + 1) - 1
 
 
 @lru_cache(maxsize=1)
 def _folded_lengths(text: str) -> list[int]:
+    """How long each beginning of `text` is once folded; or nothing, where every character stays one."""
+    if len(_folded(text)) == len(text) and "ﾞ" not in text and "ﾟ" not in text:
+        return []
     # A half-width voicing mark joins the kana before it.
     return [0, *accumulate(0 if sign in "ﾞﾟ" else len(_folded(sign)) for sign in text)]
 

@@ -4,10 +4,12 @@ import csv
 import io
 import re
 from collections.abc import Iterator, Sequence
+from itertools import chain
 from pathlib import Path
 from typing import Any, NamedTuple
 
 from mteval.corpus.languages import Pair, language_code, language_name
+from mteval.corpus.markup import elements
 from mteval.errors import InputError
 from mteval.io.sheets import is_workbook, separated_readings, workbook_sheets
 from mteval.io.tables import column_key, read_table
@@ -98,20 +100,8 @@ def _row(where: str, source: str, target: str, status: str) -> Iterator[Entry]:
 
 def _tbx_entries(path: Path, pair: Pair) -> Iterator[Entry]:
     """TBX 2008 has `termEntry` and `langSet`; TBX 2019 has `conceptEntry` and `langSec`."""
-    from lxml import etree
-
-    parser = etree.XMLParser(resolve_entities=False, load_dtd=False, no_network=True, remove_comments=True)
-    try:
-        root = etree.fromstring(read_bytes(path), parser)
-    except etree.XMLSyntaxError as error:
-        raise InputError(f"{path}, line {error.lineno}, is not valid XML: {error.msg}.") from None
-    for entity in root.iter(etree.Entity):
-        for term in entity.iterancestors("{*}term"):
-            raise InputError(
-                f"{path}, line {term.sourceline}: a term holds the entity {entity.text}, "
-                "and entities are not expanded. Write its text in its place."
-            )
-    for concept in root.iter("{*}termEntry", "{*}conceptEntry"):
+    content = read_bytes(path)
+    for concept in chain(elements(content, path, "termEntry"), elements(content, path, "conceptEntry")):
         sources = [text for text, _ in _tbx_terms(concept, pair.source)]
         targets = tuple(text for text, accepted in _tbx_terms(concept, pair.target) if accepted)
         yield from (Entry(source, targets) for source in sources if targets)

@@ -127,10 +127,14 @@ def test_a_workbook_is_read(tmp_path):
         ("g.tsv", "file\tファイル\nfolder\n", "g.tsv, row 2"),
         ("g.csv", "file,ファイル\n", "no column"),
         ("g.csv", "source,target\nファイル,file\n", "other way"),
-        ("g.tbx", "<martif>\n<termEntry></martif>", "g.tbx, line 2"),
+        ("g.tbx", "<martif>\n<termEntry></martif>", "g.tbx.*line 2"),
         ("g.tbx", tbx("policy").replace("en-US", "fr"), "no term"),
-        ("g.tbx", tbx("&e;", head='<!DOCTYPE martif [<!ENTITY e "policy">]><martif>'), "g.tbx, line 2"),
-        ("g.tbx", tbx("&e;", head='<!DOCTYPE martif [<!ENTITY e SYSTEM "g.tbx">]><martif>'), "not expanded"),
+        ("g.tbx", tbx("&e;", head='<!DOCTYPE martif [<!ENTITY e "policy">]><martif>'), "never expanded"),
+        (
+            "g.tbx",
+            tbx("&e;", head='<!DOCTYPE martif [<!ENTITY e SYSTEM "g.tbx">]><martif>'),
+            "never expanded",
+        ),
     ],
 )
 def test_a_bad_glossary_is_refused_with_its_place(tmp_path, name, content, said):
