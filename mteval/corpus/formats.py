@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING
 
 from mteval.corpus.languages import Pair
 from mteval.errors import InputError
+from mteval.io.sidecars import sidecar_of
 from mteval.io.text import checked_lines, decoded, located, read_bytes
 
 if TYPE_CHECKING:
@@ -78,7 +79,7 @@ def read_test_set(
 
 
 def read_content(path: Path, role: "Role", pair: Pair, encoding: str = "utf-8") -> Content:
-    content = read_bytes(path)
+    content, encoding = read_bytes(path), sidecar_of(path).encoding or encoding
     head = _head(content)
     found = next((name for name, opening in _OPENINGS.items() if re.match(opening, head, re.DOTALL)), None)
     match found or _SUFFIXES.get(Path(path.name.lower().removesuffix(".gz")).suffix):

@@ -8,6 +8,7 @@ import zipfile
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import chain, islice
 from pathlib import Path
+from typing import Any
 
 from mteval.errors import InputError
 from mteval.io.files import write_atomically
@@ -20,7 +21,12 @@ Rows = Iterator[list[str]]
 _FORMULA = re.compile(r"'*(?:[\t\r]|\s*[=+\-@＝＋－＠])")
 _QUOTED_TSV_CELL = re.compile(r'(?<![^\t\n])"(?:[^"]++|"")*+"')
 _NOT_XML = re.compile(r"[\x00-\x08\x0b-\x1f\ufffe\uffff]|_(?=x[0-9A-Fa-f]{4}_)")
+_FORMULA_ELEMENT = re.compile(rb"<(?:\w+:)?f[ />]")
 _XLSX_ROWS, _XLSX_CHARACTERS = 1_048_576, 32_767
+
+
+class Uncalculated(str):
+    """In place of a formula whose value the workbook does not hold: the cell's name, as in `Sheet1!E2`."""
 
 
 def is_workbook(path: Path) -> bool:
@@ -60,22 +66,46 @@ def unguarded(cell: str) -> str:
 
 
 def workbook_sheets(path: Path) -> dict[str, list[list[str]]]:
-    import openpyxl
-
-    content = io.BytesIO(read_bytes(path))
+    content = read_bytes(path)
     try:
-        if sum(part.file_size for part in zipfile.ZipFile(content).infolist()) > MAX_FILE_BYTES:
+        archive = zipfile.ZipFile(io.BytesIO(content))
+        if sum(part.file_size for part in archive.infolist()) > MAX_FILE_BYTES:
             raise ValueError(f"it unpacks to more than the limit of {MAX_FILE_BYTES // 2**20} MiB")
         with warnings.catch_warnings(action="ignore"):  # They are about styles and extensions.
-            sheets = openpyxl.load_workbook(content, read_only=True, data_only=True).worksheets
-            for sheet in sheets:
-                sheet.reset_dimensions()  # Some programs state them wrongly.
-            return {
+            sheets = {
                 sheet.title: [list(map(_cell_text, row)) for row in islice(sheet.values, _XLSX_ROWS)]
-                for sheet in sheets
+                for sheet in _worksheets(content, stored_values=True)
             }
+            for title, cell in _uncalculated(content, archive):
+                sheets[title][cell.row - 1][cell.column - 1] = Uncalculated(f"{title}!{cell.coordinate}")
+        return sheets
     except Exception as error:  # A damaged workbook can raise nearly anything from openpyxl.
         raise InputError(f"{path} cannot be read as xlsx ({error}). Save it again, or as CSV.") from None
+
+
+def _worksheets(content: bytes, *, stored_values: bool) -> list[Any]:
+    import openpyxl
+
+    sheets = openpyxl.load_workbook(io.BytesIO(content), read_only=True, data_only=stored_values).worksheets
+    for sheet in sheets:
+        sheet.reset_dimensions()  # Some programs state them wrongly.
+    return sheets
+
+
+def _uncalculated(content: bytes, archive: zipfile.ZipFile) -> Iterator[tuple[str, Any]]:
+    """Libraries cannot calculate. Some store no value; others store 0 and ask for it to be done later."""
+    names = archive.namelist()
+    if not any(_FORMULA_ELEMENT.search(archive.read(name)) for name in names if "worksheets/" in name):
+        return
+    pending = any(b'fullCalcOnLoad="1"' in archive.read(name) for name in names if name.endswith("book.xml"))
+    views = (_worksheets(content, stored_values=each) for each in (False, True))
+    for written, stored in zip(*views, strict=True):
+        cells = (chain.from_iterable(islice(sheet.rows, _XLSX_ROWS)) for sheet in (written, stored))
+        for cell, result in zip(*cells, strict=True):
+            # A formula that gave an empty text has no value either, but has that type.
+            absent = result.value is None and result.data_type != "str"
+            if cell.data_type == "f" and (absent or (pending and result.value == 0)):
+                yield written.title, cell
 
 
 def _cell_text(value: object) -> str:

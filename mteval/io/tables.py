@@ -6,17 +6,20 @@ import math
 import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from itertools import islice
+from itertools import chain, islice
 from pathlib import Path
 
 import numpy as np
 
 from mteval.errors import InputError
-from mteval.io.sheets import Rows, is_workbook, separated_readings, unguarded, workbook_sheets
+from mteval.io.sheets import Rows, Uncalculated, is_workbook, separated_readings, unguarded, workbook_sheets
+from mteval.io.sidecars import sidecar_of, sidecar_path
 from mteval.io.text import MAX_SEGMENT_CHARACTERS, as_id
 
 _NUMBER = re.compile(r"[+-]?(\d+[.,]?\d*|[.,]\d+)([eE][+-]?\d{1,3})?", re.ASCII)
 _MAYBE_THOUSANDS = re.compile(r"[1-9]\d{0,2},\d{3}")
+RIGHT_SIGNS, WRONG_SIGNS = frozenset("○◯〇⭕◎"), frozenset("×✕✖✗❌")
+"""How a Japanese teacher marks an answer."""
 
 
 @dataclass(frozen=True)
@@ -30,6 +33,8 @@ class Table:
     """With `keep_extra`, the columns that were not asked for, under their headers as ids."""
     unnamed: tuple[str, ...] = ()
     """Those of `extra` that are filled but have no header. They are called `(column 3)` and so on."""
+    segments: tuple[str, ...] | None = None
+    """Those of `extra` that the user has named as segments, if any."""
 
     def __len__(self) -> int:
         return len(self.row_numbers)
@@ -55,6 +60,17 @@ class Table:
             )
         return ids
 
+    def names(self, column: str, *, allow_blank: bool = False) -> list[str]:
+        """`ids` that no other table lists, so that `mt` beside `MT` would pass for another."""
+        ids, spellings = self.ids(column, allow_blank=allow_blank), dict[str, str]()
+        for name in dict.fromkeys(ids):
+            if (first := spellings.setdefault(name.casefold(), name)) != name:
+                raise InputError(
+                    f"{self.where(ids.index(name))}: the {column} `{name}` is `{first}` elsewhere. "
+                    "Spell it one way."
+                )
+        return ids
+
     def numbers(
         self, column: str, low: float = -math.inf, high: float = math.inf, *, allow_blank: bool = False
     ) -> np.ndarray:
@@ -63,10 +79,19 @@ class Table:
         values = {"": math.nan}
         for cell in filter(None, dict.fromkeys(cells)):
             try:
-                values[cell] = _number(cell, low, high)
+                values[cell] = as_number(cell, low, high)
             except ValueError as problem:
                 raise InputError(f"{self.where(cells.index(cell))}: {column} `{cell}` {problem}.") from None
         return np.array([values[cell] for cell in cells], dtype=float)
+
+
+def as_number(cell: str, low: float, high: float) -> float:
+    """Also reads `730点`; from 0 to 1 or to 100, `49%`; and from 0 to 1, ○ and ×. Raises `ValueError`."""
+    if (low, high) == (0, 1) and (sign := cell.removesuffix("\ufe0f")) in RIGHT_SIGNS | WRONG_SIGNS:
+        return float(sign in RIGHT_SIGNS)
+    if low == 0 and high in (1, 100) and cell.endswith("%"):
+        return _number(cell[:-1].rstrip(), 0, 100) / (100 / high)
+    return _number(cell.removesuffix("点").rstrip(), low, high)
 
 
 def _number(cell: str, low: float, high: float) -> float:
@@ -89,8 +114,11 @@ def read_table(
     may_be_empty: bool = False,
 ) -> Table:
     """Read CSV, TSV or xlsx. The separator, sheet and header row are whichever yield `required`."""
+    sidecar = sidecar_of(path)
     header, rows = find_header(path, required, encoding)
-    positions = column_positions(path, header, [*required, *optional], keep_extra)
+    positions = column_positions(
+        path, _renamed(path, header, sidecar.columns), [*required, *optional], keep_extra
+    )
     # Files joined end to end repeat their header.
     rows = {number: row for number, row in rows.items() if "".join(row).strip() and row != header}
     if not (rows or may_be_empty):
@@ -100,13 +128,35 @@ def read_table(
         name: [row[position] if position < len(row) else "" for row in rows.values()]
         for name, position in (positions | unnamed).items()
     }
-    if not is_workbook(path):
+    if is_workbook(path):
+        _require_calculated(path, columns)
+    else:
         _require_no_surplus(path, rows, len(header))
         columns = {name: list(map(unguarded, cells)) for name, cells in columns.items()}
     extra = tuple(name for name in columns if name not in {*required, *optional})
-    table = Table(path, columns, list(rows), extra, tuple(unnamed))
+    named = None if sidecar.segments is None else tuple(map(as_id, sidecar.segments))
+    table = Table(path, columns, list(rows), extra, tuple(unnamed), named)
     require_short_cells(table)
     return table
+
+
+def _renamed(path: Path, header: list[str], columns: Mapping[str, str]) -> list[str]:
+    ours = {column_key(theirs): name for name, theirs in columns.items()}
+    if absent := set(ours).difference(map(column_key, header)):
+        raise InputError(
+            f"{sidecar_path(path)} names the column `{min(absent)}`, which {path} lacks. Mend it."
+        )
+    # Where another column has been given one of our names, the table's own column of that name gives way.
+    return [ours.get(key := column_key(cell), "" if key in columns else cell) for cell in header]
+
+
+def _require_calculated(path: Path, columns: Mapping[str, Sequence[str]]) -> None:
+    for cell in chain.from_iterable(columns.values()):
+        if isinstance(cell, Uncalculated):
+            raise InputError(
+                f"{path}, cell {cell}, is a formula with no stored value. "
+                "Open the workbook in a spreadsheet and save it, or write values in place of formulas."
+            )
 
 
 def column_positions(path: Path, header: list[str], known: list[str], keep_extra: bool) -> dict[str, int]:
@@ -165,7 +215,11 @@ Headed = tuple[list[str], dict[int, list[str]]]
 
 
 def find_header(path: Path, required: Sequence[str], encoding: str) -> Headed:
-    return _sheet_with(path, required) if is_workbook(path) else _separated_with(path, required, encoding)
+    sidecar = sidecar_of(path)
+    headers = [column_key(sidecar.columns.get(name, name)) for name in required]
+    if is_workbook(path):
+        return _sheet_with(path, headers)
+    return _separated_with(path, headers, sidecar.encoding or encoding)
 
 
 def column_key(cell: str) -> str:
@@ -200,7 +254,7 @@ def _separated_with(path: Path, required: Sequence[str], encoding: str) -> Heade
                     f"{path}, row {header[0] + len(rows) + 1}, cannot be read ({error}). "
                     'Put a cell that holds a quote inside quotes, and double the inner one: "say ""hi""".'
                 )
-    raise fault or missing_columns(path, required, tried)
+    raise fault or _missing_in_file(path, required, tried)
 
 
 def _sheet_with(path: Path, required: Sequence[str]) -> Headed:
@@ -208,18 +262,35 @@ def _sheet_with(path: Path, required: Sequence[str]) -> Headed:
     sheets = workbook_sheets(path)
     found = {name: header for name in sheets if (header := _header_row(iter(sheets[name]), required, tried))}
     if not found:
-        raise missing_columns(path, required, tried)
+        raise _missing_in_file(path, required, tried)
     if len(found) > 1:
         raise InputError(f"{path}: the sheets {', '.join(found)} all have these columns. Keep only one.")
     [(name, (number, cells))] = found.items()
     return cells, dict(enumerate(sheets[name][number:], number + 1))
 
 
-def missing_columns(path: Path, required: Sequence[str], tried: list[list[str]]) -> InputError:
+def _nearest_header(required: Sequence[str], tried: list[list[str]]) -> list[str]:
     def likeness(row: list[str]) -> tuple[int, int]:
         return len(set(required) & set(map(column_key, row))), len(row)
 
-    best = [column_key(cell) for cell in max(tried, key=likeness, default=[])[:1000]]
+    return max(tried, key=likeness, default=[])[:1000]
+
+
+def _missing_in_file(path: Path, required: Sequence[str], tried: list[list[str]]) -> InputError:
+    """It does not quote the header, which may be a row of restricted text or a learner's score."""
+    present = set(map(column_key, _nearest_header(required, tried)))
+    missing = [name for name in required if name not in present]
+    if set(missing) & set(map(column_key, sidecar_of(path).columns.values())):
+        return InputError(f"{missing_columns(path, required, tried)} See `columns` in {sidecar_path(path)}.")
+    setting = ", ".join(f'{name} = "YOUR HEADER"' for name in missing)
+    return InputError(
+        f"{missing_columns(path, required, tried)} "
+        f"To keep your own headers, write this in {sidecar_path(path)}:\n  columns = {{ {setting} }}"
+    )
+
+
+def missing_columns(path: Path, required: Sequence[str], tried: list[list[str]]) -> InputError:
+    best = list(map(column_key, _nearest_header(required, tried)))
     missing = [name for name in required if name not in best]
     hints = [
         f" Is `{near[0]}` meant to be `{name}`?"

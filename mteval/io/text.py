@@ -103,7 +103,8 @@ def decoded(content: bytes, path: Path, encoding: str | None, *, normalised: boo
     if encoding:
         remedy += (
             ", or name its encoding with `--encoding` or the `encoding` setting: "
-            "`cp932` for Shift_JIS, `utf-16` for UTF-16"
+            "`cp932` for Shift_JIS, `utf-16` for UTF-16. "
+            f'For this file alone, write `encoding = "cp932"` in {path.name}.toml beside it'
         )
     try:
         text = content.decode(encoding or "utf-8")
@@ -164,7 +165,9 @@ def aligned(lines: list[str], count: int, where: str) -> list[str]:
 
 
 def read_aligned(path: Path, count: int, encoding: str = "utf-8") -> list[str]:
-    return aligned(read_lines(path, encoding), count, str(path))
+    from mteval.io.sidecars import sidecar_of  # Settings are themselves read as text.
+
+    return aligned(read_lines(path, sidecar_of(path).encoding or encoding), count, str(path))
 
 
 def file_names(paths: Sequence[Path]) -> list[str]:
