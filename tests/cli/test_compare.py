@@ -64,7 +64,7 @@ def test_files_of_tags_and_documents_are_used(cli):
 
     assert [part["name"] for part in comparison["by_tag"]] == ["first", "second"]
     assert notes(comparison)["gate.too-small"]["figures"].items() >= {"units": 2, "unit": "document"}.items()
-    assert "change by tag" in cli(*arguments).stdout
+    assert "change by tag" in cli(*arguments, "--verbose").stdout
 
 
 @pytest.mark.parametrize("withhold", [False, True])
@@ -72,7 +72,7 @@ def test_text_reaches_the_log_and_the_ci_files_unless_withheld(cli, tmp_path, mo
     monkeypatch.setenv("GITHUB_STEP_SUMMARY", str(tmp_path / "step"))
     options = ["--junit", "out/j.xml", "--markdown", "out/s.md", *["--withhold-text"] * withhold]
 
-    result = cli(*PLAIN, "--verbose", "--source", "source.txt", "old.txt", "broken.txt", *options)
+    result = cli(*PLAIN, "--source", "source.txt", "old.txt", "broken.txt", *options)
 
     written = [(tmp_path / name).read_text(encoding="utf-8") for name in ("out/j.xml", "out/s.md", "step")]
     for text in (result.stdout + result.stderr, *written):
