@@ -6,9 +6,10 @@ Every repeat in these patterns is bounded, so the time is linear in the line.
 import re
 from collections.abc import Iterator
 from html.entities import html5
-from itertools import compress, count
 
 from mteval.checks.base import Flaw, Lines
+from mteval.checks.scanning import containing
+from mteval.checks.wordlists import load_words
 from mteval.corpus.corpus import Segment
 
 _FLAGS = re.IGNORECASE | re.VERBOSE
@@ -16,7 +17,7 @@ _FLAGS = re.IGNORECASE | re.VERBOSE
 # The spaces are those of a detokenizer that did not know an entity.
 _ENTITY = re.compile(r"& ?(?:# ?\d{1,7}|#[xX][0-9a-fA-F]{1,6}|apos|quot|amp|lt|gt) ?;|&(\w{2,31};)")
 
-_MARKER_HINT = re.compile(r"[<>\[@#_`▁◁Ġ]")
+_MARKER_HINTS = "<>[@#_`▁◁Ġ"
 _MARKER = re.compile(
     r"""
     (?i:[<◁\[]/?(?:think|thinking|thought|reasoning|reflection|analysis|scratchpad)[>▷\]] | <think(?:ing)?\ )
@@ -84,36 +85,55 @@ _OPENING = re.compile(
 )
 
 
+_ASIDES = load_words("leaked")["asides"]
+_MOST_QUOTED = 60
+
+
 def escaped_lines(lines: Lines) -> Iterator[Flaw]:
-    return map(Flaw, compress(count(), map(_is_escaped, lines.hypotheses, lines.segments)))
+    """An HTML entity that neither the source nor a reference has."""
+    for position in containing(lines.hypotheses, "&"):
+        found = _new(_ENTITY, lines.hypotheses[position], lines.segments[position])
+        if entity := next((match for match in found if not match[1] or match[1] in html5), None):
+            yield _flaw(position, "entity", entity)
 
 
 def leaked_lines(lines: Lines) -> Iterator[Flaw]:
-    return map(Flaw, compress(count(), map(_is_leaked, lines.hypotheses, lines.segments)))
+    """A marker or chat that the source and references give no cause for."""
+    marked = containing(lines.hypotheses, _MARKER_HINTS)
+    chatty = containing(
+        lines.hypotheses, {"RANSLAT", *(hint for aside in _ASIDES for hint in aside["hints"])}
+    )
+    for position, (line, segment) in enumerate(zip(lines.hypotheses, lines.segments, strict=True)):
+        if position in marked and (markers := _new(_MARKER, line, segment)):
+            yield _flaw(position, "marker", markers[0])
+        elif position in chatty and (flaw := _aside(position, line, segment)):
+            yield flaw
+        elif (opening := _OPENING.match(line[:120].lower())) and not _occurs(
+            _OPENINGS[opening.lastgroup or ""][1], segment
+        ):
+            yield Flaw(position, "chat", got=line[: opening.end()], span=opening.span())
 
 
-def _is_escaped(line: str, segment: Segment) -> bool:
-    """Whether the line has an HTML entity that neither its source nor a reference has."""
-    if "&" not in line:
-        return False
-    entities = {match[0] for match in _ENTITY.finditer(line) if not match[1] or match[1] in html5}
-    return _any_new(entities, _ENTITY, segment)
+def _aside(position: int, line: str, segment: Segment) -> Flaw | None:
+    for aside in _ASIDES:
+        said = any(hint in line for hint in aside["hints"]) and re.search(aside["says"], line, _FLAGS)
+        if said and not _occurs(aside["cause"], segment):
+            return _flaw(position, aside["problem"], said)
+    talk = ("ranslat" in line or "訳" in line or "RANSLAT" in line) and _TALK_OF_TRANSLATING.search(line)
+    return _flaw(position, "chat", talk) if talk and not _occurs(_ABOUT_TRANSLATING, segment) else None
 
 
-def _is_leaked(line: str, segment: Segment) -> bool:
-    """Whether the line has a marker or chat that its source and references give no cause for."""
-    if _MARKER_HINT.search(line) and _any_new(set(_MARKER.findall(line)), _MARKER, segment):
-        return True
-    if ("ranslat" in line or "訳" in line or "RANSLAT" in line) and _TALK_OF_TRANSLATING.search(line):
-        return not _occurs(_ABOUT_TRANSLATING, segment)
-    opening = _OPENING.match(line[:120].lower())
-    return bool(opening and not _occurs(_OPENINGS[opening.lastgroup or ""][1], segment))
+def _flaw(position: int, problem: str, match: re.Match[str]) -> Flaw:
+    return Flaw(position, problem, got=match[0].strip()[:_MOST_QUOTED], span=match.span())
 
 
 def _occurs(pattern: str, segment: Segment) -> bool:
     return any(re.search(pattern, text, _FLAGS) for text in (segment.source, *segment.references))
 
 
-def _any_new(found: set[str], pattern: re.Pattern[str], segment: Segment) -> bool:
-    texts = (segment.source, *segment.references)
-    return bool(found and found - {match[0] for text in texts for match in pattern.finditer(text)})
+def _new(pattern: re.Pattern[str], line: str, segment: Segment) -> list[re.Match[str]]:
+    """The matches in the line that neither its source nor a reference has."""
+    if not (found := list(pattern.finditer(line))):
+        return found
+    usual = {match[0] for text in (segment.source, *segment.references) for match in pattern.finditer(text)}
+    return [match for match in found if match[0] not in usual]

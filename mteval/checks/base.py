@@ -65,6 +65,8 @@ class Lines:
     """For a check that needs a baseline: the other side's translations of the same segments."""
     memo: dict[object, Any] = field(default_factory=dict)
     """Work on the corpus that all its outputs share."""
+    output: Sequence[str | None] = ()
+    """This side's translation of every segment of the corpus, for a check that looks at neighbours."""
     baseline: Sequence[str | None] = ()
     """For a check that needs a baseline: all of the baseline's translations, whichever side is checked."""
 

@@ -1,36 +1,253 @@
-"""Lines that are empty or cut short."""
+"""Lines that say too little or too much: empty, cut short, with a sentence dropped, or with text made up.
 
-from mteval.checks.base import Flaw, Lines
+From the source alone, the evidence is length, the number of sentences, and how the line ends. Beside another
+translation, a line is at fault if it differs in length and fits the source and references worse.
+"""
+
+import re
+from collections.abc import Iterator
+
+import numpy as np
+from rapidfuzz.distance import Postfix, Prefix
+
+from mteval.checks.base import Flaw, Lines, Span
+from mteval.checks.lengths import align, originals, sizes
+from mteval.checks.overlap import likeness, profiles
+from mteval.checks.wordlists import load_words, lowered
 from mteval.corpus.corpus import Segment
+from mteval.corpus.languages import UNSPACED, Pair
+from mteval.corpus.sentences import split_sentences
+
+# In standard deviations from the expected length: enough alone, with a sentence more or fewer, or otherwise.
+_FAR_SHORTER, _FAR_LONGER, _SHORTER, _LONGER, _A_LITTLE = -4.0, 4.3, -2.0, 2.7, 1.3
+_CLEARLY_WORSE = 4
+"""The difference in misfit that convicts one of two translations that are worded differently."""
+_LEAST_PASSAGE = 20
+"""The UTF-8 bytes of a passage that is more than a turn of phrase. Half will do for a whole sentence."""
 
 _INVISIBLE = "".join(map(chr, [*range(0x21), 0x7F, 0x85, 0xA0, *range(0x2000, 0x2010), 0x2028, 0x2029]))
 _INVISIBLE += "\u202f\u205f\u2060\u3000\ufeff"
 _FINAL_PUNCTUATION = " .,;:!?…\"'”’)。．、，！？」』）"
+_STOPS = ".!?…。｡．！？।؟۔։።။។"
+_FINAL_STOP = re.compile(rf"[{_STOPS}]\W*$")
+_WITHOUT_STOPS = ("th", "lo", "bo")
+_DANGLING = load_words("truncated")["dangling"]
+_WORD = re.compile(r"[^\W_]")
+_SHORT_FOR_ANOTHER_REASON = ("empty", "untranslated", "language", "shifted", "leaked")
+_LONG_FOR_ANOTHER_REASON = (*_SHORT_FOR_ANOTHER_REASON, "repeated", "garbled", "escaped", "tokenized")
 
 
-def empty_lines(lines: Lines) -> list[Flaw]:
-    return [Flaw(position) for position, line in enumerate(lines.hypotheses) if not line.strip(_INVISIBLE)]
+def empty_lines(lines: Lines) -> Iterator[Flaw]:
+    for position, (line, segment) in enumerate(zip(lines.hypotheses, lines.segments, strict=True)):
+        if not line.strip(_INVISIBLE) and _WORD.search(segment.source or "".join(segment.references)):
+            yield Flaw(position)
 
 
-def truncated_lines(lines: Lines) -> list[Flaw]:
-    """Truncation shows only beside another translation."""
-    assert lines.other
-    # An empty or copied line is short for another reason, and a loop or a leak is no yardstick.
-    explained = lines.having("empty", "untranslated") | lines.other.having(
-        "repeated", "leaked", "untranslated"
+def truncated_lines(lines: Lines) -> Iterator[Flaw]:
+    return _truncated_beside(lines, lines.other) if lines.other else _truncated_alone(lines)
+
+
+def omitted_lines(lines: Lines) -> Iterator[Flaw]:
+    return _omitted_beside(lines, lines.other) if lines.other else _omitted_alone(lines)
+
+
+def added_lines(lines: Lines) -> Iterator[Flaw]:
+    return _added_beside(lines, lines.other) if lines.other else _added_alone(lines)
+
+
+def _suspects(lines: Lines, chosen: np.ndarray, excused: set[str]) -> Iterator[tuple[int, str, Segment]]:
+    for position in np.flatnonzero(chosen).tolist():
+        if (segment := lines.segments[position]).id not in excused:
+            yield position, lines.hypotheses[position].rstrip(), segment
+
+
+def _truncated_alone(lines: Lines) -> Iterator[Flaw]:
+    """A short line that breaks off; or a far shorter one, where there is only one sentence to lose."""
+    size, pair = sizes(lines), lines.pair
+    short = size.under & (size.excess < -_A_LITTLE)
+    for position, line, segment in _suspects(lines, short, lines.having(*_SHORT_FOR_ANOTHER_REASON)):
+        if _breaks_off(line, segment, pair):
+            yield Flaw(position, "unfinished", span=_ending(line))
+        elif size.excess[position] < _FAR_SHORTER and _count(segment.source, pair.source) == 1:
+            yield Flaw(position, "short", span=_ending(line))
+
+
+def _omitted_alone(lines: Lines) -> Iterator[Flaw]:
+    """A short line with fewer sentences than its source and references; or a far shorter paragraph."""
+    size, pair = sizes(lines), lines.pair
+    excused = lines.having("truncated", *_SHORT_FOR_ANOTHER_REASON)
+    for position, line, segment in _suspects(lines, size.under & (size.excess < _SHORTER), excused):
+        counts = [_count(*text) for text in originals(segment, pair)]
+        if counts[0] > 1 and (
+            size.excess[position] < _FAR_SHORTER or _count(line, pair.target) < min(counts)
+        ):
+            yield _omission(position, line, segment, pair)
+
+
+def _added_alone(lines: Lines) -> Iterator[Flaw]:
+    """A long line with more sentences than its source and references; or a far longer one."""
+    size, pair = sizes(lines), lines.pair
+    excused = lines.having(*_LONG_FOR_ANOTHER_REASON)
+    for position, line, segment in _suspects(lines, size.over & (size.excess > _LONGER), excused):
+        most = max(_count(*text) for text in originals(segment, pair))
+        if size.excess[position] > _FAR_LONGER or _count(line, pair.target) > most:
+            yield _addition(position, line, segment, pair)
+
+
+def _truncated_beside(lines: Lines, others: Lines) -> Iterator[Flaw]:
+    """A line that is the start or the end of the other, or far shorter."""
+    size, pair = sizes(lines), lines.pair
+    # A loop or a leak is no yardstick.
+    excused = lines.having("truncated", *_SHORT_FOR_ANOTHER_REASON)
+    excused |= others.having("repeated", "leaked", "untranslated")
+    omitted = lines.having("omitted")
+    for position, line, segment in _suspects(lines, size.length < sizes(others).length, excused):
+        other = others.hypotheses[position].rstrip()
+        lost = _passage(other, line)
+        if lost and _is_sentence(other, lost) and (segment.source or not _is_fragment(line, other, segment)):
+            continue
+        tail = lost if lost and lost[1] == len(other) else None
+        if tail and (
+            (_finished(other) and _breaks_off(line, segment, pair))
+            or _lacks(line, other, tail, segment, pair)
+        ):
+            yield Flaw(position, "unfinished", span=_ending(line))
+        elif (lost or segment.id not in omitted) and _is_fragment(line.strip(), other.strip(), segment):
+            yield Flaw(position, "short", span=_ending(line))
+
+
+def _omitted_beside(lines: Lines, others: Lines) -> Iterator[Flaw]:
+    """A line that is the other less a passage which belongs; or a short paragraph that fits clearly worse."""
+    size, other_length, pair = sizes(lines), sizes(others).length, lines.pair
+    excused, truncated = lines.having("omitted", *_SHORT_FOR_ANOTHER_REASON), lines.having("truncated")
+    excused |= others.having(*_LONG_FOR_ANOTHER_REASON)
+    short = (size.length < 0.82 * other_length) & (size.excess < -_A_LITTLE)
+    for position, line, segment in _suspects(lines, size.length < other_length, excused):
+        other = others.hypotheses[position].rstrip()
+        if lost := _passage(other, line):
+            named = segment.id in truncated and not (segment.source and _is_sentence(other, lost))
+            if not named and _lacks(line, other, lost, segment, pair):
+                yield _omission(position, line, segment, pair)._replace(
+                    problem="passage", got=other[slice(*lost)].strip()
+                )
+        elif (
+            short[position]
+            and segment.id not in truncated
+            and _count(line, pair.target) < _count(other, pair.target)
+            and _worse_by(line, other, segment, pair) > _CLEARLY_WORSE
+        ):
+            yield _omission(position, line, segment, pair)
+
+
+def _added_beside(lines: Lines, others: Lines) -> Iterator[Flaw]:
+    """A line that is the other plus a passage which does not belong; or a long one that fits far worse."""
+    size, other_length, pair = sizes(lines), sizes(others).length, lines.pair
+    excused = lines.having("added", *_LONG_FOR_ANOTHER_REASON)
+    excused |= others.having("truncated", *_SHORT_FOR_ANOTHER_REASON)
+    long = (size.length > 1.25 * other_length) & (size.excess > _A_LITTLE)
+    for position, line, segment in _suspects(lines, size.length > other_length, excused):
+        other = others.hypotheses[position].rstrip()
+        if extra := _passage(line, other):
+            if _matters(line, extra) and _worse_by(line, other, segment, pair) > 0:
+                yield Flaw(position, "passage", got=line[slice(*extra)].strip(), span=extra)
+        elif (
+            long[position]
+            and _count(line, pair.target) > _count(other, pair.target)
+            and _worse_by(line, other, segment, pair) > _CLEARLY_WORSE
+        ):
+            yield _addition(position, line, segment, pair)
+
+
+def _omission(position: int, line: str, segment: Segment, pair: Pair) -> Flaw:
+    return Flaw(position, "short", source_span=align(segment.source, pair.source, line, pair.target).dropped)
+
+
+def _addition(position: int, line: str, segment: Segment, pair: Pair) -> Flaw:
+    return Flaw(position, "long", span=align(*originals(segment, pair)[-1], line, pair.target).extra)
+
+
+def _count(text: str, language: str) -> int:
+    return sum(bool(_WORD.search(piece)) for piece in split_sentences(text, language))
+
+
+def _finished(text: str) -> bool:
+    """Whether a stop follows the last word."""
+    return bool(_FINAL_STOP.search(text, max(len(text) - 20, 0)))
+
+
+def _breaks_off(line: str, segment: Segment, pair: Pair) -> bool:
+    """Whether the line lacks the full stop of its source and references, or ends on a word such as "the"."""
+    if _finished(line) or pair.target in _WITHOUT_STOPS:
+        return False
+    texts = originals(segment, pair)
+    open_ended = line[-1:].isalnum() or line.endswith(tuple(",、，-'’(（「・"))
+    if open_ended and all(_finished(text) for text, _ in texts):
+        return True
+    return (
+        len(line.encode(errors="replace")) >= 12
+        and _dangles(line, pair.target)
+        and not any(_dangles(*text) for text in texts)
     )
-    rows = enumerate(zip(lines.hypotheses, lines.other.hypotheses, lines.segments, strict=True))
-    return [
-        Flaw(position)
-        for position, (line, other, segment) in rows
-        if len(line) <= 0.7 * len(other)
-        and segment.id not in explained
-        and _is_truncated(line.strip(), other.strip(), segment)
-    ]
 
 
-def _is_truncated(line: str, other: str, segment: Segment) -> bool:
+def _dangles(text: str, language: str) -> bool:
+    dangling = _DANGLING.get(language, "").split()
+    return text.endswith(",") or (text[-1:] if language in UNSPACED else text.rpartition(" ")[2]) in dangling
+
+
+def _ending(line: str) -> Span:
+    return max(len(line) - 6, line.rfind(" ") + 1 if line[-1:].isascii() else 0), len(line)
+
+
+def _passage(longer: str, shorter: str) -> Span | None:
+    """The one stretch of `longer` without which it is `shorter`, but for case and final punctuation."""
+    whole, rest = (lowered(text.rstrip(_FINAL_PUNCTUATION)) for text in (longer, shorter))
+    if not rest or len(whole) <= len(rest) or (whole[0] != rest[0] and whole[-1] != rest[-1]):
+        return None
+    start, kept = Prefix.similarity(whole, rest), Postfix.similarity(whole, rest)
+    if start + kept < len(rest):
+        return None
+    if start == len(rest):
+        return len(longer) - len(longer[start:].lstrip(_FINAL_PUNCTUATION)), len(longer)
+    # Where neighbouring sentences begin alike, the stretch can slide: prefer the start of a sentence.
+    earliest = len(rest) - min(kept, len(rest))
+    after_stop = max(whole.rfind(stop, max(earliest - 2, 0), start) for stop in _STOPS) + 1
+    start = max(after_stop, earliest)
+    return start, start + len(whole) - len(rest)
+
+
+def _is_sentence(text: str, passage: Span) -> bool:
+    """Whether the passage is one or more whole sentences of `text`."""
+    start, end = passage
+    return (not text[:start].strip() or _finished(text[:start])) and (
+        end == len(text) or _finished(text[:end])
+    )
+
+
+def _matters(text: str, passage: Span) -> bool:
+    size = len(text[slice(*passage)].encode(errors="replace"))
+    if _is_sentence(text, passage):
+        return size >= _LEAST_PASSAGE / 2
+    return size >= _LEAST_PASSAGE and passage[1] - passage[0] >= 0.2 * len(text)
+
+
+def _lacks(line: str, other: str, lost: Span, segment: Segment, pair: Pair) -> bool:
+    return _matters(other, lost) and _worse_by(line, other, segment, pair) > 0
+
+
+def _worse_by(line: str, other: str, segment: Segment, pair: Pair) -> float:
+    """How much worse `line` fits than `other`: its sentences' lengths, and the references' wording."""
+    texts = originals(segment, pair)
+    ours, theirs = (sum(align(*text, each, pair.target).cost for text in texts) for each in (line, other))
+    shapes = profiles([line, other, *segment.references])
+    ours_alike, theirs_alike = (likeness(shape, shapes[2:]).max(initial=0) for shape in shapes[:2])
+    return float((ours - theirs) / max(len(texts), 1) + 60 * (theirs_alike - ours_alike))
+
+
+def _is_fragment(line: str, other: str, segment: Segment) -> bool:
     """Whether `line` is a piece of `other`, or far shorter; the reference's length alone cannot tell."""
+    if len(line) > 0.7 * len(other) or not segment.references:
+        return False
     lengths = sorted(map(len, segment.references))
     expected = lengths[(len(lengths) - 1) // 2]
     if len(line) < 0.4 * len(other) and len(line) < 0.5 * expected:
@@ -40,5 +257,5 @@ def _is_truncated(line: str, other: str, segment: Segment) -> bool:
         return False
     whole = other.rstrip(_FINAL_PUNCTUATION).casefold()
     # A terse line often drops an opening such as "It is a", so more must be missing there.
-    lost_opening = whole.endswith(piece) and len(whole.encode()) - len(piece.encode()) >= 20
+    lost_opening = whole.endswith(piece) and len(whole.encode()) - len(piece.encode()) >= _LEAST_PASSAGE
     return whole.startswith(piece) or lost_opening

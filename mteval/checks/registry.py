@@ -28,11 +28,24 @@ def _rule(kind: str, home: str, *needs: Need, strict: bool = False) -> Check:
 
 CHECKS = (
     _rule("empty", "completeness", strict=True),
-    _rule("untranslated", "untranslated"),
-    _rule("truncated", "completeness", "references", "baseline"),
-    _rule("repeated", "repetition"),
-    _rule("escaped", "artefacts"),
     _rule("leaked", "artefacts"),
+    _rule("escaped", "artefacts"),
+    _rule("garbled", "garbled"),
+    _rule("repeated", "repetition"),
+    _rule("language", "language"),
+    _rule("untranslated", "untranslated"),
+    _rule("untranslated", "untranslated", "baseline"),
+    _rule("shifted", "shifted"),
+    _rule("shifted", "shifted", "baseline"),
+    _rule("tokenized", "tokenized"),
+    _rule("tokenized", "tokenized", "baseline"),
+    _rule("truncated", "completeness", "source"),
+    _rule("truncated", "completeness", "baseline"),
+    _rule("omitted", "completeness", "source"),
+    _rule("omitted", "completeness", "baseline"),
+    _rule("added", "completeness"),
+    _rule("added", "completeness", "baseline"),
+    _rule("garbled", "emoji"),
     _rule("placeholder", "placeholders", "source", strict=True),
     _rule("markup", "markup", "source", strict=True),
     _rule("url", "addresses", "source", strict=True),
@@ -100,7 +113,14 @@ class Checker:
         segments = self._corpus.segments
         rows = rows_with(check.needs, segments, rows)
         return Lines(
-            self._corpus, rows, [segments[row] for row in rows], output.texts(rows), found, other, self._memo
+            self._corpus,
+            rows,
+            [segments[row] for row in rows],
+            output.texts(rows),
+            found,
+            other,
+            self._memo,
+            output.hypotheses,
         )
 
 

@@ -3,6 +3,7 @@
 Lengths are in UTF-8 bytes, in which a Japanese character weighs about as much as its English.
 """
 
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 
@@ -12,6 +13,10 @@ from mteval.checks.base import Flaw, Lines
 
 _WINDOW = 8
 _LINES_AT_ONCE = 512
+_MOST_QUOTED = 40
+_SHORT_LOOP = 30
+_THRICE = re.compile(r"(?i)\b(\w{1,12})(?:\W{1,2}\1\b){2}")
+"""A source that says a short word three times is no loop in its own bytes, but may be one in Japanese."""
 _SCRAMBLE = np.uint64(0x9E3779B97F4A7C15)
 
 
@@ -44,7 +49,20 @@ def repeated_lines(lines: Lines) -> list[Flaw]:
     # A reference may say something twice in slightly different words, which is no loop but is no fresher.
     excused = (freshness > 0.8) & (usual_fresh <= 0.8) & (2 * found.loop >= found.echoed)[suspects]
     looping = (found.loop[suspects] > 3 * usual_loop) & ~excused
-    return [Flaw(int(row)) for row in suspects[looping | (freshness <= 0.6)]]
+    return [
+        _flaw(row, lines.hypotheses[row])
+        for row in suspects[looping | (freshness <= 0.6)].tolist()
+        if not (0 < found.loop[row] <= _SHORT_LOOP and _THRICE.search(segments[row].source))
+    ]
+
+
+def _flaw(position: int, line: str) -> Flaw:
+    """Marks the longest stretch that echoes earlier text."""
+    encoded = line.encode(errors="replace").lower()
+    echoes = _recurrences([encoded], np.array([len(encoded)]))[1]
+    stretch = max(np.split(echoes, np.flatnonzero(np.diff(echoes) > _WINDOW) + 1), key=len)
+    start, end = (len(encoded[:at].decode(errors="ignore")) for at in (stretch[0], stretch[-1] + _WINDOW))
+    return Flaw(position, "echo", got=line[start:end].strip()[:_MOST_QUOTED], span=(start, end))
 
 
 def _repeats(lines: Sequence[str]) -> _Repeats:

@@ -1,13 +1,15 @@
 """Lines that were left untranslated: copies of the source, and text in the wrong script."""
 
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from functools import cache, partial
 
 from mteval.checks.base import Flaw, Lines
+from mteval.checks.scanning import counts
+from mteval.checks.verbatim import blanked
 from mteval.corpus.corpus import Segment
 
-_LATIN = "Latin"
+LATIN = "Latin"
 _SCRIPTS = {
     "ja zh yue": "Han Hiragana Katakana",
     "ko": "Hangul",
@@ -25,39 +27,90 @@ _SCRIPTS = {
     "km": "Khmer",
 }
 _NOT_LETTERS = re.compile(r"[\W\d_]+")
-# Addresses, handles and markup rightly stay as they are in any language.
-_VERBATIM = re.compile(r"https?://[!-~]+|[@#][A-Za-z0-9_.]+|<[^<>]{1,200}>")
+_PLAIN_WORD = re.compile(r"(?<![^\s\"“(])[^\W\d_][a-zß-ž'’]*(?=[,.!?:;\"”)]{0,3}(?:\s|$))")
+_HASHTAG = re.compile(r"#[A-Za-z0-9_.]+")
 
 
-def untranslated_lines(lines: Lines) -> list[Flaw]:
-    """The positions of the lines that copy their source or are not in the target's script.
+def untranslated_lines(lines: Lines) -> Iterator[Flaw]:
+    """A line is excused where a reference does the same, as with a name or an address.
 
-    A line is excused where a reference does the same, as with a name or an address.
+    With no reference, a name or a piece of code may rightly stay, so only running text is at fault,
+    unless the other side has translated it.
     """
-    script = next(
-        (letters for codes, letters in _SCRIPTS.items() if lines.pair.target in codes.split()), _LATIN
+    script, excused = script_of(lines.pair.target), lines.having("language", "garbled", "leaked")
+    own = counts(lines.hypotheses, rf"[\p{{L}}&&[{letters_of(script)}]]").tolist()
+    found = lines.having("untranslated")
+    for position, (line, segment) in enumerate(zip(lines.hypotheses, lines.segments, strict=True)):
+        if segment.source and _copies_source(line, segment):
+            problem = "copy"
+        elif _may_be_foreign(line, own[position], script) and in_wrong_script(line, segment, script):
+            problem = "" if segment.id in excused else "script"
+        else:
+            continue
+        if lines.other:
+            sure = not segment.references and _is_translated(
+                lines.other.hypotheses[position], segment, script
+            )
+        else:
+            sure = bool(segment.references) or _is_running_text(line, lines.pair.source)
+        if problem and sure and segment.id not in found:
+            yield Flaw(position, problem, span=(0, len(line)))
+
+
+def _may_be_foreign(line: str, own_letters: int, script: str) -> bool:
+    return script is LATIN or own_letters <= 0.1 * len(line)
+
+
+def _is_translated(line: str, segment: Segment, script: str) -> bool:
+    return (
+        bool(_letters(line))
+        and not _copies_source(line, segment)
+        and not in_wrong_script(line, segment, script)
     )
-    return [
-        Flaw(row)
-        for row, (line, segment) in enumerate(zip(lines.hypotheses, lines.segments, strict=True))
-        if (segment.source and _copies_source(line, segment))
-        or (not (script is _LATIN and line.isascii()) and _in_wrong_script(line, segment, script))
-    ]
+
+
+def _is_running_text(line: str, source_language: str) -> bool:
+    text = prose(line)
+    if any(map(str.isalpha, _remover_of(LATIN + " Common")(text))):
+        return script_of(source_language) is not LATIN or len(_letters(text)) > 3
+    plain = _PLAIN_WORD.findall(text)
+    if len(" ".join(plain)) < 0.5 * len(" ".join(text.split())):
+        return False
+    lower = sum(map(str.islower, plain))
+    return len(plain) >= 6 or lower >= 2 or (lower == 1 and len(plain) >= 2 and plain[0].istitle())
+
+
+@cache
+def script_of(language: str) -> str:
+    """Unicode's names of the scripts in which it is written."""
+    return next((scripts for codes, scripts in _SCRIPTS.items() if language in codes.split()), LATIN)
+
+
+def letters_of(scripts: str) -> str:
+    """The inside of a character class of `regex`."""
+    return "".join(rf"\p{{Script_Extensions={script}}}" for script in scripts.split())
+
+
+def prose(text: str) -> str:
+    """With spaces in place of what rightly stays as it is in any language."""
+    return _HASHTAG.sub(lambda tag: " " * len(tag[0]), blanked(text))
 
 
 def _copies_source(line: str, segment: Segment) -> bool:
     if not 0.8 * len(segment.source) <= len(line) <= 1.25 * len(segment.source):
         return False
     letters = _letters(line)
-    if letters != _letters(segment.source) or not _letters(_VERBATIM.sub("", line)):
+    if letters != _letters(segment.source) or not _letters(prose(line)):
         return False
     return all(letters != _letters(reference) for reference in segment.references)
 
 
-def _in_wrong_script(line: str, segment: Segment, script: str) -> bool:
+def in_wrong_script(line: str, segment: Segment, script: str) -> bool:
+    if script is LATIN and line.isascii():
+        return False
     # Latin names are at home in every script, so there the whole line must be foreign.
-    threshold, least = (0.4, 6) if script is _LATIN else (0.9, 3)
-    if script is _LATIN and len(line.encode(errors="replace")) - len(line) < least // 2:
+    threshold, least = (0.4, 6) if script is LATIN else (0.9, 3)
+    if script is LATIN and len(line.encode(errors="replace")) - len(line) < least // 2:
         return False
     foreign, share = _foreign(line, script)
     if share < threshold or foreign < least:
@@ -67,7 +120,7 @@ def _in_wrong_script(line: str, segment: Segment, script: str) -> bool:
 
 def _foreign(text: str, script: str) -> tuple[int, float]:
     """The UTF-8 bytes of the letters of other scripts, and their share of all letters."""
-    letters = _NOT_LETTERS.sub("", _VERBATIM.sub("", text))
+    letters = _NOT_LETTERS.sub("", prose(text))
     foreign = len(_remover_of(script)(letters).encode())
     return foreign, foreign / max(len(letters.encode()), 1)
 
@@ -76,8 +129,7 @@ def _foreign(text: str, script: str) -> tuple[int, float]:
 def _remover_of(scripts: str) -> Callable[[str], str]:
     import regex
 
-    letters = "".join(rf"\p{{Script_Extensions={script}}}" for script in scripts.split())
-    return partial(regex.compile(f"[{letters}]+").sub, "")
+    return partial(regex.compile(f"[{letters_of(scripts)}]+").sub, "")
 
 
 def _letters(text: str) -> str:

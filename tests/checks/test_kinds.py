@@ -197,6 +197,11 @@ FAULTY = {
     "repeated": EN * 3,
     "escaped": f"&quot;{EN}",
     "leaked": f"<think>{EN}",
+    "garbled": EN.replace("film", "fi\ufffdm"),
+    "language": "Gestern hat es geregnet, also haben wir einen Film gesehen.",
+    "tokenized": EN.lower(),
+    "omitted": EN,
+    "added": f"{EN} The weather is expected to clear up by the end of the week, officials say.",
     "placeholder": f"{EN} {{name}}",
     "markup": f"{EN}</b>",
     "url": EN.replace("home", "@home"),
@@ -204,12 +209,13 @@ FAULTY = {
     "negation": EN.replace("was", "was not"),
     "politeness": JA.replace("見ました", "見た"),
 }
-KEPT = {"number": " 25", "url": " @mika"}
+KEPT = {"omitted": " Gene Kelly, Debbie Reynolds.", "number": " 25", "url": " @mika"}
 """What a source and its sound translations end with, for a kind that finds only what is lost."""
 
 
-@pytest.mark.parametrize("kind", dict.fromkeys(check.kind for check in CHECKS))
+@pytest.mark.parametrize("kind", dict.fromkeys(check.kind for check in CHECKS if check.kind != "shifted"))
 def test_every_check_names_just_its_line_wherever_it_has_what_it_needs(kind):
+    """`shifted` needs neighbours that differ, which test_shapes.py gives it."""
     source, sound, *languages = (EN, JA, "ja", "en") if kind == "politeness" else (JA, EN, "en", "ja")
     source, sound, faulty = source + KEPT.get(kind, ""), sound + KEPT.get(kind, ""), FAULTY[kind]
     segments = [Segment("whole", source, (sound,)), Segment("sound", source, (sound,))]

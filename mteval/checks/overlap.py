@@ -1,0 +1,40 @@
+"""How much wording two texts share, for all the lines of an output at once."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+_WINDOW, _MOST_CHARACTERS = 4, 1000
+_POWER = 11
+_BITS = 2**_POWER
+_LINES_AT_ONCE = 512
+_SCRAMBLE = np.uint32(0x9E3779B1)
+_SHORT = 8
+"""Added to each text's count of windows, so that one shared word does not make two short texts alike."""
+
+
+def profiles(texts: Sequence[str]) -> np.ndarray:
+    """(texts, 32): the set of each text's four-byte windows, hashed into bits."""
+    blocks = (texts[start : start + _LINES_AT_ONCE] for start in range(0, len(texts), _LINES_AT_ONCE))
+    return np.concatenate([_profiles(block) for block in blocks])
+
+
+def _profiles(texts: Sequence[str]) -> np.ndarray:
+    encoded = [text[:_MOST_CHARACTERS].encode(errors="replace") for text in texts]
+    data = (b"\n" * _WINDOW).join([b"", *encoded, b""]).lower()
+    windows = np.ndarray(len(data) - _WINDOW, np.uint32, data, strides=1)
+    row = np.repeat(np.arange(len(texts), dtype=np.uint32), [len(text) + _WINDOW for text in encoded])
+    bits = np.zeros(len(texts) * _BITS, bool)
+    bits[row << _POWER | (windows * _SCRAMBLE) >> (32 - _POWER)] = True
+    return np.packbits(bits).view(np.uint64).reshape(len(texts), -1)
+
+
+def likeness(ours: np.ndarray, theirs: np.ndarray) -> np.ndarray:
+    """Of two arrays of profiles, row by row: about 0 for unrelated texts, and near 1 for equal ones."""
+    a, b, shared = (
+        np.bitwise_count(bits).sum(axis=-1, dtype=float) for bits in (ours, theirs, ours & theirs)
+    )
+    by_chance = a * b / _BITS
+    return np.asarray(
+        (shared - by_chance) / np.sqrt((a - a * a / _BITS + _SHORT) * (b - b * b / _BITS + _SHORT))
+    )

@@ -1,0 +1,88 @@
+"""Output that was left as a tokenizer or a lower-caser wrote it, to which the scores are almost blind."""
+
+import re
+from collections.abc import Iterator
+
+from mteval.checks.base import Flaw, Lines
+from mteval.checks.lengths import sizes
+from mteval.corpus.corpus import Segment
+
+_UNSPACED = "[、。「」ぁ-ヿ一-鿿，]"
+_BETWEEN_WORDS = re.compile(f" (?<={_UNSPACED} )(?={_UNSPACED})")
+# French puts a space before the other marks.
+_BEFORE_MARK = r" (?<=[\w)\"%] )(?:[,.{}](?= |$)(?! \.)|(?:n't|' ?(?:s|t|re|ve|ll|m|d))(?= |$)|@-@|-[LR]RB-)"
+_DETACHED, _DETACHED_IN_FRENCH = re.compile(_BEFORE_MARK.format("?!")), re.compile(_BEFORE_MARK.format(""))
+_LEAST_SPACES, _LONGEST_TOKENS = 2, 4.5
+"""Japanese or Chinese is tokenized with this many spaces between words, and words this long on average."""
+_FRAGMENT = -2.5
+"""A line this many standard deviations too short is in lower case for having lost its opening."""
+_SENTENCE = re.compile(r"[\"“]?[^\W\d_]+[,']?\w* .*[.!?][\"”)]?$|[^\W\d_]+[.!?]$")
+
+
+def tokenized_lines(lines: Lines) -> Iterator[Flaw]:
+    if lines.other:
+        return _beside(lines, lines.other)
+    return _spaced_words(lines) if lines.pair.target in ("ja", "zh", "yue") else _detached_or_lowered(lines)
+
+
+def _spaced_words(lines: Lines) -> Iterator[Flaw]:
+    for position, (line, segment) in enumerate(zip(lines.hypotheses, lines.segments, strict=True)):
+        if _is_spaced(line) and not any(map(_is_spaced, (segment.source, *segment.references))):
+            yield Flaw(position, "spaces", span=(0, len(line)))
+
+
+def _is_spaced(text: str) -> bool:
+    spaces = text.count(" ")
+    if spaces < _LEAST_SPACES or len(text) > _LONGEST_TOKENS * (spaces + 1):
+        return False
+    return len(_BETWEEN_WORDS.findall(text)) >= max(_LEAST_SPACES, 0.3 * spaces)
+
+
+def _detached_or_lowered(lines: Lines) -> Iterator[Flaw]:
+    pattern = _DETACHED_IN_FRENCH if lines.pair.target == "fr" else _DETACHED
+    excused = lines.having("leaked", "untranslated", "escaped", "garbled")
+    whole = sizes(lines).excess > _FRAGMENT
+    for position, (line, segment) in enumerate(zip(lines.hypotheses, lines.segments, strict=True)):
+        mark = pattern.search(line)
+        if mark and segment.id not in excused and _is_detached(line, segment, pattern):
+            yield Flaw(position, "detached", got=mark[0].strip(), span=mark.span())
+        elif (
+            line.islower()
+            and whole[position]
+            and segment.id not in excused
+            and _wants_capitals(line, segment)
+        ):
+            yield Flaw(position, "lowered", span=(0, len(line)))
+
+
+def _is_detached(line: str, segment: Segment, pattern: re.Pattern[str]) -> bool:
+    """A stray space among attached marks is a slip of the pen."""
+    if any(map(pattern.search, (segment.source, *segment.references))):
+        return False
+    return len(pattern.findall(line)) > len(re.findall(r"[^\W\d_]{3}[,.](?= |$)", line))
+
+
+def _wants_capitals(line: str, segment: Segment) -> bool:
+    """Whether the line is a sentence, and neither its source nor a reference opens in lower case."""
+    texts = (segment.source, *segment.references)
+    if line.upper() == line.title() or any(text.lstrip(' "“(')[:1].islower() for text in texts):
+        return False
+    return bool(_SENTENCE.match(line)) and not any(text.islower() for text in segment.references)
+
+
+def _beside(lines: Lines, others: Lines) -> Iterator[Flaw]:
+    """A line that is the other, lower-cased or with its words and marks set apart."""
+    excused = lines.having("tokenized")
+    rows = zip(lines.hypotheses, others.hypotheses, lines.segments, strict=True)
+    for position, (line, other, segment) in enumerate(rows):
+        if segment.id in excused or line.replace(" ", "").lower() != other.replace(" ", "").lower():
+            continue
+        texts = (segment.source, *segment.references)
+        if line.islower() and not other.islower() and not any(text[:1].islower() for text in texts):
+            yield Flaw(position, "lowered", span=(0, len(line)))
+        elif _gaps(line) > _gaps(other) and _gaps(line) > max(map(_gaps, texts)):
+            yield Flaw(position, "spaces", span=(0, len(line)))
+
+
+def _gaps(text: str) -> int:
+    return len(_BETWEEN_WORDS.findall(text)) + len(re.findall(r" [,.:)\]](?= |$)|[(\[] ", text))
