@@ -30,7 +30,7 @@ _OPENINGS = {
     "xml": r"(?:<!--.*?-->\s*)*+<(?:\?xml|!(?i:doctype)|(?:\w+:)?"
     r"(?:tmx|xliff|trans-unit|tu|dataset|(?:src|ref|tst)set|mteval|seg|martif|tbx)[\s>])",
     "po": r'(?:#[^\n]*\s*)*+msg(?:id|ctxt)\s+"',
-    "jsonl": r'\{\s*"[^"\n]*"\s*:',
+    "jsonl": r'\{\s*"[^"\n]*"\s*:[^\n]*+\s*+(?:[{"}]|\Z)',
 }
 _COLUMNS = {"id", "segment", "source", "src", "reference", "ref", "target", "hypothesis", "translation", "mt"}
 _FORMATS = "Give plain text with one segment per line, TMX, XLIFF, PO or JSON Lines."

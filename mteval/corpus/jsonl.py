@@ -25,7 +25,7 @@ Record = Mapping[str, object]
 
 
 def read_jsonl(content: bytes, path: Path, role: Role, pair: Pair, encoding: str) -> Content:
-    records = dict(_records(decoded(content, path, encoding), path))
+    records = dict(_records(decoded(content, path, encoding, normalised=False), path))
     names = list(dict.fromkeys(name for record in records.values() for name in record))
 
     def key_among(choices: Sequence[str]) -> str | None:
@@ -81,7 +81,9 @@ def _unit(values: Record, number: int, path: Path, line: int, role: Role) -> Uni
 
     def label(field: str) -> str | None:
         value = values.get(field)
-        return as_id(text(field, str(value) if type(value) is int else value)) or None
+        # A data frame with a gap writes the number 1 as 1.0.
+        number = str(value).removesuffix(".0") if type(value) in (int, float) else None
+        return as_id(number or text(field, value)) or None
 
     if (key := label("id")) is None and "id" in values:
         raise InputError(f"{path}, line {line}, has no id, though other lines have. Give each its own.")

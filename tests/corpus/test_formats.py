@@ -441,6 +441,14 @@ def test_text_that_only_begins_like_markup_is_text(write, line):
     assert output.hypotheses == [line]
 
 
+def test_a_system_that_answered_its_first_line_in_json_still_wrote_text(write):
+    lines = ['{"translation": "One"}', "Two"]
+
+    _, [output] = load_outputs([write("out", "\n".join(lines))], [write("ref", "One\nTwo")], "ja-en")
+
+    assert output.hypotheses == lines
+
+
 @pytest.mark.parametrize(
     "doctype", ['[<!ENTITY e "text">]', '[<!ENTITY e SYSTEM "{own}">]', 'SYSTEM "{own}"']
 )
