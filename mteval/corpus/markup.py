@@ -1,7 +1,7 @@
 """XML, read without expanding entities or fetching anything, and its inline codes as text."""
 
 import io
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import TypeAlias
@@ -94,8 +94,10 @@ class InlineText:
     def begin_unit(self) -> None:
         self._unnamed.clear()
 
-    def of(self, *parts: Element | None) -> str:
-        pieces = [piece for part in parts if part is not None for piece in self._pieces(part)]
+    def of(self, parts: Sequence[Element]) -> str:
+        if len(parts) == 1 and not len(parts[0]):
+            return nfc(parts[0].text or "")
+        pieces = [piece for part in parts for piece in self._pieces(part)]
         open_halves: list[_Half] = []
         for half in (piece for piece in pieces if isinstance(piece, _Half)):
             self.coded = True

@@ -187,6 +187,6 @@ def _inherited(element: Element, attribute: str) -> str | None:
 def _texts(inline: InlineText, path: Path, unit: Element, *sides: Sequence[Element]) -> list[str]:
     inline.begin_unit()
     try:
-        return [inline.of(*side) for side in sides]
+        return [inline.of(side) for side in sides]
     except (ValueError, OverflowError, RecursionError):
         raise InputError(f"{path}, line {line_of(unit)}: the unit's inline codes are malformed.") from None
