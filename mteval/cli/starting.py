@@ -65,6 +65,8 @@ def demo(
     if shown.study:
         say("2. The reading study: how much do readers understand of each translation?\n")
         print_study(shown.study)
-    say("\n3. The gate: the next version of `nightly` has faults planted in it. In CI this would exit 1.\n")
-    print_runs(shown.tonight, as_json=False)
+    say("\n3. The gate: faults are planted in the next `app` and `nightly`. In CI this would exit 1.\n")
+    for run in shown.tonight:
+        print_runs([run], as_json=False)
+        say("")
     say(f"Report: {shown.report}")

@@ -34,20 +34,22 @@ def run_demo(folder: Path, track: Track) -> Demo:
         with project.workspace(track) as workspace:
             return [result for result, _ in run_all(plan_job(project, workspace, assignments), label)]
 
-    run([_recorded_version(project, "nightly-previous", gate=False)], "v1.0")
+    run([_recorded_version(project, "nightly", "previous", gate=False)], "v1.0")
     release = run(project.assignments(), "v1.1")
-    tonight = run([_recorded_version(project, "nightly-next", gate=True)], "v1.2")
+    tonight = run(
+        [_recorded_version(project, name, "next", gate=True) for name in ("app", "nightly")], "v1.2"
+    )
     latest = {(each.header.system, each.header.corpus): each for each in (*release, *tonight)}
     study = score_study(load_study(project.folder("reading")))
     return Demo(project.root, release, tonight, study, write_results(project, list(latest.values())))
 
 
-def _recorded_version(project: Project, version: str, *, gate: bool) -> Assignment:
-    """The system `nightly` as it was or will be, without a change to the example's files."""
-    [assignment] = project.assignments(["nightly"], ["travel"])
+def _recorded_version(project: Project, name: str, version: str, *, gate: bool) -> Assignment:
+    """A system as it was or will be, without a change to the example's files."""
+    [assignment] = project.assignments([name])
     system = dataclasses.replace(
         assignment.system,
-        adapter=FileAdapter(path=f"systems/recorded/{version}/{{corpus}}.txt"),
+        adapter=FileAdapter(path=f"systems/recorded/{name}-{version}/{{corpus}}.txt"),
         settings=msgspec.structs.replace(assignment.system.settings, gate=gate),
     )
     return Assignment(system, assignment.corpus)

@@ -5,6 +5,8 @@ def test_the_demo_catches_its_regression_and_leaves_a_project_that_passes(cli, t
 
     assert result.code == 0
     assert "REGRESSED: nightly on travel" in result.stdout
+    assert "{名前}" in result.stdout
+    assert "84時間" in result.stdout
     assert result.stdout.endswith(f"Report: {tmp_path / 'here/results/report.html'}\n")
     assert cli("run", cwd=tmp_path / "here").code == 0
     assert cli("demo", "here", "--json").json["runs"][-1]["verdict"] == "regressed"
