@@ -96,6 +96,23 @@ class Corpus:
         """Each segment's position, by its id."""
         return {segment.id: row for row, segment in enumerate(self.segments)}
 
+    def uncoded(self, texts: Sequence[str]) -> Sequence[str]:
+        """As the metrics see them: tags that match would count as many words that match."""
+        if not self.coded:
+            return texts
+        from mteval.corpus.units import without_codes
+
+        return list(map(without_codes, texts))
+
+    def uncoded_segments(self, segments: Sequence[Segment]) -> Sequence[Segment]:
+        if not self.coded:
+            return segments
+        texts = (self.uncoded([segment.source, *segment.references]) for segment in segments)
+        return [
+            replace(segment, source=source, references=tuple(references))
+            for segment, (source, *references) in zip(segments, texts, strict=True)
+        ]
+
     @property
     def wmt_xml(self) -> Path | None:
         return self.folder / self.settings.wmt_xml if self.settings.wmt_xml else None

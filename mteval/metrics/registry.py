@@ -68,16 +68,20 @@ class SegmentMetric(Metric):
 
     def __init__(self, name: str, entry: Entry, context: Context, rows: Sequence[int]) -> None:
         self._entry, self._rows = entry, rows
-        self._context = replace(context, segments=[context.segments[row] for row in rows])
+        segments = [context.segments[row] for row in rows]
+        self._context = replace(context, segments=context.corpus.uncoded_segments(segments))
         self._scorer = entry.build(self._context)
         self.measure, self.calls_outside = self._scorer.measure, entry.outside
+        if context.corpus.coded:
+            self.measure = replace(self.measure, signature=f"{self.measure.signature}|codes:dropped")
         if self.measure.name != name:
             raise RunError(f"The plugin `{name}` calls its measure `{self.measure.name}`. They must agree.")
 
     def evaluate(self, output: Output) -> Measurement:
         label, workspace = f"Scoring {output.name} with {self.measure.name}", self._context.workspace
         with workspace.tracking(label, len(self._rows)) if self._entry.slow else nullcontext():
-            scored = np.asarray(self._scorer.statistics(output.texts(self._rows)))
+            texts = self._context.corpus.uncoded(output.texts(self._rows))
+            scored = np.asarray(self._scorer.statistics(texts))
         statistics = np.zeros((len(output.hypotheses), scored.shape[1]), scored.dtype)
         counted = np.zeros(len(statistics), bool)
         statistics[self._rows], counted[self._rows] = scored, output.translated[self._rows]

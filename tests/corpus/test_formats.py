@@ -327,6 +327,19 @@ def test_inline_codes_are_spelt_alike_in_every_format(write, document):
     assert corpus.coded
 
 
+def test_the_checks_see_inline_codes_and_the_metrics_do_not(write):
+    source = '<g id="1">保存</g>を今すぐ押します<x id="2"/>'
+    reference = write("ref", xliff_of(unit(1, source, f"{CODED} to keep it")))
+    output = write("out", xliff_of(unit(1, source, 'Press <g id="1">Save</g> now to store it')))
+
+    bleu = mteval.score_files([output], [reference], "ja-en").systems["out"]["bleu"]
+    findings = [system.findings for system in mteval.lint_files([reference, output], "ja-en").systems]
+
+    words = sacrebleu.corpus_bleu(["Press Save now to store it"], [["Press Save now to keep it"]])
+    assert bleu.score == pytest.approx(words.score)
+    assert [[finding.kind for finding in each] for each in findings] == [[], ["markup"]]
+
+
 def test_the_segments_of_a_unit_are_joined_in_the_targets_order(write):
     parts = (
         '<segment><source>一。</source><target order="3">One.</target></segment>'
