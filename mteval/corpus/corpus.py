@@ -12,7 +12,6 @@ from mteval.corpus.panel import PanelSettings
 from mteval.errors import InputError
 from mteval.io.digests import json_digest
 from mteval.io.settings import Settings, load_settings
-from mteval.io.tables import read_table
 from mteval.io.text import aligned, filled_length, located, read_aligned, read_bytes
 from mteval.reasons import Note
 
@@ -244,6 +243,8 @@ def _with_labels(corpus: Corpus) -> Corpus:
 
 
 def _table_segments(path: Path, encoding: str) -> tuple[Segment, ...]:
+    from mteval.io.tables import read_table
+
     table = read_table(path, ("segment", "source"), ("reference", "document", "tag"), encoding)
     columns = {name: table.ids(name, allow_blank=True) for name in ("document", "tag")}
     columns |= {name: [cell.strip() for cell in table.text(name)] for name in ("source", "reference")}

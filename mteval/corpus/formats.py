@@ -1,12 +1,13 @@
 """Reading a source, a reference or an output in whichever format it is. Content outranks the file's name."""
 
 import codecs
-import json
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import TYPE_CHECKING
+
+import msgspec
 
 from mteval.corpus.languages import Pair
 from mteval.errors import InputError
@@ -106,8 +107,8 @@ def read_content(path: Path, role: "Role", pair: Pair, encoding: str = "utf-8") 
 def _head(content: bytes) -> str:
     """Enough of the start to see its markup, which is ASCII in any encoding but UTF-16."""
     wide = content.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
-    text = content[:_HEAD_BYTES].decode("utf-16" if wide else "utf-8-sig", "replace")
-    return text.replace("\0", "").lstrip()
+    text = content[:_HEAD_BYTES].decode("utf-16" if wide else "utf-8", "replace")
+    return text.removeprefix("\ufeff").replace("\0", "").lstrip()
 
 
 def _other_structure(text: str) -> str | None:
@@ -123,7 +124,7 @@ def _other_structure(text: str) -> str | None:
         return "a table, which only `table` in corpus.toml reads"
     if first.startswith("[") and end.endswith("]"):
         try:
-            return "a JSON array" if any(isinstance(item, str | dict) for item in json.loads(text)) else None
-        except (ValueError, RecursionError):
+            return "a JSON array" if any(isinstance(item, str | dict) for item in msgspec.json.decode(text)) else None
+        except (msgspec.DecodeError, RecursionError):
             return None
     return None
