@@ -33,6 +33,7 @@ _OPENINGS = {
     "po": r'(?:#[^\n]*\s*)*+msg(?:id|ctxt)\s+"',
     "jsonl": r'\{\s*"[^"\n]*"\s*:[^\n]*+\s*+(?:[{"}]|\Z)',
 }
+_MAY_BE_MARKUP = re.compile(rb"(?:\xef\xbb\xbf)?[\s\0]*[<#{m]")
 _COLUMNS = {"id", "segment", "source", "src", "reference", "ref", "target", "hypothesis", "translation", "mt"}
 _FORMATS = "Give plain text with one segment per line, TMX, XLIFF, PO or JSON Lines."
 
@@ -107,13 +108,14 @@ def read_content(path: Path, role: "Role", pair: Pair, encoding: str = "utf-8") 
 def _head(content: bytes) -> str:
     """Enough of the start to see its markup, which is ASCII in any encoding but UTF-16."""
     wide = content.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
-    text = content[:_HEAD_BYTES].decode("utf-16" if wide else "utf-8", "replace")
+    size = _HEAD_BYTES if wide or _MAY_BE_MARKUP.match(content) else 0
+    text = content[:size].decode("utf-16" if wide else "utf-8", "replace")
     return text.removeprefix("\ufeff").replace("\0", "").lstrip()
 
 
 def _other_structure(text: str) -> str | None:
     """What the text is, if it is neither segments nor a format that we read."""
-    first, end = text[:_HEAD_BYTES].lstrip().partition("\n")[0], text[-200:].rstrip()
+    first, end = text[:1000].lstrip().partition("\n")[0], text[-200:].rstrip()
     if (
         (tag := re.match(r"<([\w:.-]+)", first))
         and (close := f"</{tag[1]}>") not in first
@@ -124,7 +126,11 @@ def _other_structure(text: str) -> str | None:
         return "a table, which only `table` in corpus.toml reads"
     if first.startswith("[") and end.endswith("]"):
         try:
-            return "a JSON array" if any(isinstance(item, str | dict) for item in msgspec.json.decode(text)) else None
+            return (
+                "a JSON array"
+                if any(isinstance(item, str | dict) for item in msgspec.json.decode(text))
+                else None
+            )
         except (msgspec.DecodeError, RecursionError):
             return None
     return None
