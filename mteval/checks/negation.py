@@ -1,68 +1,149 @@
 """`negation`: a translation that has lost a negation, or added one."""
 
 import re
-from collections.abc import Iterator, Sequence
-from functools import cache
+from collections.abc import Iterator
+from functools import cache, cached_property
 from typing import NamedTuple
 
 from mteval.checks.base import Flaw, Lines, Span
+from mteval.checks.edits import worded_alike
 from mteval.checks.wordlists import load_words, lowered
-from mteval.corpus.corpus import Segment
+from mteval.corpus.corpus import Corpus, Segment
 from mteval.corpus.languages import Pair
 
 _WORDS = load_words("negation")
 
+CONTEXT, MOST_COMPARED = 5, 20
+"""To mark the right one of several negations: the characters compared around each, and how many are tried."""
 
-class _Negations(NamedTuple):
-    explicit: list[Span]
-    implicit: list[str]
+
+class _Negations:
+    """Those of one text."""
+
+    def __init__(self, text: str, language: str) -> None:
+        self.text, self._language = text, language
+        rough, marked = _rough_count(text, language), _patterns(language).marked
+        self._matches = list(marked.finditer(lowered(text))) if rough else []
+        self.explicit = [match.span() for match in self._matches if match.lastindex]
+        self.count = len(self.explicit)
+
+    @cached_property
+    def words(self) -> set[str]:
+        """The first letters of words such as "unable" and 禁止, which another text may spell out."""
+        marked = {match.start() for match in self._matches}
+        words = _patterns(self._language).implicit.finditer(lowered(self.text))
+        return {word[0][:4] for word in words if word.start() not in marked}
+
+    @cached_property
+    def implicit(self) -> set[str]:
+        """Those words, and idioms."""
+        return self.words | {match[0][:4] for match in self._matches if not match.lastindex}
+
+    def outnumber(self, other: "_Negations") -> bool:
+        surplus = self.count - other.count
+        return surplus > 0 and (not other.implicit or surplus > len(other.implicit - self.implicit))
+
+    def distance(self, witness: "_Negations") -> float:
+        """How many negations apart they are. One that the witness may have put implicitly counts half."""
+        surplus = self.count - witness.count
+        return abs(surplus) - min(max(surplus, 0), len(witness.implicit - self.implicit)) / 2
 
 
 def negation_lines(lines: Lines) -> Iterator[Flaw]:
-    """The translation has more or fewer negations than the references, and the source sides with them."""
-    if lines.pair.target not in _WORDS or (lines.other and lines.pair.source not in _WORDS):
+    """The translation has more negations than every reference, or fewer, and the source sides with them."""
+    pair = lines.pair
+    if pair.target not in _WORDS:
         return
-    for position, (segment, hypothesis) in enumerate(zip(lines.segments, lines.hypotheses, strict=True)):
-        if lines.other is None:
-            witnesses = segment.references
-        else:
-            witnesses = (lines.other.hypotheses[position],) if not segment.references else ()
-        if witnesses:
-            yield from _flaws(position, segment, hypothesis, witnesses, lines.pair)
-
-
-def _flaws(
-    position: int, segment: Segment, hypothesis: str, witnesses: Sequence[str], pair: Pair
-) -> Iterator[Flaw]:
-    own = _negations(hypothesis, pair.target)
-    others = [_negations(witness, pair.target) for witness in witnesses]
-    count = len(own.explicit)
-    added = all(count > len(o.explicit) + len(set(o.implicit) - set(own.implicit)) for o in others)
-    lost = all(len(o.explicit) > count + len(set(own.implicit) - set(o.implicit)) for o in others)
-    if not (added or lost):
+    if lines.other:
+        yield from _edited_lines(lines, lines.other)
         return
-    source = _negations(segment.source, pair.source) if segment.source and pair.source in _WORDS else None
-    if added and (source is None or count > len(source.explicit)):
-        span = own.explicit[0]
-        yield Flaw(position, "added", "", hypothesis[slice(*span)], span)
-    elif lost and (source is None or len(source.explicit) > count):
-        text, spans = (segment.source, source.explicit) if source else (witnesses[0], others[0].explicit)
-        yield Flaw(position, "lost", "", text[slice(*spans[-1])], source_span=spans[-1] if source else None)
-
-
-def _negations(text: str, language: str) -> _Negations:
-    found = _Negations([], [])
-    for match in _pattern(language).finditer(lowered(text)):
-        if match.lastgroup == "explicit":
-            found.explicit.append(match.span())
+    counts = lines.once(_reference_counts)
+    for position, (row, hypothesis) in enumerate(zip(lines.rows, lines.hypotheses, strict=True)):
+        if _rough_count(hypothesis, pair.target) in counts[row]:
+            continue
+        segment = lines.segments[position]
+        own, *references = (_Negations(text, pair.target) for text in (hypothesis, *segment.references))
+        if any(own.count == reference.count for reference in references):
+            continue
+        source = _source_negations(segment, pair)
+        if own.count > references[0].count:
+            # The source's idioms excuse nothing: "must not" for なければならない is a classic fault.
+            unsupported = not source or own.count > source.count + len(source.words)
+            wrong = unsupported and all(own.outnumber(reference) for reference in references)
         else:
-            found.implicit.append(match[0][:4])
-    return found
+            wrong = (not source or source.count > own.count) and all(r.outnumber(own) for r in references)
+        if wrong:
+            yield _flaw(position, own, references[0], source)
+
+
+def _edited_lines(lines: Lines, others: Lines) -> Iterator[Flaw]:
+    """Of two translations that differ in a negation, the one that the source and references side against.
+
+    Unless they are worded alike, the other side must agree with the source exactly, and is needed only where
+    there is no reference.
+    """
+    pair, settled = lines.pair, lines.having("negation") ^ others.having("negation")
+    for position, texts in enumerate(zip(lines.hypotheses, others.hypotheses, strict=True)):
+        segment, alike = lines.segments[position], worded_alike(*texts)
+        if segment.id in settled or (segment.references and not alike):
+            continue
+        if len({_rough_count(text, pair.target) for text in texts}) == 1:
+            continue
+        own, other = (_Negations(text, pair.target) for text in texts)
+        if not (own.outnumber(other) or other.outnumber(own)):
+            continue
+        source = _source_negations(segment, pair)
+        witnesses = [_Negations(text, pair.target) for text in segment.references]
+        witnesses += [source] if source else []
+        if alike:
+            wrong = sum(own.distance(witness) - other.distance(witness) for witness in witnesses) > 0
+        else:
+            wrong = bool(source and not other.distance(source) and own.distance(source) >= 1)
+        if wrong:
+            yield _flaw(position, own, other, source)
+
+
+def _flaw(position: int, own: _Negations, right: _Negations, source: _Negations | None) -> Flaw:
+    if own.count > right.count:
+        span = _odd_one(own, right)
+        return Flaw(position, "added", got=own.text[slice(*span)], span=span)
+    source_span = source.explicit[0] if source and source.count == 1 else None
+    return Flaw(position, "lost", got=right.text[slice(*_odd_one(right, own))], source_span=source_span)
+
+
+def _odd_one(more: _Negations, fewer: _Negations) -> Span:
+    """The first negation that the other text does not have in the same words."""
+    for start, end in more.explicit[:MOST_COMPARED]:
+        if more.text[max(start - CONTEXT, 0) : end + CONTEXT] not in fewer.text:
+            return start, end
+    return more.explicit[0]
+
+
+def _source_negations(segment: Segment, pair: Pair) -> _Negations | None:
+    return _Negations(segment.source, pair.source) if segment.source and pair.source in _WORDS else None
+
+
+def _reference_counts(corpus: Corpus) -> list[list[int]]:
+    target = corpus.pair.target
+    return [[_rough_count(text, target) for text in segment.references] for segment in corpus.segments]
+
+
+def _rough_count(text: str, language: str) -> int:
+    """Idioms and all. It is quick, and settles most lines."""
+    return len(_patterns(language).rough.findall(text.lower()))
+
+
+class _Patterns(NamedTuple):
+    rough: re.Pattern[str]
+    marked: re.Pattern[str]
+    """Idioms, and explicit negations, which end in an empty group."""
+    implicit: re.Pattern[str]
 
 
 @cache
-def _pattern(language: str) -> re.Pattern[str]:
-    groups = "|".join(
-        f"(?P<{name}>{'|'.join(_WORDS[language][name])})" for name in ("idioms", "explicit", "implicit")
-    )
-    return re.compile(rf"(?:\b|(?=n['’]t))(?:{groups})(?![a-z])" if language == "en" else groups)
+def _patterns(language: str) -> _Patterns:
+    words = _WORDS[language]
+    marked = "|".join([*words["idioms"], *(f"{pattern}()" for pattern in words["explicit"])])
+    whole, ending = (r"\b(?=[a-z])(?:{})\b", r"{}\b") if language == "en" else ("{}", "{}")
+    patterns = ending.format(words["rough"]), whole.format(marked), whole.format("|".join(words["implicit"]))
+    return _Patterns(*map(re.compile, patterns))

@@ -1,11 +1,13 @@
 """`number`: a number, date, time or sum of the source that the translation has lost or changed."""
 
-from collections import defaultdict
+from collections import defaultdict, deque
 from collections.abc import Iterator, Sequence
+from itertools import islice
 from math import isclose
 
 from mteval.checks.base import Flaw, Lines
-from mteval.checks.quantities import KNOWN_LANGUAGES, UNITS, Quantity, Value, Weight, read_quantities
+from mteval.checks.edits import worded_alike
+from mteval.checks.quantities import KNOWN_LANGUAGES, MONTH, UNITS, Quantity, Value, Weight, read_quantities
 from mteval.checks.verbatim import blanked
 from mteval.corpus.corpus import Corpus, Segment
 from mteval.corpus.languages import Pair
@@ -21,14 +23,44 @@ def number_lines(lines: Lines) -> Iterator[Flaw]:
     """Each number of the source must be in the translation, by value, and not in another unit.
 
     One that a sound translation may do without, or that the references do without, counts only if the
-    translation has a number in its place that neither they nor the source have.
+    translation has a stray in its place: a number that neither they nor the source have.
     """
+    if lines.other:
+        yield from _edited_lines(lines, lines.other)
+        return
     asked, pair = lines.once(_asked), lines.pair
     for position, row in enumerate(lines.rows):
         if asked[row]:
-            yield from _flaws(
-                position, lines.segments[position], asked[row], lines.hypotheses[position], pair
-            )
+            segment, hypothesis = lines.segments[position], lines.hypotheses[position]
+            yield from _flaws(position, segment, asked[row], hypothesis, pair)
+
+
+def _edited_lines(lines: Lines, others: Lines) -> Iterator[Flaw]:
+    """Where the other side's translation is worded alike, any number that only it has right counts."""
+    pair = lines.pair
+    if not {pair.source, pair.target} <= KNOWN_LANGUAGES:
+        return
+    ours, theirs = lines.having("number"), others.having("number")
+    for position, texts in enumerate(zip(lines.hypotheses, others.hypotheses, strict=True)):
+        segment = lines.segments[position]
+        if not worded_alike(*texts) or (segment.id in ours) != (segment.id in theirs):
+            continue
+        given, beside = (_read(text, pair.target) for text in texts)
+        lacking, spare = _unmatched(beside, given)
+        if not lacking:
+            continue
+        witnesses = [_read(segment.source, pair.source), *(_read(r, pair.target) for r in segment.references)]
+        unsupported = set.intersection(*(set(_unmatched(witness, beside)[1]) for witness in witnesses))
+        for quantity in lacking:
+            if quantity.weight >= Weight.LOOSE and quantity not in unsupported:
+                stray = _replacement(quantity, [q for q in spare if q.weight], surely=False)
+                yield _flaw(position, texts[1][slice(*quantity.span)], texts[0], stray)
+
+
+def _flaw(position: int, expected: str, hypothesis: str, stray: Quantity | None) -> Flaw:
+    if stray is None:
+        return Flaw(position, "missing", expected)
+    return Flaw(position, "changed", expected, hypothesis[slice(*stray.span)], stray.span)
 
 
 def _asked(corpus: Corpus) -> list[list[Quantity]]:
@@ -45,7 +77,9 @@ def _original(segment: Segment) -> str:
 
 
 def _read(text: str, language: str) -> list[Quantity]:
-    return read_quantities(blanked(text), language)
+    """Digits in placeholders, tags and addresses are left to their own checks."""
+    found = read_quantities(text, language)
+    return found if not found or (prose := blanked(text)) == text else read_quantities(prose, language)
 
 
 def _flaws(
@@ -55,60 +89,66 @@ def _flaws(
     lacking, spare = _unmatched(asked, given)
     if not lacking:
         return
-    lacking, spare = _unconverted(lacking, spare)
-    references = [_read(reference, pair.target) for reference in segment.references]
-    strays, dispensable = {quantity for quantity in spare if quantity.weight}, set[Quantity]()
-    for reference in references:
-        strays &= set(_unmatched(reference, given)[1])
-        dispensable.update(_unconverted(*_unmatched(asked, reference))[0])
     known = pair.target in KNOWN_LANGUAGES and (pair.source in KNOWN_LANGUAGES or not segment.source)
-    unused = [quantity for quantity in spare if quantity in strays and (known or _is_firm(quantity))]
-    elsewhere = {reading for quantity in given for reading in quantity.readings}
+    strays = [quantity for quantity in spare if quantity.weight >= (Weight.LOOSE if known else Weight.FIRM)]
+    dispensable = set[Quantity]()
+    for reference in (_read(text, pair.target) for text in segment.references):
+        dispensable |= _absent(_unmatched(asked, reference)[0], reference)
+        unsupported = set(_unmatched(reference, given)[1])
+        strays = [stray for stray in strays if stray in unsupported]
+    absent = _absent(lacking, given)
     for quantity in lacking:
-        doubts = (not _is_firm(quantity)) + (quantity in dispensable) + (not known)
-        repeated = not elsewhere.isdisjoint(quantity.readings)
-        stray = _replacement(quantity, unused)
-        same = stray is not None and not quantity.readings.isdisjoint(stray.readings)
-        if (stray and (doubts < 2 or (same and quantity not in dispensable))) or not (doubts or repeated):
-            expected = _original(segment)[slice(*quantity.span)]
-            source_span = quantity.span if segment.source else None
+        doubts = (quantity.weight < Weight.FIRM) + (quantity in dispensable) + (not known)
+        stray = _replacement(quantity, strays, surely=doubts > 1 or quantity not in absent)
+        if (stray and (known or doubts < 2)) or (quantity in absent and not doubts):
+            flaw = _flaw(position, _original(segment)[slice(*quantity.span)], hypothesis, stray)
+            yield flaw._replace(source_span=quantity.span if segment.source else None)
             if stray:
-                got = hypothesis[slice(*stray.span)]
-                yield Flaw(position, "changed", expected, got, stray.span, source_span)
-                unused.remove(stray)
-            else:
-                yield Flaw(position, "missing", expected, source_span=source_span)
-
-
-def _is_firm(quantity: Quantity) -> bool:
-    return quantity.weight is Weight.FIRM
+                strays.remove(stray)
 
 
 def _unmatched(asked: Sequence[Quantity], given: Sequence[Quantity]) -> tuple[list[Quantity], list[Quantity]]:
-    """Pairs equal numbers off, the surest first. Returns what is left of each side, but for hints asked."""
-    waiting: defaultdict[Value, list[Quantity]] = defaultdict(list)
+    """Pairs equal numbers off, the surest first. Returns what is left of each side, but for hints."""
+    waiting: defaultdict[Value, deque[Quantity]] = defaultdict(deque)
     for quantity in given:
-        for reading in quantity.readings:
+        for reading in quantity.readings if quantity.weight else ():
             waiting[reading].append(quantity)
     lacking, used = [], set()
     for quantity in sorted(asked, key=lambda quantity: (-quantity.weight, len(quantity.readings))):
-        equals = [other for reading in quantity.readings for other in waiting[reading][:MOST_CANDIDATES]]
-        equals = [other for other in equals if not _clash(quantity.unit, other.unit)]
-        if not quantity.weight:
+        equals = [
+            other
+            for reading in quantity.readings
+            for other in islice(waiting.get(reading, ()), MOST_CANDIDATES)
+            if not _clash(quantity.unit, other.unit)
+        ]
+        if quantity.weight <= Weight.IMPLIED:
             used.update(equals)
         elif equals:
-            match = max(equals, key=lambda o: (o.unit == quantity.unit, o.value == quantity.value, o.weight))
+            match = max(equals, key=lambda other: _likeness(quantity, other))
             used.add(match)
-            for reading in match.readings if match.weight else ():
+            for reading in match.readings:
                 waiting[reading].remove(match)
-        else:
+        if quantity.weight and not equals:
             lacking.append(quantity)
-    return sorted(lacking, key=lambda q: q.span), [quantity for quantity in given if quantity not in used]
+    if not lacking and len(used) == len(given):
+        return [], []
+    return _unconverted(sorted(lacking, key=lambda q: q.span), [q for q in given if q not in used])
+
+
+def _absent(lacking: Sequence[Quantity], given: Sequence[Quantity]) -> set[Quantity]:
+    """Those that are not there even as a hint, or as a number that is said once for twice."""
+    units = defaultdict(set)
+    for quantity in given:
+        for reading in quantity.readings:
+            units[reading].add(quantity.unit)
+    return {q for q in lacking if all(_clash(q.unit, unit) for r in q.readings for unit in units[r])}
 
 
 def _clash(unit: str, other: str) -> bool:
-    """Two units of one thing: yen and dollars, a.m. and p.m., days and weeks."""
-    return unit != other and unit in UNITS and other in UNITS and UNITS[unit][0] == UNITS[other][0]
+    """Two units of one thing, as yen and dollars, a.m. and p.m., days and weeks; or a month and a count."""
+    if unit == other or not (unit and other):
+        return False
+    return MONTH in (unit, other) or (unit in UNITS and other in UNITS and UNITS[unit][0] == UNITS[other][0])
 
 
 def _unconverted(lacking: list[Quantity], spare: list[Quantity]) -> tuple[list[Quantity], list[Quantity]]:
@@ -129,18 +169,27 @@ def _parts_among(whole: Quantity, others: Sequence[Quantity]) -> list[Quantity]:
 def _is_converted(asked: Quantity, given: Quantity) -> bool:
     """The same in another unit, a year written in full, or a day of the week for a day of the month."""
     if isinstance(asked.value, str) or isinstance(given.value, str):
-        return "day" in (asked.unit, given.unit) and bool(given.weight)
-    if _clash(asked.unit, given.unit) and UNITS[given.unit][1]:
+        return "day" in (asked.unit, given.unit) and given.weight >= Weight.LOOSE
+    if _clash(asked.unit, given.unit) and asked.unit in UNITS and UNITS.get(given.unit, ("", 0))[1]:
         sizes = asked.value * UNITS[asked.unit][1], given.value * UNITS[given.unit][1]
         return isclose(*sizes, rel_tol=ROUNDING)
     return not asked.unit and 1900 < given.value < 2100 and asked.value == given.value % 100
 
 
-def _replacement(quantity: Quantity, strays: Sequence[Quantity]) -> Quantity | None:
+def _replacement(quantity: Quantity, strays: Sequence[Quantity], *, surely: bool) -> Quantity | None:
     """The stray that most likely stands in its place."""
-    alike = (
-        s for s in strays[:MOST_CANDIDATES] if isinstance(s.value, str) == isinstance(quantity.value, str)
-    )
-    return max(
-        alike, key=lambda s: (s.value == quantity.value, s.unit == quantity.unit, s.weight), default=None
-    )
+
+    def fits(stray: Quantity) -> bool:
+        if isinstance(stray.value, str) != isinstance(quantity.value, str):
+            return False
+        if quantity.weight is Weight.IMPLIED and stray.value == 1:
+            return False
+        counts = {stray.unit, quantity.unit} <= {"", "other"} and stray.weight is Weight.FIRM
+        return not surely or counts or stray.unit == quantity.unit or stray.value == quantity.value
+
+    fitting = filter(fits, strays[:MOST_CANDIDATES])
+    return max(fitting, key=lambda stray: _likeness(quantity, stray), default=None)
+
+
+def _likeness(quantity: Quantity, other: Quantity) -> tuple[bool, bool, Weight]:
+    return other.value == quantity.value, other.unit == quantity.unit, other.weight

@@ -1,7 +1,6 @@
 """`politeness`: Japanese that has moved between です/ます and the plain form."""
 
 import re
-from collections import Counter
 from collections.abc import Iterable, Iterator
 
 from mteval.checks.base import Flaw, Lines, Span
@@ -9,9 +8,9 @@ from mteval.checks.wordlists import load_words
 from mteval.corpus.corpus import Corpus
 
 PREVAILING = 0.6
-"""The share of a baseline's lines that must have one form, for it to be the baseline's form."""
+"""The share of a text's sentences that must have one form, for that to be the text's form."""
 
-LONGEST_ENDING = 12
+LONGEST_ENDING = 8
 
 _WORDS = {name: "|".join(patterns) for name, patterns in load_words("politeness").items()}
 _ENDING = re.compile(
@@ -19,55 +18,68 @@ _ENDING = re.compile(
     rf"(?:{_WORDS['particles']}){{0,3}}$"
 )
 _QUOTATION = re.compile(r"「[^「」]*」|『[^『』]*』|“[^“”]*”|\"[^\"]*\"|（[^（）]*）|\([^()]*\)")
-_STOP = re.compile(r"[。．！？!?]|\.(?!\.)(?<=[ぁ-ん]\.)")
+_STOP = re.compile(r"[。．！？!?.](?<![^ぁ-ん]\.)(?!(?<=\.)\.)")
 _OTHER = {"polite": "plain", "plain": "polite"}
 
 
 def politeness_lines(lines: Lines) -> Iterator[Flaw]:
-    """A sentence is not in the form that the corpus states, or else that all the references keep to.
-
-    Where those say nothing, the form is the one that prevails in the baseline, and only a line that has
-    moved away from it counts.
-    """
+    """A sentence is not in the form that the corpus states, or else that the references keep to."""
     if lines.pair.target != "ja":
         return
+    if lines.other:
+        yield from _moved_lines(lines, lines.other)
+        return
     stated = lines.once(_stated_forms)
-    usual = _prevailing_form(lines.baseline) if lines.other and not all(stated) else None
     for position, (row, hypothesis) in enumerate(zip(lines.rows, lines.hypotheses, strict=True)):
-        if lines.other is None:
-            forms = stated[row]
-        elif usual and not stated[row] and _endings(lines.other.hypotheses[position]).keys() == {usual}:
-            forms = {usual}
-        else:
+        if len(forms := set(stated[row])) == 1:
+            form = forms.pop()
+            if spans := _endings(hypothesis).get(_OTHER[form]):
+                yield Flaw(position, _OTHER[form], form, hypothesis[slice(*spans[0])], spans[0])
+
+
+def _moved_lines(lines: Lines, others: Lines) -> Iterator[Flaw]:
+    """Lines with fewer sentences in their form than the other side's has, and more in the other form.
+
+    Where neither the corpus nor the references give a form, it is the one that prevails in the baseline.
+    """
+    settled = lines.having("politeness") ^ others.having("politeness")
+    stated = lines.once(_stated_forms)
+    usual = None if lines.corpus.settings.politeness else _prevailing(_forms(filter(None, lines.baseline)))
+    for position, (row, segment) in enumerate(zip(lines.rows, lines.segments, strict=True)):
+        if not (form := _prevailing(stated[row]) or usual) or segment.id in settled:
             continue
-        if len(forms) == 1:
-            (form,) = forms
-            if span := _endings(hypothesis).get(_OTHER[form]):
-                yield Flaw(position, _OTHER[form], form, hypothesis[slice(*span)], span)
+        hypothesis, own = lines.hypotheses[position], _endings(lines.hypotheses[position])
+        if spans := own.get(_OTHER[form]):
+            other = _forms([others.hypotheses[position]])
+            if len(spans) > other.count(_OTHER[form]) and len(own.get(form, ())) < other.count(form):
+                yield Flaw(position, _OTHER[form], got=hypothesis[slice(*spans[0])], span=spans[0])
 
 
-def _stated_forms(corpus: Corpus) -> list[set[str]]:
-    """For each segment, the corpus's form, or else the forms that its references use."""
+def _stated_forms(corpus: Corpus) -> list[list[str]]:
+    """For each segment, the corpus's form, or else the form of each sentence of its references."""
     if form := corpus.settings.politeness:
-        return [{form}] * len(corpus.segments)
-    return [set().union(*map(_endings, segment.references)) for segment in corpus.segments]
+        return [[form]] * len(corpus.segments)
+    return [_forms(segment.references) for segment in corpus.segments]
 
 
-def _prevailing_form(hypotheses: Iterable[str | None]) -> str | None:
-    counts = Counter(form for hypothesis in hypotheses for form in _endings(hypothesis or ""))
-    return next((form for form, count in counts.items() if count >= PREVAILING * counts.total()), None)
+def _forms(texts: Iterable[str]) -> list[str]:
+    return [form for text in texts for form, spans in _endings(text).items() for _ in spans]
 
 
-def _endings(text: str) -> dict[str, Span]:
-    """The first sentence ending in each form, outside quotations and brackets."""
+def _prevailing(forms: list[str]) -> str | None:
+    return next((form for form in set(forms) if forms.count(form) >= PREVAILING * len(forms)), None)
+
+
+def _endings(text: str) -> dict[str, list[Span]]:
+    """By form, the endings of the sentences that are outside quotations and brackets."""
     text = _QUOTATION.sub(lambda quotation: "〓" * len(quotation[0]), text).rstrip()
     # A quotation may also begin before the line, or run on after it.
     start, end = text.rfind("」") + 1, len(text.partition("「")[0])
-    endings: dict[str, Span] = {}
-    for stop in [*(match.start() for match in _STOP.finditer(text, start, end)), len(text)]:
+    stops = [match.start() for match in _STOP.finditer(text, start, end)]
+    endings: dict[str, list[Span]] = {}
+    for stop in [*stops, end] if end == len(text) and stops[-1:] != [end - 1] else stops:
         ending = _ENDING.search(text, max(stop - LONGEST_ENDING, 0), stop)
-        form = ending and ending.lastgroup
-        # With no full stop, the plain form is also that of headings and buttons.
-        if ending and form and (stop < end or (form == "polite" and stop == end)):
-            endings.setdefault(form, ending.span())
+        # A line with no full stop may be a heading or a button, which are in the plain form in any text.
+        if ending and ending.lastgroup and (stops or ending.lastgroup == "polite"):
+            endings.setdefault(ending.lastgroup, []).append(ending.span())
     return endings

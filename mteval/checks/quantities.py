@@ -16,18 +16,19 @@ _ERAS: dict[str, int] = _WORDS["eras"]
 KNOWN_LANGUAGES = frozenset({"en", "ja"})
 """Their number words are known. In any other language, only digits are read."""
 
-SMALLEST_FIRM = 3
-"""One and two are often put as "a", "both" or a plural."""
+MONTH = "calendar-month"
 
 Value = float | str
 
 
 class Weight(IntEnum):
     HINT = 0
-    """It may be no number at all, as the 一 of 一緒, or stand for several, as "half"."""
-    LOOSE = 1
+    """It may be no number at all, as the 一 of 一緒."""
+    IMPLIED = 1
+    """A word that implies a number, as "twice" and "decade" do."""
+    LOOSE = 2
     """A number that a sound translation may do without."""
-    FIRM = 2
+    FIRM = 3
 
 
 class Quantity(NamedTuple):
@@ -51,6 +52,8 @@ def read_quantities(text: str, language: str) -> list[Quantity]:
     return _reader(language if language in KNOWN_LANGUAGES else "other").read(text)
 
 
+_WORD_TABLES = {"months": Weight.FIRM, "names": Weight.LOOSE, "implied": Weight.IMPLIED, "hints": Weight.HINT}
+
 _DIGITS = (
     r"\d{1,3}(?:(?:[,，]|[ \xa0\u202f](?=\d\d0))\d{3}(?!\d)){1,6}(?:[.．]\d{1,9})?"
     r"|\d{1,24}(?:(?<![.．]\d)(?<![.．]\d\d)[.．]\d{1,9}(?![.．]?\d))?"  # 2024.4.1 has no decimals.
@@ -60,9 +63,7 @@ _FOREIGN_DIGITS = (
 )
 _MINUTES = r"(?P<minutes>[:：][0-5０-５]\d(?!\d))?"
 _RANGE = re.compile(r" ?(?:[-–—~～〜－、・]|to|and|or|から) ?\W?")
-_DATED = re.compile(
-    r"(?:\b(?:in|of|on|by|since|until|from|to|and|last|next|this|early|late|mid)|\d\w{0,2})[ -]$"
-)
+_DATED = re.compile(rf"(?:\b(?:{_WORDS['en']['dating']})|\d\w{{0,2}})[ -]$")
 _FOREIGN_SCALES = (1e3, 1e4, 1e5, 1e6, 1e7, 1e8, 1e9, 1e12)
 
 
@@ -76,18 +77,17 @@ class _Reader:
     def __init__(self, language: str) -> None:
         words = _WORDS[language]
         self.language = language
-        self.numerals, self.scales, self.abbreviations, names, hints = (
-            _spellings(words.get(table, {}))
-            for table in ("numerals", "scales", "abbreviations", "names", "hints")
+        self.numerals, self.scales, self.abbreviations = (
+            _spellings(words.get(table, {})) for table in ("numerals", "scales", "abbreviations")
         )
         self.before, self.after = (
             _spellings({spelt: unit for unit, spelt in words.get(table, {}).items()})
             for table in ("before", "after")
         )
         self.words = {
-            word: Quantity(values[0], frozenset(values), weight)
-            for table, weight in ((names, Weight.LOOSE), (hints, Weight.HINT))
-            for word, values in table.items()
+            word: Quantity(values[0], frozenset(values), weight, MONTH if table == "months" else "")
+            for table, weight in _WORD_TABLES.items()
+            for word, values in _spellings(words.get(table, {})).items()
         }
         self.pattern = re.compile(self._pattern())
         self.sign = re.compile(rf"(?:(?<![a-z])|(?![a-z]))({any_of(self.before)}) ?$")
@@ -106,7 +106,7 @@ class _Reader:
         else:
             digits = _DIGITS if self.language == "ja" else _FOREIGN_DIGITS
             part = rf"(?:{digits}|{any_of(self.numerals)}{{1,12}})"
-            number = rf"(?:{part}|{scale})(?: ?{scale}|(?<=[{''.join(self.scales)}]) ?{part}){{0,16}}"
+            number = rf"(?:{part}|{scale})(?: ?{scale}|(?<=[{''.join(self.scales)}]) ?{part}){{0,24}}"
             start = ""
         # Looking at one character first passes over most of a text quickly.
         initials = re.escape(
@@ -122,10 +122,10 @@ class _Reader:
             word, number, minutes, short, after, half = match.groups()
             start, end = match.span()
             if word:
-                value, readings, weight, *_ = self.words[word]
-                if word.isascii() and weight and not _is_date(text, start, end):
+                value, readings, weight, unit, *_ = self.words[word]
+                if word.isascii() and weight >= Weight.LOOSE and not _is_date(text, start, end):
                     weight = Weight.HINT
-                found.append(Quantity(value, readings, weight, span=(start, end)))
+                found.append(Quantity(value, readings, weight, unit, (), (start, end)))
                 continue
             sign = self.sign.search(lower, max(start - 8, 0), start)
             in_name = start > 0 and "a" <= lower[start - 1] <= "z" and not sign
@@ -134,7 +134,7 @@ class _Reader:
             if found and _RANGE.fullmatch(lower, found[-1].span[1], quantity.span[0]):
                 found[-1], quantity = _range(found[-1], quantity)
             found.append(quantity)
-            if minutes and (minute := float(minutes[1:])):
+            if minute := float(minutes[1:]) if minutes else 30.0 if half and after == "時" else 0:
                 found.append(Quantity(minute, frozenset({minute}), Weight.FIRM, span=quantity.span))
         return found
 
@@ -153,9 +153,7 @@ class _Reader:
         readings = {value, *_other_readings(value, before, unit, self.language)}
         if short:
             readings.add(value * self.abbreviations[short])
-        if half and unit == "oclock":
-            readings.add(30)
-        elif half:
+        if half and unit != "oclock":
             value += 0.5
             readings.add(value)
         if self.language == "other":
@@ -169,6 +167,8 @@ class _Reader:
             unit = _half_of_day(value, before or unit)
         elif UNITS.get(before, ("",))[0] == "money":
             unit = before
+        elif not (unit or number[0].isdecimal()):
+            unit = "other"  # So that "first" is not January.
         return value, frozenset(map(_exact, readings)), weight, unit, parts
 
     def _value(self, number: str) -> float:
@@ -190,18 +190,23 @@ class _Reader:
         return _exact(sum(term for term, _ in terms) + (pending or 0.0))
 
     def _weight(self, number: str, value: float, before: str, unit: str, in_name: bool) -> Weight:
-        if before == "vague":
+        if before == "vague" and not number[0].isdecimal():
             return Weight.HINT
-        if not number[0].isdecimal() and self.language != "en":
-            # Kanji are a number only with a counter, and even then 十分 is "enough" and 一番 is "most".
-            if not (unit or before) or value == 1 or (number, unit) == ("十", "minute"):
-                return Weight.HINT
-            return Weight.FIRM if len(number) > 1 and unit else Weight.LOOSE
-        if unit == "calendar-month" or before in _ERAS:
+        if unit in (MONTH, "tenths") or before in _ERAS:
             return Weight.FIRM
-        if in_name or value < SMALLEST_FIRM or not (number[0].isdecimal() or value > 10):
-            return Weight.LOOSE
-        return Weight.FIRM
+        if number[0].isdecimal():
+            # One and two are often put as "a", "both" or a plural.
+            small = value in (0, 1) or (value == 2 and unit == "other")
+            return Weight.LOOSE if in_name or small else Weight.FIRM
+        if self.language == "en":
+            return Weight.LOOSE if value < 3 or number in self.scales or number == "third" else Weight.FIRM
+        # Kanji are a number only with a counter, and even then 十分 is "enough" and 一番 is "most".
+        if not (unit or before) or (number, unit) == ("十", "minute"):
+            return Weight.HINT
+        if value == 1:
+            return Weight.IMPLIED
+        in_doubt = value == 2 or not unit or (unit == "other" and len(number) == 1)  # 麻布十番, 万人.
+        return Weight.LOOSE if in_doubt else Weight.FIRM
 
 
 @cache
@@ -272,10 +277,10 @@ def _range(first: Quantity, last: Quantity) -> tuple[Quantity, Quantity]:
 
 def _is_date(text: str, start: int, end: int) -> bool:
     """Whether the English name of a month or day is one, and not "may", "march" or a person."""
+    if text[start:end].lower() not in _WORDS["en"]["ambiguous"]:
+        return True
     if text[start].islower():
         return False
-    if text[start:end].lower() not in ("may", "march", "mar", "jan", "jun"):
-        return True
     return bool(
         _DATED.search(text[max(start - 8, 0) : start].lower()) or re.match(r"\.? \d", text[end : end + 3])
     )

@@ -50,8 +50,9 @@ CHECKS = (
     _rule("markup", "markup", "source", strict=True),
     _rule("url", "addresses", "source", strict=True),
     _rule("number", "numbers"),
+    _rule("number", "numbers", "baseline"),
     _rule("negation", "negation", "references"),
-    _rule("negation", "negation", "source", "baseline"),
+    _rule("negation", "negation", "baseline"),
     _rule("politeness", "politeness"),
     _rule("politeness", "politeness", "baseline"),
 )

@@ -38,10 +38,15 @@ def other_digits(digits, rng):
     choices = [changed, changed, bare + "0", ""]
     if len(bare) > 1 and bare.isdigit():
         choices += [bare[:-1], bare[:-2] + bare[-1] + bare[-2]]
-    return rng.choice([text for text in choices if not text or text.strip("0") or int(bare.strip("0") != "")])
+    return rng.choice(
+        [text for text in choices if text.rstrip("0") != bare or "." not in bare if text != bare]
+    )
 
 
 def number(segment, line, pair, rng):
+    """Not in a line with an address, whose digits are the business of `url`."""
+    if re.search("@|https?:", line):
+        return None
     edits = [swapped(line, m, other_digits(m[0], rng)) for m in DIGITS.finditer(line) if m[0].strip("0")]
     for pattern, family in FAMILIES:
         for match in re.finditer(pattern.format("|".join(map(re.escape, family))), line):
@@ -100,7 +105,7 @@ def negation(segment, line, pair, rng):
     return rng.choice(edits) if edits else None
 
 
-END = r"(?=[。！!]|$)"
+END = r"(?=[。！!](?![^「]*」))"
 TO_PLAIN = dict(
     pair.split(">")
     for pair in """
@@ -115,7 +120,10 @@ TO_PLAIN = dict(
     てください>てくれ
     """.split()
 )
-TO_POLITE = {plain: polite for polite, plain in TO_PLAIN.items() if plain != "い"} | {"である": "です"}
+TO_POLITE = {plain: polite for polite, plain in TO_PLAIN.items() if plain != "い"} | {
+    "である": "です",
+    "ない": "ないです",
+}
 
 
 def is_polite(line):
@@ -132,7 +140,8 @@ def politeness(segment, line, pair, rng):
     """Every sentence that the table can turn. A line that was not in its reference's form is left alone."""
     if pair.target != "ja" or any(is_polite(text) != is_polite(line) for text in segment.references):
         return None
-    table = TO_PLAIN if is_polite(line) else TO_POLITE if segment.references else {}
+    plainly = any(re.search("[たるだい]。", text) for text in segment.references)
+    table = TO_PLAIN if is_polite(line) else TO_POLITE if plainly else {}
     endings = "|".join(sorted(table, key=len, reverse=True))
     return re.sub(f"(?:{endings}){END}", lambda match: table[match[0]], line) if table else None
 
