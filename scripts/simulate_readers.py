@@ -30,7 +30,7 @@ def planted_faults(design: Design) -> dict[tuple[str, str, str], float]:
     effects = defaultdict(float)
     for effect, findings in (
         (MISSING_TERM, missing_terms(design.passages, design.texts, design.language)),
-        (LEAKED_WORD, leaked_words(design.passages, design.texts, design.source_language, design.language)),
+        (LEAKED_WORD, leaked_words(design.passages, design.texts, design.source_language)),
     ):
         for finding in findings:
             effects[finding.system, finding.passage, finding.question] += effect * finding.decisive

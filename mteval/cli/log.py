@@ -13,7 +13,7 @@ from mteval.reasons import Note
 from mteval.report.brief import BRIEF_LINES, PLAIN, Part, fitted, parts_of
 from mteval.report.explanation import SEVERITY, Explanation, by_severity, explain, shared_notes
 from mteval.report.markdown import STEP_SUMMARY_BYTES, summary_markdown
-from mteval.report.project import reading_text, runs_table
+from mteval.report.project import reading_text, runs_table, toefl_text
 from mteval.report.tables import comparison_tables
 from mteval.report.wording import listed, sentence, tally
 
@@ -88,6 +88,8 @@ def print_notes(notes: Iterable[Note], prefix: str = "") -> None:
 
 def _particulars(headers: Iterable[RunHeader]) -> Iterator[str]:
     for header in headers:
+        if header.toefl and header.toefl.changed:
+            yield f"{header.system} on {header.corpus}: {toefl_text(header)}"
         if reading := reading_text(header):
             yield f"{header.system} on {header.corpus}: {reading}"
         if header.usage:

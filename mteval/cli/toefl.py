@@ -1,8 +1,8 @@
-"""`mteval toefl`: plan, audit, design and score a reading study, and have a model read it."""
+"""`mteval toefl`: start, plan, audit, design and score a reading study, and have a model read it."""
 
 from collections.abc import Iterable
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, Literal
 
 import typer
 from typer import Argument, Option
@@ -35,6 +35,30 @@ ResponsesEncoding = Annotated[
 IncludeWithheld = Annotated[
     bool, Option("--include-withheld", help="Show words and errors that may quote a restricted study.")
 ]
+Responses = Annotated[
+    list[Path], Argument(metavar="RESPONSES...", help="Tables with one row per reader and question.")
+]
+EarlierDesign = Annotated[
+    Path | None, Option("--design", help="The file of an earlier design that readers saw.")
+]
+Control = Annotated[str | None, Option("--control", help="The system that is the control translation.")]
+OneSystem = Annotated[bool, Option("--one-system", help="Each reader sees only one system.")]
+
+
+@app.command()
+def init(
+    name: Annotated[str, Argument(help="The study's folder under corpora/.")],
+    pair: Annotated[str, Option(help="Such as en-ja. Readers read the second language.")],
+    sheet: Annotated[
+        Path | None,
+        Option("--from", help="A table with passage, source, control, question, A, B ... and answer."),
+    ] = None,
+    encoding: Encoding = "utf-8",
+    as_json: Json = False,
+) -> None:
+    """Start a study: from a spreadsheet with one row per question, or as an outline to fill in."""
+    result = toefl.init(name, pair, sheet=sheet, encoding=encoding)
+    _print(report.started_text(result), result, as_json)
 
 
 @app.command()
@@ -45,6 +69,8 @@ def power(
     readers: Annotated[int | None, Option(help="Fix the readers.")] = None,
     passages: Annotated[int | None, Option(help="Fix the passages.")] = None,
     per_reader: Annotated[int | None, Option(help="The most passages in a booklet.")] = None,
+    one_system: OneSystem = False,
+    fixed: Annotated[bool, Option("--fixed", help="Plan for `score --passages fixed`.")] = False,
     pilot: Annotated[Path | None, Option(help="Responses from which to estimate the spread.")] = None,
     study: StudyOption = None,
     accuracy: Annotated[float, Option(help=_NO_PILOT + "the mean percentage right.")] = 70,
@@ -63,6 +89,8 @@ def power(
         readers=readers,
         passages=passages,
         per_reader=per_reader,
+        one_system=one_system,
+        fixed=fixed,
         pilot=pilot,
         study=study,
         encoding=encoding,
@@ -85,7 +113,8 @@ def audit(
 ) -> None:
     """List the key terms that a translation lacks, and the source words that may give answers away.
 
-    This reads the texts of the frozen design. With none, or with --fresh or --system, it translates.
+    This reads the texts of the frozen design. With none, it reads those of the latest runs. With --fresh
+    or --system, it translates.
     """
     result = toefl.audit(
         study, systems=systems or (), fresh=fresh, include_withheld=include_withheld, track=progress
@@ -96,13 +125,20 @@ def audit(
 @app.command()
 def design(
     study: StudyArgument = None,
-    readers: Annotated[int | None, Option(help="The number of booklets; 60 by default.")] = None,
+    readers: Annotated[
+        int | None, Option(help="The number of booklets; 60 by default, or as many as a wave needs.")
+    ] = None,
     systems: Systems = None,
     per_reader: Annotated[int | None, Option(help="Passages in a booklet; all by default.")] = None,
     conditions: Annotated[
         list[str] | None, Option("--condition", help="Repeat to divide the readers among conditions.")
     ] = None,
     seed: Annotated[int | None, Option(help="0 by default.")] = None,
+    one_system: OneSystem = False,
+    add: Annotated[
+        str | None, Option(metavar="SYSTEM", help="Add a top-up wave for this system's newest text.")
+    ] = None,
+    fresh: Annotated[bool, Option("--fresh", help="Translate now, in place of the latest runs.")] = False,
     replace: Annotated[
         bool, Option("--replace", help="Set the frozen design aside, and make a new one.")
     ] = False,
@@ -110,9 +146,9 @@ def design(
     include_withheld: IncludeWithheld = False,
     as_json: Json = False,
 ) -> None:
-    """Translate the passages, freeze a balanced design, and write its booklets.
+    """Freeze a balanced design on the texts of the latest runs, and write its booklets.
 
-    Once a design is frozen, this prints it again, and a larger --readers adds booklets to it.
+    Once a design is frozen, this prints its newest wave again, and a larger --readers adds booklets to it.
     """
     result = toefl.design(
         study,
@@ -121,6 +157,9 @@ def design(
         per_reader=per_reader,
         conditions=conditions or (),
         seed=seed,
+        one_system=one_system,
+        add=add,
+        fresh=fresh,
         replace=replace,
         output=output,
         include_withheld=include_withheld,
@@ -131,16 +170,20 @@ def design(
 
 @app.command()
 def score(
-    path: Annotated[
-        Path, Argument(metavar="RESPONSES", help="A table with one row per reader and question.")
-    ],
+    paths: Responses,
     study: StudyOption = None,
-    design: Annotated[Path | None, Option(help="The file of an earlier design that readers saw.")] = None,
-    control: Annotated[str | None, Option(help="The system that is the control translation.")] = None,
+    design: EarlierDesign = None,
+    control: Control = None,
+    passages: Annotated[
+        Literal["sampled", "fixed"] | None,
+        Option(help="With `fixed`, the default for one passage, results are for these texts alone."),
+    ] = None,
     table: TableOption = None,
     trim: Annotated[
         float, Option(help="Drop this many of the best and of the worst readers, or this share of each.")
     ] = 0,
+    figure: Annotated[Path | None, Option(help="Draw the scores in this SVG or PNG file.")] = None,
+    differences_figure: Annotated[Path | None, Option(help="Draw the differences in this one.")] = None,
     all_readers: Annotated[
         bool, Option("--readers", help="List every reader, not only flagged ones.")
     ] = False,
@@ -152,9 +195,42 @@ def score(
     The table needs examinee, passage and question, and either system and correct, or choice with a study.
     """
     result = toefl.score(
-        path, study=study, design=design, control=control, table=table, trim=trim, encoding=encoding
+        paths,
+        study=study,
+        design=design,
+        control=control,
+        table=table,
+        trim=trim,
+        passages=passages,
+        figure=figure,
+        differences_figure=differences_figure,
+        encoding=encoding,
     )
     _print(report.study_text(result, all_readers), report.study_json(result), as_json)
+
+
+@app.command()
+def items(
+    paths: Responses,
+    study: StudyOption = None,
+    design: EarlierDesign = None,
+    control: Control = None,
+    top: Annotated[int, Option(help="For each system, show this many falls below the control.")] = 3,
+    encoding: ResponsesEncoding = None,
+    include_withheld: IncludeWithheld = False,
+    as_json: Json = False,
+) -> None:
+    """Show how well the questions work, and those on which each system falls furthest below the control."""
+    result = toefl.items(
+        paths,
+        study=study,
+        design=design,
+        control=control,
+        top=top,
+        encoding=encoding,
+        include_withheld=include_withheld,
+    )
+    _print(report.items_text(result), report.items_json(result), as_json, result.notes)
 
 
 @app.command()
@@ -183,7 +259,7 @@ def read(
 ) -> None:
     """Have a language model answer a study's questions, on each system's translation and with no passage.
 
-    The results are model-read accuracies: a proxy for people's, and never converted to a score.
+    The results are model-read accuracies: a proxy for people's, and not themselves scores.
     """
     result = toefl.read(
         study,

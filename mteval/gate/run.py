@@ -21,6 +21,7 @@ from mteval.io.digests import json_digest
 from mteval.metrics.base import Score
 from mteval.reasons import Reason
 from mteval.toefl.model_reading import ModelReading
+from mteval.toefl.nightly import RunScore
 from mteval.toeic.metric import RunPlacement
 
 FORMAT = 2
@@ -77,7 +78,8 @@ class RunHeader(msgspec.Struct, frozen=True, kw_only=True):
     scores: dict[str, Score] = {}
     toeic: RunPlacement | None = None
     reading: ModelReading | None = None
-    """Like `toeic`, the summary of the metric of this name."""
+    toefl: RunScore | None = None
+    """Like `toeic` and `reading`, the summary of the metric of this name."""
     findings: dict[str, int] = {}
     """By kind, the number of segments that have it, whether or not the baseline had."""
     baseline: BaselineUse | None = None

@@ -25,6 +25,7 @@ _RUN = "id time system corpus pair label commit status verdict baseline error fi
 _COUNTS = "segments translated reused failed seconds".split()
 _PLACEMENT = "exam mark range score low high band learners simulated".split()
 _READING = "reader accuracy low high no_passage signature".split()
+_TOEFL = "segments changed score low high estimated last_score readers_due simulated".split()
 _SEGMENT = "run system corpus segment tag changed failed broken".split()
 _TEXT = "source hypothesis baseline failure".split()
 _FIXED = {*_RUN, *_COUNTS, *_SEGMENT, *_TEXT}
@@ -135,7 +136,8 @@ def _run_record(header: RunHeader) -> Record:
     for name, result in comparison.metrics.items() if comparison else ():
         record |= {f"{name}_delta": result.delta, f"{name}_delta_low": result.low}
         record |= {f"{name}_delta_high": result.high, f"{name}_p_value": result.p_value}
-    for prefix, part, names in (("toeic", header.toeic, _PLACEMENT), ("reading", header.reading, _READING)):
+    for prefix, names in (("toeic", _PLACEMENT), ("reading", _READING), ("toefl", _TOEFL)):
+        part = getattr(header, prefix)
         record |= {f"{prefix}_{name}": getattr(part, name) for name in names if part}
     record |= {"cost": header.cost} if header.cost is not None else {}
     record |= (

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 from msgspec.structs import replace
 
 from mteval.errors import InputError, MtevalError
-from mteval.gate.run import Run, RunHeader
+from mteval.gate.run import Run, RunHeader, SegmentResult, lines_digest
 from mteval.gate.verdict import decide
 from mteval.io.files import write_atomically
 from mteval.io.outputs import require_output
@@ -20,10 +20,11 @@ from mteval.project.store import find_runs, read_history, require_names_or_filte
 from mteval.reasons import Reason
 from mteval.report.explanation import explain
 from mteval.report.markdown import COMMENT_BYTES, summary_markdown
-from mteval.toefl.study import STUDY_FILE, load_study
+from mteval.toefl.study import STUDY_FILE, Study, load_study
 
 if TYPE_CHECKING:
-    from mteval.report.page import StudySection
+    from mteval.report.toefl_section import StudySection
+    from mteval.toefl.designs import Design
 
 _UNREADABLE = "project.unreadable"
 
@@ -92,7 +93,9 @@ def _nameless(path: Path) -> RunHeader:
 
 def _lost(header: RunHeader, problem: str) -> Run:
     verdict = decide([Reason(_UNREADABLE, figures={"problem": problem}, effect="invalid")])
-    return Run(replace(header, verdict=verdict, scores={}, toeic=None, reading=None, baseline=None), ())
+    return Run(
+        replace(header, verdict=verdict, scores={}, toeic=None, reading=None, toefl=None, baseline=None), ()
+    )
 
 
 def write_results(project: Project, runs: Sequence[Run], html: Path | None = None) -> Path:
@@ -113,23 +116,56 @@ def write_results(project: Project, runs: Sequence[Run], html: Path | None = Non
 
 def _study_sections(project: Project, runs: Sequence[Run]) -> "list[StudySection]":
     """The studies of `runs`, those without a control (they never have a run), and any that is unreadable."""
-    from mteval.report.page import StudySection
+    from mteval.report.toefl_section import StudySection
 
     folders = {file_name(p.parent): p.parent for p in (project.root / "corpora").glob(f"[!._]*/{STUDY_FILE}")}
     sections = []
-    for name in sorted({*folders, *(run.header.corpus for run in runs if run.header.reading)}):
-        own, people, problem = [run for run in runs if run.header.corpus == name], None, None
+    for name in sorted(
+        {*folders, *(run.header.corpus for run in runs if run.header.reading or run.header.toefl)}
+    ):
+        own = [run for run in runs if run.header.corpus == name]
+        restricted = project.withholds_text(name) or any(run.header.withhold_text for run in own)
         try:
             study = load_study(folders[name]) if name in folders else None
             if study and study.responses and (own or not study.control):
-                from mteval.toefl.scoring import score_study
-
-                people = score_study(study)
+                sections.append(_scored_section(name, study, own, restricted))
+            elif own:
+                sections.append(StudySection(name, own))
         except (MtevalError, OSError) as error:
-            restricted = project.withholds_text(name) or any(run.header.withhold_text for run in own)
-            problem = (
-                "The message may quote the test set; `mteval check` shows it." if restricted else str(error)
-            )
-        if own or people or problem:
-            sections.append(StudySection(name, own, people, problem))
+            withheld = "The message may quote the test set; `mteval toefl score` shows it."
+            sections.append(StudySection(name, own, problem=withheld if restricted else str(error)))
     return sections
+
+
+def _scored_section(name: str, study: Study, runs: Sequence[Run], restricted: bool) -> "StudySection":
+    from mteval.report.toefl_section import StudySection
+    from mteval.toefl.items import analyse_items
+    from mteval.toefl.responses import mark_study
+    from mteval.toefl.scoring import score_marked
+
+    marked, design = mark_study(study)
+    people = score_marked(marked, study, design)
+    passages = design.corrected(study.passages) if design else study.passages
+    items = analyse_items(marked, passages, None if restricted else design, people.control)
+    earlier = [version for run in runs for version in _other_versions(design, run.header)] if design else []
+    return StudySection(name, runs, people, items, earlier)
+
+
+def _other_versions(design: "Design", header: RunHeader) -> list[str]:
+    """A run that was stored before its readers' answers, or by an earlier release, is known by its digest."""
+    versions, toefl = design.versions_of(header.system), header.toefl
+    if toefl and toefl.design == design.fingerprint and not toefl.changed and toefl.score == toefl.last_score:
+        return [version for version in versions if version != toefl.version]
+    return [version for version in versions if _digest_of(design, version) != header.digest]
+
+
+def _digest_of(design: "Design", version: str) -> str:
+    """That of a run with this text."""
+    lines = [
+        SegmentResult(segment=f"{passage.id}.{number}", source=source, hypothesis=text)
+        for passage in design.passages
+        for number, (source, text) in enumerate(
+            zip(passage.paragraphs, design.texts[version][passage.id], strict=True), 1
+        )
+    ]
+    return lines_digest(lines)

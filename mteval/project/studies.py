@@ -4,35 +4,71 @@ A study is given as its folder, or by its name in the project of the working fol
 that project's only one. Commands load only what they use, so each workflow imports its own heavy modules.
 """
 
+import re
 from collections.abc import Sequence
 from contextlib import AbstractContextManager
 from dataclasses import replace
 from pathlib import Path
-from typing import TYPE_CHECKING
+from statistics import fmean
+from typing import TYPE_CHECKING, cast
 
 import msgspec
 
+from mteval.corpus.languages import parse_pair
 from mteval.errors import InputError, withholding
 from mteval.io.frames import TableSource, path_of
 from mteval.io.progress import Track, untracked
 from mteval.io.settings import convert_settings, read_toml, suggest
 from mteval.reasons import Note
-from mteval.toefl.allocation import make_design, require_feasible, with_control, with_readers
+from mteval.toefl.allocation import make_design, require_feasible, with_control, with_readers, with_wave
 from mteval.toefl.auditing import Audit, audit_texts
 from mteval.toefl.conversion import load_conversion
-from mteval.toefl.designs import Texts, find_design, freeze_design, read_design, require_replaceable
-from mteval.toefl.responses import Responses, design_answered, mark_for_study, read_responses
+from mteval.toefl.designs import (
+    Design,
+    Texts,
+    are_alike,
+    find_design,
+    freeze_design,
+    load_design,
+    read_design,
+    require_replaceable,
+)
+from mteval.toefl.responses import Marked, Responses, mark_study, mark_tables, read_responses
 from mteval.toefl.study import STUDY_FILE, Study, is_study, load_study
 
 if TYPE_CHECKING:
     from mteval.project.project import Project
+    from mteval.toefl.authoring import StartedStudy
     from mteval.toefl.booklets import PrintedDesign
+    from mteval.toefl.items import ItemAnalysis
     from mteval.toefl.model_reading import ModelReadings, QuestionResult
     from mteval.toefl.planning import PowerAnalysis
     from mteval.toefl.reader import Reader
-    from mteval.toefl.scoring import StudyResult
+    from mteval.toefl.scoring import Passages, StudyResult
 
 DEFAULT_READERS = 60
+
+
+def init(
+    name: str,
+    pair: str,
+    *,
+    sheet: "TableSource | None" = None,
+    encoding: str = "utf-8",
+    project_dir: str | Path = ".",
+) -> "StartedStudy":
+    """Write a new study under corpora/: from a `sheet` with one row per question, or as an outline."""
+    from mteval.project.project import find_project
+    from mteval.toefl.authoring import OUTLINE, StartedStudy, read_passages, write_study
+
+    if not re.fullmatch(r"[^\W_][\w-]*", name):
+        raise InputError(f"`{name}` cannot name a study's folder. Use letters, digits, - and _.")
+    folder, languages = find_project(project_dir).root / "corpora" / name, parse_pair(pair)
+    if folder.exists():
+        raise InputError(f"{folder} exists already. Give the study another name.")
+    passages = [OUTLINE] if sheet is None else read_passages(sheet, languages, encoding)
+    write_study(folder, pair, passages)
+    return StartedStudy(name, folder, len(passages), sum(len(p.questions) for p in passages), sheet is None)
 
 
 def power(
@@ -43,6 +79,8 @@ def power(
     readers: int | None = None,
     passages: int | None = None,
     per_reader: int | None = None,
+    one_system: bool = False,
+    fixed: bool = False,
     pilot: "TableSource | None" = None,
     study: str | Path | None = None,
     encoding: str | None = None,
@@ -56,21 +94,29 @@ def power(
 
     The spread is estimated from the responses in `pilot`, or else assumed from the last five arguments.
     """
-    from mteval.toefl.comparison import tally
-    from mteval.toefl.planning import Planner, PowerAnalysis, assumed_spread, pilot_spread
+    from mteval.toefl import planning
+    from mteval.toefl.waves import tally
 
+    seconds: list[float] = []
     if pilot is None:
-        spread = assumed_spread(accuracy, questions, reader_sd, passage_sd, interaction_sd)
+        spread = planning.assumed_spread(accuracy, questions, reader_sd, passage_sd, interaction_sd)
         basis = Note("toefl.assumed-spread", figures={"accuracy": accuracy, "questions": questions})
         simulated = False
     else:
-        responses, found = _responses_with_study(pilot, study, encoding)
-        marked, _ = mark_for_study(responses, found, design_answered(responses, found))
-        spread, simulated = pilot_spread(tally(marked.answers).cells), marked.simulated
+        marked, _, _ = _marked(pilot, study, None, encoding)
+        cells = tally([answer for answer in marked.answers if answer.wave == 1] or marked.answers).cells
+        spread, simulated, questions = planning.pilot_spread(cells), marked.simulated, cells.asked.mean()
+        seconds = [answer.seconds for answer in marked.answers if answer.seconds > 0]
         basis = Note("toefl.simulated-pilot" if simulated else "toefl.pilot")
-    sizes = Planner(difference, systems, spread, per_reader).sizes(readers, passages, power)
-    notes = [] if sizes else [Note("toefl.power-not-reached", figures={"power": power})]
-    return PowerAnalysis(difference, systems, spread, sizes, simulated, basis, notes)
+    minutes = float(questions * (fmean(seconds) if seconds else planning.SECONDS_A_QUESTION) / 60)
+    planner = planning.Planner(difference, systems, spread, per_reader, one_system, fixed, minutes)
+    sizes = planner.sizes(readers, passages, power)
+    notes = (
+        [*planning.sitting_notes(sizes)]
+        if sizes
+        else [Note("toefl.power-not-reached", figures={"power": power})]
+    )
+    return planning.PowerAnalysis(difference, systems, spread, sizes, simulated, basis, notes)
 
 
 def audit(
@@ -83,12 +129,15 @@ def audit(
 ) -> Audit:
     """List the key terms that each translation lacks, and the source words that may give answers away.
 
-    It reads the frozen design's texts. With no design, or with `fresh` or `systems`, it translates.
+    It reads the frozen design's texts. With no design it reads those that `design` would freeze, and with
+    `fresh` or `systems` it translates.
     """
     found = find_study(study, include_withheld)
     if not (fresh or systems) and (frozen := find_design(found.folder)):
         return audit_texts(found, frozen.passages, frozen.texts, frozen.fingerprint)
-    return audit_texts(found, found.passages, with_control(found, _translate(found, systems, track)))
+    texts, notes = _texts(found, systems, track, fresh=fresh or bool(systems))
+    result = audit_texts(found, found.passages, with_control(found, texts))
+    return msgspec.structs.replace(result, notes=[*notes, *result.notes])
 
 
 def design(
@@ -99,14 +148,19 @@ def design(
     per_reader: int | None = None,
     conditions: Sequence[str] = (),
     seed: int | None = None,
+    one_system: bool = False,
+    add: str | None = None,
+    fresh: bool = False,
     replace: bool = False,
     output: str | Path | None = None,
     include_withheld: bool = False,
     track: Track = untracked,
 ) -> "PrintedDesign":
-    """Translate the passages, freeze a balanced design, and write its booklets under `output`.
+    """Freeze a balanced design, and write its booklets under `output`.
 
-    Once a design is frozen, this writes its booklets again, and more `readers` add booklets to it.
+    Its texts are those of each system's latest run, unless there is none or `fresh` is given. Once a design
+    is frozen, this writes its newest booklets again, more `readers` add to them, and `add` names a system
+    whose new text gets a top-up wave.
     """
     from mteval.toefl.booklets import print_design
 
@@ -115,8 +169,16 @@ def design(
     folder = found.folder / "print" if output is None else Path(output)
     if folder.exists() and not folder.is_dir():
         raise InputError(f"{folder} is a file. Name a folder for the booklets.")
+    if add is not None:
+        if systems or conditions or replace or one_system or (per_reader, seed) != (None, None):
+            raise InputError(
+                "A wave follows its design. Beside --add, give only --readers, --fresh or --output."
+            )
+        made, notes = _topped_up(found, add, readers, track, fresh)
+        freeze_design(made, found)
+        return print_design(made, found, folder, notes)
     if not replace and (frozen := find_design(found.folder)):
-        if not frozen.allows(readers, systems, per_reader, conditions, seed):
+        if fresh or not frozen.allows(readers, systems, per_reader, conditions, seed, one_system):
             require_replaceable(found, replace)
         made = frozen if readers is None else with_readers(frozen, readers)
         if made != frozen:
@@ -126,37 +188,115 @@ def design(
     # Both would be refused later too, but by then the translations are paid for.
     require_replaceable(found, replace)
     require_feasible(found, readers, per_reader, conditions, seed or 0)
-    texts = _translate(found, systems, track)
-    made = make_design(found, texts, readers, per_reader=per_reader, conditions=conditions, seed=seed or 0)
-    kept = freeze_design(made, found, replace=replace)
-    return print_design(made, found, folder, [Note("toefl.design-kept", str(kept))] if kept else [])
+    from mteval.toefl.planning import design_notes
+
+    texts, notes = _texts(found, systems, track, fresh=fresh)
+    made = make_design(
+        found,
+        texts,
+        readers,
+        per_reader=per_reader,
+        conditions=conditions,
+        seed=seed or 0,
+        one_system=one_system,
+    )
+    if kept := freeze_design(made, found, replace=replace):
+        notes.append(Note("toefl.design-kept", str(kept)))
+    return print_design(
+        made, found, folder, [*notes, *design_notes(made, found.settings.passages == "fixed")]
+    )
+
+
+def _topped_up(
+    study: Study, system: str, readers: int | None, track: Track, fresh: bool
+) -> tuple[Design, list[Note]]:
+    """The design with a wave for the system's newest text. If its last wave is that one, it is kept."""
+    from mteval.toefl.waves import Waves, tally
+
+    frozen = load_design(study.folder)
+    if {p.id: p.paragraphs for p in frozen.passages} != {p.id: p.paragraphs for p in study.passages}:
+        raise InputError(
+            f"The passages of {study.name} have changed since its design was frozen, so earlier answers "
+            "cannot be linked to a new wave's. Restore them, or start again with --replace."
+        )
+    marked, answered = mark_study(study) if study.responses else (None, None)
+    read = {arm.system for arm in Waves(tally(marked.answers), frozen).weights} if marked and answered else ()
+    texts, notes = _texts(study, [system], track, fresh=fresh)
+    for wave in frozen.waves[-1:]:
+        if wave.system == system and are_alike(frozen.texts[wave.version], texts[system]):
+            return with_readers(frozen, readers) if readers else frozen, [*notes, Note("toefl.frozen-wave")]
+        if wave.version not in read:
+            notes.append(Note("toefl.wave-superseded", wave.version))
+    return with_wave(frozen, system, texts[system], read, readers), notes
 
 
 def score(
-    responses: TableSource,
+    responses: "TableSource | Sequence[TableSource]",
     *,
     study: str | Path | None = None,
     design: str | Path | None = None,
     control: str | None = None,
     table: "TableSource | None" = None,
     trim: float = 0,
+    passages: "Passages | None" = None,
+    figure: str | Path | None = None,
+    differences_figure: str | Path | None = None,
     encoding: str | None = None,
 ) -> "StudyResult":
     """Turn readers' answers, one row per reader and question, into accuracies, scores and differences.
 
     `design` is the file of an earlier design, and `table` a conversion with `percent` and `score`.
+    Each figure is a file to write, as SVG or PNG.
     """
-    from mteval.toefl.scoring import score_responses
+    from mteval.toefl.scoring import score_marked
 
-    answers, found = _responses_with_study(responses, study, encoding, has_key=design is not None)
-    return score_responses(
-        answers,
-        found,
-        design_answered(answers, found) if design is None else read_design(Path(design)),
+    result = score_marked(
+        *_marked(responses, study, design, encoding),
         control=control,
         conversion=None if table is None else load_conversion(table, encoding or "utf-8"),
         trim=trim,
+        passages=passages,
     )
+    if figure or differences_figure:
+        from mteval.report.toefl_figures import save_figures
+
+        save_figures(result, figure, differences_figure)
+    return result
+
+
+def items(
+    responses: "TableSource | Sequence[TableSource]",
+    *,
+    study: str | Path | None = None,
+    design: str | Path | None = None,
+    control: str | None = None,
+    top: int = 3,
+    encoding: str | None = None,
+    include_withheld: bool = False,
+) -> "ItemAnalysis":
+    """Find the reliability, how each question works, and each system's `top` falls below the control."""
+    from mteval.toefl.items import analyse_items
+    from mteval.toefl.scoring import find_control
+
+    if top < 0:
+        raise InputError(f"Cannot list the top {top} questions. Give 0 or more.")
+    marked, found, frozen = _marked(responses, study, design, encoding)
+    written = found.passages if found else ()
+    # A design's file does not say whether it is restricted, so its folder is asked.
+    owner = find_study(Path(design).parent) if design and is_study(Path(design).parent) else found
+    restricted = any(each.settings.withhold_text for each in (found, owner) if each) or _project_withholds(
+        Path()
+    )
+    withheld = bool(frozen) and restricted and not include_withheld
+    result = analyse_items(
+        marked,
+        frozen.corrected(written) if frozen else written,
+        None if withheld else frozen,
+        find_control(marked, found, frozen, control),
+        top,
+    )
+    notes = [Note("toefl.words-withheld", frozen.study)] if frozen and withheld else []
+    return msgspec.structs.replace(result, notes=[*result.notes, *notes])
 
 
 def read(
@@ -194,7 +334,7 @@ def read(
         no_passage = answers("no passage", None)
         results = {
             name: answers(name, [paragraph for passage in found.passages for paragraph in texts[passage.id]])
-            for name, texts in with_control(found, _translate(found, systems, track)).items()
+            for name, texts in with_control(found, _texts(found, systems, track, fresh=True)[0]).items()
         }
     return compare_readings(reader, found, results, no_passage)
 
@@ -235,6 +375,25 @@ def _withholding(study: Study, who: str) -> AbstractContextManager[None]:
     return withholding(study.settings.withhold_text, who, "Add --include-withheld to see it.")
 
 
+def _marked(
+    sources: "TableSource | Sequence[TableSource]",
+    name: str | Path | None,
+    design: str | Path | None,
+    encoding: str | None,
+) -> tuple[Marked, Study | None, Design | None]:
+    """The answers in one table or several, with their study and design where they have them."""
+    tables, study = [], None
+    for source in sources if isinstance(sources, list | tuple) else [sources]:
+        table, study = _responses_with_study(
+            cast(TableSource, source), study.folder if study else name, encoding, has_key=design is not None
+        )
+        tables.append(table)
+    if not tables:
+        raise InputError("There are no responses to read. Give a table.")
+    marked, answered = mark_tables(tables, study, None if design is None else read_design(Path(design)))
+    return marked, study, answered
+
+
 def _responses_with_study(
     source: TableSource, name: str | Path | None, encoding: str | None, *, has_key: bool = False
 ) -> tuple[Responses, Study | None]:
@@ -256,9 +415,16 @@ def _responses_with_study(
     return responses, study
 
 
-def _translate(study: Study, names: Sequence[str], track: Track) -> dict[str, Texts]:
-    """The passages as the named systems translate them; by default, all that run on the study."""
+def _texts(
+    study: Study, names: Sequence[str], track: Track, *, fresh: bool
+) -> tuple[dict[str, Texts], list[Note]]:
+    """The passages in the named systems, by default all that run on the study, and where they come from.
+
+    A system's latest run is what was gated, so it translates again only if that lacks a paragraph.
+    """
     from mteval.project.project import find_project
+    from mteval.project.runfile import read_run
+    from mteval.project.store import read_history
     from mteval.project.translation import translate_all
 
     project, names = find_project(study.folder), _names(names)
@@ -274,11 +440,23 @@ def _translate(study: Study, names: Sequence[str], track: Track) -> dict[str, Te
         raise InputError(
             f"No system translates the study {study.name}. Add one for {study.pair} under systems/."
         )
-    texts = {}
+    texts, notes = {}, []
+    latest = {} if fresh else read_history(project).latest(complete=True)
     for name in chosen:
-        with _withholding(study, f"The system {name}"), track(name, len(study.corpus.segments)) as advance:
-            texts[name] = study.passage_texts(translate_all(project, systems[name], study.corpus, advance))
-    return texts
+        run = read_run(entry.path) if (entry := latest.get((name, study.name))) else None
+        lines = run.paired_with(study.corpus.segments) if run else []
+        hypotheses = [line.hypothesis for line in lines if line and line.hypothesis is not None]
+        if run and len(hypotheses) == len(study.corpus.segments):
+            notes.append(Note("toefl.from-run", name, figures={"run": run.header.id}))
+        else:
+            notes += [] if fresh else [Note("toefl.translated-now", name)]
+            with (
+                _withholding(study, f"The system {name}"),
+                track(name, len(study.corpus.segments)) as advance,
+            ):
+                hypotheses = translate_all(project, systems[name], study.corpus, advance)
+        texts[name] = study.passage_texts(hypotheses)
+    return texts, notes
 
 
 def _model_reader(

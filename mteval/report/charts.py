@@ -155,6 +155,10 @@ def _scores(header: RunHeader) -> dict[str, tuple[float, str | None]]:
     if placement := header.toeic:
         name = f"{placement.exam} mark{' (simulated panel)' * placement.simulated}"
         scores[name] = (placement.mark, placement.scale.digest if placement.scale else None)
+    if (toefl := header.toefl) and toefl.score is not None:
+        # Estimates get a chart of their own, so that none is taken for what people scored.
+        name = f"{'estimated ' * toefl.estimated}TOEFL-style score{' (simulated readers)' * toefl.simulated}"
+        scores[name] = (toefl.score, toefl.design)
     if reading := header.reading:
         scores["model-read accuracy"] = (reading.accuracy, reading.signature)
     return scores

@@ -6,7 +6,6 @@ from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
 from importlib.resources import files
-from typing import TYPE_CHECKING
 
 from mteval.corpus.languages import UNSPACED
 from mteval.gate.comparison import Comparison, Slice
@@ -19,24 +18,11 @@ from mteval.report.gate import decimals, p_text
 from mteval.report.project import score_text
 from mteval.report.segments import data_elements
 from mteval.report.tables import CLUSTERS, TextTable, comparison_tables, ranking_table
+from mteval.report.toefl_section import StudySection
 from mteval.report.toeic import caveats, points
 from mteval.report.wording import counted, sentence, tally
 
-if TYPE_CHECKING:  # It loads scipy, which a project without a study should not.
-    from mteval.toefl.scoring import StudyResult
-
 _FUNCTIONS = (caveats, counted, decimals, p_text, plot_of, points, score_text, sentence)
-
-
-@dataclass(frozen=True)
-class StudySection:
-    """A reading study. People's answers arrive between runs, so they are scored with each report."""
-
-    name: str
-    runs: Sequence[Run]
-    people: "StudyResult | None" = None
-    problem: str | None = None
-    """Why it cannot be scored."""
 
 
 @dataclass(frozen=True)

@@ -72,6 +72,22 @@ def reading_text(header: RunHeader) -> str | None:
     return describe_reading(header.reading)
 
 
+def toefl_text(header: RunHeader) -> str | None:
+    if header.toefl is None:
+        return None
+    from mteval.report.toefl import describe_run_score
+
+    return describe_run_score(header.toefl, header.system, header.corpus)
+
+
+def _toefl_cell(header: RunHeader) -> str | None:
+    if header.toefl is None:
+        return None
+    from mteval.report.toefl import run_score_cell
+
+    return run_score_cell(header.toefl)
+
+
 def runs_table(headers: Sequence[RunHeader], *, with_ids: bool = False) -> TextTable:
     """One row a run: with its id and label, or else with the work that it took."""
     names = list(dict.fromkeys(name for header in headers for name in header.scores))
@@ -94,6 +110,7 @@ def runs_table(headers: Sequence[RunHeader], *, with_ids: bool = False) -> TextT
             "latency, median / 95%": latency or None,
             "cost": None if header.cost is None else amount(header.cost),
             "placement": placement_text(header),
+            "TOEFL-style": _toefl_cell(header),
         }
 
     rows = [cells(header) for header in headers]

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import shlex
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from typing import TYPE_CHECKING, NamedTuple
@@ -9,15 +10,19 @@ from typing import TYPE_CHECKING, NamedTuple
 from msgspec.structs import asdict
 
 from mteval.reasons import Note
-from mteval.report.wording import Sentences, sentence
+from mteval.report.toeic import points
+from mteval.report.wording import Sentences, counted, listed, sentence
 
 if TYPE_CHECKING:
     from mteval.toefl.auditing import Audit, WordingFinding
+    from mteval.toefl.authoring import StartedStudy
     from mteval.toefl.booklets import PrintedDesign
     from mteval.toefl.comparison import Relative, SystemResult, TestedDifference
     from mteval.toefl.conversion import Converted
     from mteval.toefl.examinees import ReaderResult
+    from mteval.toefl.items import ItemAnalysis, Shortfall
     from mteval.toefl.model_reading import ModelReading, ModelReadings, PairedDifference
+    from mteval.toefl.nightly import RunScore
     from mteval.toefl.planning import PowerAnalysis
     from mteval.toefl.scoring import StudyResult
 
@@ -44,7 +49,16 @@ def _unusual_control(note: Note) -> str:
     return (
         f"The control{_under(note)} got {note.figures['accuracy']:.0f}%, far from the "
         f"{note.figures['assumed']}% that the conversion assumes. Compare each system with the control "
-        "rather than by its score."
+        "rather than by its score. No bands are shown."
+    )
+
+
+def _low_power(note: Note) -> str:
+    readers = note.figures["readers"]
+    return (
+        f"With the usual spread, this design has only a {note.figures['power']:.0%} chance of finding a "
+        f"difference of {note.figures['difference']} points between two systems. For 80%, it needs "
+        f"{f'{readers:,} readers or ' if readers else ''}more passages; see `mteval toefl power`."
     )
 
 
@@ -54,7 +68,15 @@ def _under(note: Note) -> str:
 
 SENTENCES: Sentences = {
     "toefl.prompts": "give the reader {reader} up to {prompts:,} prompts",
+    "toefl.calibration-prompts": (
+        "if the text has changed, give that reader up to {prompts:,} more for each text that people read"
+    ),
     # Planning
+    "toefl.low-power": _low_power,
+    "toefl.long-sitting": (
+        "A booklet of {passages} passages takes about {minutes:.0f} minutes, and readers tire after "
+        "{longest}. Shorten it with --per-reader {per_reader}, which needs more readers."
+    ),
     "toefl.assumed-spread": "Assumed, at {accuracy:g}% right and {questions:g} questions a passage",
     "toefl.pilot": "Estimated from the pilot",
     "toefl.simulated-pilot": "Estimated from the pilot (simulated readers)",
@@ -66,7 +88,13 @@ SENTENCES: Sentences = {
     "toefl.terms-unchecked": "Key terms were not checked: that needs a control translation.",
     "toefl.words-withheld": "The words of {subject} are withheld; --include-withheld shows them.",
     # Designing
-    "toefl.frozen-design": "Using the frozen design. To translate again and make a new one, add --replace.",
+    "toefl.frozen-design": "Using the frozen design. For a new text, use --add; to start again, --replace.",
+    "toefl.frozen-wave": "The newest wave already holds this text, so it is printed again.",
+    "toefl.wave-superseded": (
+        "{subject} has no score yet. Its booklets still count, but only the new wave's are handed out."
+    ),
+    "toefl.from-run": "The text of {subject} is that of the run {run}. To translate now, add --fresh.",
+    "toefl.translated-now": "No stored run of {subject} has every paragraph, so it was translated now.",
     "toefl.design-kept": "The earlier design is kept as {subject}. Score its readers with --design.",
     "toefl.empty-paragraphs": lambda note: (
         f"{note.subject} leaves paragraphs empty in: {', '.join(note.figures['passages'])}. "
@@ -92,7 +120,38 @@ SENTENCES: Sentences = {
     "toefl.few-clusters": lambda note: (
         f"Fewer than {note.figures['fewest']} readers or passages stand behind "
         f"{', '.join(note.figures['systems'])}, so the intervals are wide. With only one, nothing can be "
-        "bounded."
+        "bounded or tested. For a result on these texts alone, use --passages fixed."
+    ),
+    "toefl.few-readers": lambda note: (
+        f"Fewer than {note.figures['fewest']} readers stand behind {', '.join(note.figures['systems'])}, "
+        "so the intervals are wide. With only one, nothing can be bounded or tested."
+    ),
+    "toefl.fixed-passages": (
+        "These results are for these texts: readers are the only sample, and other passages may differ."
+    ),
+    "toefl.wave": (
+        "{subject} was read by wave {wave} on {read} of {passages} passages, allowing for how those readers "
+        "differ from the first wave's. Any other passage keeps its earlier answers."
+    ),
+    "toefl.wave-unread": (
+        "{subject} has no score yet. Each of its new passages needs answers from wave {wave}, on the new "
+        "text and on an earlier one, under a condition that the first wave had."
+    ),
+    "toefl.wave-without-design": (
+        "{subject} seems to come from a top-up wave, whose readers saw only some passages. Its figures "
+        "cannot be compared with the others' unless the design is named with --study or --design."
+    ),
+    "toefl.no-shortfalls": "There is no control to set the systems beside. Name one with --control.",
+    # Why tonight's text has no score
+    "toefl.no-reader": "To estimate one, name a model under [reader] in mteval.toml.",
+    "toefl.useless-reader": (
+        "The model reader {subject} is not shown to predict people better than their mean does."
+    ),
+    "toefl.reader-failed": "The model reader {subject} failed; `mteval toefl read` shows why.",
+    "toefl.too-small-to-estimate": "An estimate needs {fewest} passages that people read in two systems.",
+    "toefl.untranslated": "Some paragraphs failed to translate.",
+    "toefl.unread-passages": lambda note: (
+        f"Nobody has read {listed(note.figures['passages'], 5)} in any system."
     ),
     "toefl.trimmed": "The best and worst readers were trimmed: {trimmed} of {readers}.",
     # Converting
@@ -111,6 +170,16 @@ SENTENCES: Sentences = {
 }
 
 
+def started_text(result: StartedStudy) -> Text:
+    if result.outline:
+        yield f"Wrote an outline in {result.folder}. Fill in passages/first.toml; copy it for each passage."
+    else:
+        counts = f"{counted(result.passages, 'passage')} and {counted(result.questions, 'question')}"
+        yield f"Wrote {counts} in {result.folder}."
+    commands = (f"  mteval {verb} {result.study}" for verb in ("run --corpus", "toefl audit", "toefl design"))
+    yield "\n".join(["Then, with a system of this pair under systems/:", *commands])
+
+
 def power_json(result: PowerAnalysis) -> dict[str, object]:
     return _fields(result, "difference", "systems", "spread", "plans", "simulated")
 
@@ -118,8 +187,11 @@ def power_json(result: PowerAnalysis) -> dict[str, object]:
 def power_text(result: PowerAnalysis) -> Text:
     yield TextTable(
         f"To detect {result.difference:g} points of accuracy between two of {result.systems} systems",
-        ["Passages", "Readers", "Passages each", "Power"],
-        [[plan.passages, plan.readers, plan.per_reader, f"{plan.power:.0%}"] for plan in result.plans],
+        ["Passages", "Readers", "Passages each", "Minutes each", "Power"],
+        [
+            [plan.passages, plan.readers, plan.per_reader, round(plan.minutes), f"{plan.power:.0%}"]
+            for plan in result.plans
+        ],
     )
     spread = result.spread
     yield (
@@ -134,7 +206,8 @@ def audit_json(result: Audit) -> dict[str, object]:
 
 
 def audit_text(result: Audit) -> Text:
-    yield f"Auditing {f'the frozen design {result.design}' if result.design else 'fresh translations'}.\n"
+    texts = f"the frozen design {result.design}" if result.design else "the latest translations"
+    yield f"Auditing {texts}.\n"
     yield from _findings(
         "Terms of a question that the control passage has and the system's lacks", result.key_terms
     )
@@ -158,12 +231,15 @@ def _findings(title: str, findings: Sequence[WordingFinding]) -> Text:
 
 
 def design_json(result: PrintedDesign) -> dict[str, object]:
-    return _fields(result, "study", "fingerprint", "readers", "passages", "systems", "balance", "files")
+    return _fields(
+        result, "study", "fingerprint", "readers", "passages", "systems", "wave", "balance", "files"
+    )
 
 
 def design_text(result: PrintedDesign) -> Text:
     yield (
-        f"Design {result.fingerprint}: {result.readers} readers, {result.passages} passages, "
+        f"Design {result.fingerprint}{f', wave {result.wave}' * (result.wave > 1)}: "
+        f"{counted(result.readers, 'reader')}, {counted(result.passages, 'passage')}, "
         f"in {', '.join(result.systems)}."
     )
     balance = result.balance
@@ -183,6 +259,8 @@ def design_text(result: PrintedDesign) -> Text:
     for name, path in result.files.items():
         yield f"{name.replace('_', ' ').capitalize():14} {path}"
     yield "\nShow readers only what is under readers/."
+    if result.wave > 1:
+        yield "Add this wave's answers to `responses` in study.toml, beside the earlier ones."
 
 
 def conversion_json(result: Converted) -> dict[str, object]:
@@ -201,12 +279,17 @@ def study_json(result: StudyResult) -> dict[str, object]:
 
 
 def study_text(result: StudyResult, all_readers: bool = False) -> Text:
-    label = " (simulated readers)" if result.simulated else ""
+    label = qualifier(result)
     for table in _study_tables(result, all_readers):
         yield table._replace(title=table.title + label)
     yield from map(sentence, [*result.notes, result.scale])
     if result.simulated:
         yield "These readers are simulated: the figures say nothing about how people read."
+
+
+def qualifier(result: StudyResult) -> str:
+    """What follows the title of each of its tables and figures."""
+    return ", for these texts" * (result.passages == "fixed") + " (simulated readers)" * result.simulated
 
 
 def _study_tables(result: StudyResult, all_readers: bool) -> Iterator[TextTable]:
@@ -216,13 +299,13 @@ def _study_tables(result: StudyResult, all_readers: bool) -> Iterator[TextTable]
     yield TextTable(
         "Differences in accuracy, corrected for their number",
         ["Systems", *tested],
-        [[f"{_named(each.a, each.condition)} - {each.b}", *_tested(each)] for each in result.differences],
+        [[f"{named(each.a, each.condition)} - {each.b}", *tested_cells(each)] for each in result.differences],
     )
     yield TextTable(
         "Differences between conditions",
         ["System", "Conditions", *tested, "Score"],
         [
-            [each.system, f"{each.a} - {each.b}", *_tested(each), _shown("{:+.0f}%", each.improvement)]
+            [each.system, f"{each.a} - {each.b}", *tested_cells(each), _shown("{:+.0f}%", each.improvement)]
             for each in result.condition_effects
         ],
     )
@@ -233,7 +316,7 @@ def _study_tables(result: StudyResult, all_readers: bool) -> Iterator[TextTable]
         "Questions that most of the control's readers fail",
         ["Passage", "Question", "Right", "Answers"],
         [
-            [_named(each.passage, each.condition), each.question, f"{each.accuracy:.0f}%", each.answers]
+            [named(each.passage, each.condition), each.question, f"{each.accuracy:.0f}%", each.answers]
             for each in result.failed_questions
         ],
     )
@@ -243,10 +326,10 @@ def _study_tables(result: StudyResult, all_readers: bool) -> Iterator[TextTable]
 def _systems_table(title: str, systems: Sequence[SystemResult], control: str | None) -> TextTable:
     rows = [
         [
-            _named(each.name, each.condition),
+            named(each.name, each.condition),
             each.readers,
-            f"{each.accuracy:.1f} ({each.accuracy_low:.1f}-{each.accuracy_high:.1f})",
-            f"{each.score:.0f} ({each.low:.0f}-{each.high:.0f}){' extrapolated' * each.extrapolated}",
+            accuracy_text(each),
+            score_text(each) + " extrapolated" * each.extrapolated,
             each.band,
             "is the control" if each.name == control else _relative(each.relative_to_control),
         ]
@@ -254,6 +337,23 @@ def _systems_table(title: str, systems: Sequence[SystemResult], control: str | N
     ]
     columns = ["System", "Readers", "Right % (95%)", "Score (95%)", "Band", "Of the control"]
     return TextTable(title, columns, rows)
+
+
+def accuracy_text(result: SystemResult) -> str:
+    if result.accuracy_low is None or result.accuracy_high is None:
+        return f"{result.accuracy:.1f} (no interval)"
+    # Rounding must not put an end where it was ruled out.
+    low = max(result.accuracy_low, 0.1) if result.accuracy_low else 0
+    high = min(result.accuracy_high, 99.9) if result.accuracy_high < 100 else 100
+    return f"{result.accuracy:.1f} ({low:.1f}-{high:.1f})"
+
+
+def score_text(result: SystemResult | RunScore) -> str:
+    if result.score is None:
+        return "no score"
+    if result.low is None or result.high is None:
+        return f"{points(result.score)} (no interval)"
+    return f"{points(result.score)} ({points(result.low)}-{points(result.high)})"
 
 
 def _relative(relative: Relative | None) -> str | None:
@@ -268,7 +368,7 @@ def _tests_table(result: StudyResult) -> TextTable:
     cells = {(each.system, each.condition, each.test): f"{each.accuracy:.0f}" for each in result.tests}
     rows = [
         [
-            _named(each.name, each.condition),
+            named(each.name, each.condition),
             *(cells.get((each.name, each.condition, test)) for test in tests),
             f"{each.accuracy:.0f}",
         ]
@@ -277,11 +377,14 @@ def _tests_table(result: StudyResult) -> TextTable:
     return TextTable("Percent right, by test", ["System", *tests, "All"], rows if len(tests) > 1 else [])
 
 
-def _tested(difference: TestedDifference) -> list[str]:
+def tested_cells(difference: TestedDifference) -> list[str]:
+    """Its size, interval, p and significance."""
+    if (p_value := difference.p_value) is None:
+        return [f"{difference.delta:+.1f}", "-", "-", "cannot be tested"]
     return [
         f"{difference.delta:+.1f}",
         f"{difference.low:+.1f} to {difference.high:+.1f}",
-        "<0.001" if difference.p_value < 0.001 else f"{difference.p_value:.3f}",
+        "<0.001" if p_value < 0.001 else ">0.99" if p_value > 0.99 else f"{p_value:.3f}",
         "yes" if difference.significant else "no",
     ]
 
@@ -289,7 +392,7 @@ def _tested(difference: TestedDifference) -> list[str]:
 def _readers_table(readers: Sequence[ReaderResult], everyone: bool) -> TextTable:
     rows = [
         [
-            _named(each.name, each.condition),
+            named(each.name, each.condition),
             each.questions,
             each.blank,
             f"{each.accuracy:.0f}%",
@@ -302,6 +405,80 @@ def _readers_table(readers: Sequence[ReaderResult], everyone: bool) -> TextTable
     ]
     columns = ["Reader", "Questions", "Blank", "Right", "Against peers", "Seconds", "Flags"]
     return TextTable("Readers" if everyone else f"Flagged readers, of {len(readers)}", columns, rows)
+
+
+def items_json(result: ItemAnalysis) -> dict[str, object]:
+    return asdict(result) | {"notes": list(map(sentence, result.notes))}
+
+
+def items_text(result: ItemAnalysis) -> Text:
+    label = " (simulated readers)" * result.simulated
+    rows = [
+        [
+            named(each.passage, each.condition),
+            each.question,
+            each.answers,
+            f"{each.accuracy:.0f}%",
+            _shown("{:+.2f}", each.discrimination),
+            " ".join(
+                f"{letter}{'*' * (letter == each.key)} {share:.0f}" for letter, share in each.choices.items()
+            )
+            or None,
+            ", ".join(each.flags),
+        ]
+        for each in result.questions
+    ]
+    columns = ["Passage", "Question", "Answers", "Right", "Discrimination", "Chosen % (* key)", "Flags"]
+    yield TextTable(f"Questions, over all systems{label}", columns, rows)
+    for each in result.reliability:
+        alpha = _shown("{:.2f}", each.alpha) or "cannot be estimated"
+        counts = f"{counted(each.readers, 'reader')}, {counted(each.questions, 'question')}"
+        yield f"{named('Reliability', each.condition)}: {alpha} ({counts})."
+    if result.shortfalls:
+        yield f"\nFurthest below {result.control}{label}. As the largest of many, these gaps are partly luck."
+    for shortfall in result.shortfalls:
+        yield "\n" + shortfall_text(shortfall)
+        if shortfall.text:
+            yield f"  {shortfall.text} Answer: {shortfall.answer}"
+            yield f"  {shortfall.system}: {' / '.join(shortfall.translation)}"
+            yield f"  {result.control}: {' / '.join(shortfall.control_translation)}"
+
+
+def shortfall_text(found: Shortfall) -> str:
+    return (
+        f"{named(found.system, found.condition)}, question {found.question} of {found.passage}: "
+        f"{found.accuracy:.0f}% of {found.answers} right against {found.control_accuracy:.0f}%, "
+        f"{found.delta:+.0f} points ({found.low:+.0f} to {found.high:+.0f})"
+    )
+
+
+def run_score_cell(result: RunScore) -> str:
+    """For a table of runs."""
+    changed = f"; {result.changed} of {result.segments} unread" * bool(result.changed)
+    return f"{'est. ' * result.estimated}{score_text(result)}{changed}{'; simulated' * result.simulated}"
+
+
+def describe_run_score(result: RunScore, system: str, study: str) -> str:
+    """How much of a run's text people have read, its score, and whether new readers are due."""
+    who = named("simulated readers" if result.simulated else "readers", result.condition)
+    figure = score_text(result) + ", extrapolated" * result.extrapolated
+    if result.score is not None and not result.changed:
+        return (
+            f"TOEFL-style score {figure}; all {counted(result.segments, 'paragraph')} are as {who} saw them."
+        )
+    parts = [f"{result.changed} of {counted(result.segments, 'paragraph')} differ from what {who} saw."]
+    if result.obstacle:
+        parts += ["This text has no TOEFL-style score.", sentence(result.obstacle)]
+    else:
+        parts += [
+            f"Estimated TOEFL-style score {figure}, from their answers and the model reader {result.reader}."
+        ]
+    if result.last_score is not None:
+        parts += [f"They gave an earlier text {points(result.last_score)}."]
+    if result.readers_due:
+        command = shlex.join(["mteval", "toefl", "design", study, "--add", system])
+        parts += [f"{result.readers_due} new readers are due: {command}"]
+    return " ".join(parts)
 
 
 def describe_reading(reading: ModelReading) -> str:
@@ -355,7 +532,7 @@ def _shown(template: str, value: object) -> str | None:
     return None if value is None else template.format(value)
 
 
-def _named(name: str, condition: str | None) -> str:
+def named(name: str, condition: str | None) -> str:
     return f"{name} [{condition}]" if condition else name
 
 

@@ -1,4 +1,4 @@
-"""Accuracies and their differences when readers and passages are both samples.
+"""Accuracies and their differences when readers, and usually passages too, are samples.
 
 Variances are clustered both ways (Cameron, Gelbach and Miller 2011): by reader, plus by passage, less
 by cell. With few clusters that sum can come out small or negative, so it is never taken below either
@@ -12,7 +12,7 @@ from functools import cached_property
 import numpy as np
 from scipy.special import expit, logit, stdtr
 
-from mteval.stats.fitting import t_quantile
+from mteval.stats.fitting import TINY, t_quantile
 
 
 @dataclass(frozen=True)
@@ -35,6 +35,18 @@ class Cells:
         """Each cell's share of right answers, less its system's."""
         share = self.right / self.asked
         residual: np.ndarray = share - group_means(share, self.system, self.asked)
+        return residual
+
+    @cached_property
+    def residual_in_text(self) -> np.ndarray:
+        """About the mean of the same passage in the same system, or of the system where nobody shares it."""
+        _, text = np.unique(self.passage * (self.system.max() + 1) + self.system, return_inverse=True)
+        within = self.residual - group_means(self.residual, text, self.asked)
+        residual: np.ndarray = np.where(
+            np.bincount(text)[text] > 1,
+            within * _fit_allowance(text),
+            self.residual * _fit_allowance(self.system),
+        )
         return residual
 
     @cached_property
@@ -80,10 +92,12 @@ class Estimate:
         return math.hypot(t_quantile(self.freedom) * self.error, self.unseen) if self.freedom else math.inf
 
     @property
-    def p_value(self) -> float:
-        """Two-sided, against a true value of 0."""
+    def p_value(self) -> float | None:
+        """Two-sided, against a true value of 0. None if nothing can be tested."""
         if not self.freedom:
-            return 1.0
+            return None
+        if not self.margin:
+            return float(not self.value)
         return float(2 * stdtr(self.freedom, -abs(self.value) / self.margin * t_quantile(self.freedom)))
 
     def no_surer_than(self, other: "Estimate") -> "Estimate":
@@ -103,13 +117,19 @@ def accuracy(cells: Cells, system: int) -> Estimate:
     freedom = min(_freedom(reader, asked), _freedom(passage, asked))
     if not freedom:
         return Estimate(value, 0.0, 0)
-    # The exact binomial bound after no failure, counting each cell once and fewer where clusters are few
-    # (Korn and Graubard 1998).
-    bound = 1 - 0.025 ** ((t_quantile(freedom) / 1.96) ** 2 / len(asked))
     influence = cells.residual[own] * asked / asked.sum()
     variance = _two_way(*(_one_way(influence, asked, cluster) for cluster in (reader, passage, None)))
     error = math.sqrt(max(variance, value * (1 - value) / asked.sum()))
-    return Estimate(value, error, freedom, max(0.0, bound - min(value, 1 - value)))
+    return Estimate(value, error, freedom, _unseen(value, freedom, len(asked)))
+
+
+def _unseen(value: float, freedom: int, cells: int) -> float:
+    """From `value` to the exact binomial bound after no failure (Korn and Graubard 1998).
+
+    Each cell counts once, and less where clusters are few.
+    """
+    bound: float = 1 - 0.025 ** ((t_quantile(freedom) / 1.96) ** 2 / cells)
+    return max(0.0, bound - min(value, 1 - value))
 
 
 def accuracy_interval(estimate: Estimate) -> tuple[float, float]:
@@ -120,7 +140,78 @@ def accuracy_interval(estimate: Estimate) -> tuple[float, float]:
     if 0 < value < 1:
         half = t_quantile(estimate.freedom) * estimate.error / (value * (1 - value))
         low, high = float(expit(logit(value) - half)), float(expit(logit(value) + half))
-    return max(0.0, min(low, value - estimate.unseen)), min(1.0, max(high, value + estimate.unseen))
+    # What was not seen lies towards the middle.
+    if value >= 0.5:
+        low = min(low, value - estimate.unseen)
+    if value <= 0.5:
+        high = max(high, value + estimate.unseen)
+    # An outcome that occurred is not impossible. Seen once, its exact bound is a fortieth of its share.
+    return max(low, value / 40), min(high, 1 - (1 - value) / 40)
+
+
+def weighted_accuracy(
+    cells: Cells, weights: np.ndarray, *, fixed: bool, shifts: np.ndarray | None = None
+) -> Estimate:
+    """The accuracy `weights @ share`. Weights sum to 1, and some are negative where waves are linked.
+
+    With `fixed` passages, readers are the only sample. `shifts`, (passages,), are added to the passages'
+    own accuracies as if they were known.
+    """
+    value, deviations = _by_passage(cells, weights, shifts)
+    value = min(max(round(value, 12), 0.0), 1.0)
+    used = np.flatnonzero(weights)
+    freedom = _freedom(cells.reader[used], np.abs(weights[used]))
+    if not fixed:
+        freedom = min(freedom, _freedom(cells.passage[used], weights[used]))
+    if not freedom:
+        return Estimate(value, 0.0, 0)
+    variance = _weighted_variance(cells, weights, None if fixed else deviations)
+    independent = value * (1 - value) * float((weights**2 / cells.asked).sum())
+    # On the same questions every time, their unequal difficulty lowers the variance.
+    error = math.sqrt(max(variance, independent / 2 if fixed else independent))
+    # With fixed passages a reader's answers may be one cell, though they are many.
+    trials = int(cells.asked[used].sum() + len(used)) // 2 if fixed else len(used)
+    return Estimate(value, error, freedom, _unseen(value, freedom, trials))
+
+
+def weighted_contrast(
+    cells: Cells, a: np.ndarray, b: np.ndarray, weight_b: float = 1.0, *, fixed: bool
+) -> Estimate:
+    """One `weighted_accuracy` less `weight_b` times another. Cells that both weigh alike cancel."""
+    first, second = (weighted_accuracy(cells, side, fixed=fixed) for side in (a, b))
+    value, freedom = first.value - weight_b * second.value, min(first.freedom, second.freedom)
+    weights = a - weight_b * b
+    if len(used := np.flatnonzero(np.abs(weights) > TINY)):
+        freedom = min(freedom, _freedom(cells.reader[used], np.abs(weights[used])))
+    if not freedom:
+        return Estimate(value, 0.0, 0)
+    deviations = None if fixed else _by_passage(cells, a)[1] - weight_b * _by_passage(cells, b)[1]
+    spreads = np.where(weights > 0, first.value * (1 - first.value), second.value * (1 - second.value))
+    independent = float((spreads * weights**2 / cells.asked).sum())
+    error = math.sqrt(max(_weighted_variance(cells, weights, deviations), independent / 2))
+    blind = [_blindness(cells.where(side != 0)) for side in (a, b)]
+    unseen = math.hypot(first.unseen * blind[0], weight_b * second.unseen * blind[1])
+    return Estimate(value, error, freedom, unseen)
+
+
+def _by_passage(
+    cells: Cells, weights: np.ndarray, shifts: np.ndarray | None = None
+) -> tuple[float, np.ndarray]:
+    """The weighted accuracy, and each passage's pull on it, scaled up as in `_one_way`."""
+    mass = np.bincount(cells.passage, weights)
+    totals = np.bincount(cells.passage, weights * cells.right / cells.asked)
+    if shifts is not None:
+        totals = totals + mass * shifts
+    return float(totals.sum()), (totals - mass * totals.sum()) / np.sqrt(np.maximum(1 - mass, TINY))
+
+
+def _weighted_variance(cells: Cells, weights: np.ndarray, deviations: np.ndarray | None) -> float:
+    """Clustered by reader, and by passage too if their `deviations` are given."""
+    influence = weights * cells.residual_in_text
+    by_reader = float((np.bincount(cells.reader, influence) ** 2).sum())
+    if deviations is None:
+        return by_reader
+    return _two_way(by_reader, float(deviations @ deviations), float(influence @ influence))
 
 
 def contrast(cells: Cells, a: int, b: int, weight_b: float = 1.0) -> Estimate:
@@ -150,7 +241,8 @@ def contrast(cells: Cells, a: int, b: int, weight_b: float = 1.0) -> Estimate:
     independent = (
         first.value * (1 - first.value) / asked_a + weight_b**2 * second.value * (1 - second.value) / asked_b
     )
-    unseen = math.hypot(first.unseen * _blindness(both, a), weight_b * second.unseen * _blindness(both, b))
+    blind = [_blindness(both.where(both.system == side)) for side in (a, b)]
+    unseen = math.hypot(first.unseen * blind[0], weight_b * second.unseen * blind[1])
     return Estimate(value, math.sqrt(max(variance, independent / 2)), freedom, unseen)
 
 
@@ -184,9 +276,8 @@ def paired_difference(gained: np.ndarray, asked: np.ndarray) -> Estimate:
     return Estimate(value, max(spread, least) / float(asked.sum()), freedom)
 
 
-def _blindness(cells: Cells, system: int) -> float:
+def _blindness(own: Cells) -> float:
     """1 when all of a system's answers are alike, falling to 0 once four cells show the rarer outcome."""
-    own = cells.where(cells.system == system)
     rarer = min(np.count_nonzero(own.right), np.count_nonzero(own.asked - own.right))
     return max(0.0, 1 - int(rarer) / 4)
 

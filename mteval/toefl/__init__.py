@@ -4,10 +4,10 @@ from importlib import import_module
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
-    from mteval.project.studies import audit, design, power, read, score
+    from mteval.project.studies import audit, design, init, items, power, read, score
     from mteval.toefl.conversion import convert
 
-__all__ = ["audit", "convert", "design", "power", "read", "score"]
+__all__ = ["audit", "convert", "design", "init", "items", "power", "read", "score"]
 
 
 def __getattr__(name: str) -> object:

@@ -2,14 +2,20 @@
 
 import math
 from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 
 import msgspec
 import numpy as np
 
 from mteval.errors import InputError
-from mteval.toefl.designs import MAX_READERS, Booklet, Design, Reading, Texts
+from mteval.io.digests import json_digest
+from mteval.toefl.designs import MAX_READERS, Booklet, Design, Reading, Texts, Wave, as_seen
 from mteval.toefl.study import Passage, Study
+
+_WAVE_SURPLUS = 1.5
+"""A wave's text gets this many times the readers of a first one, to make up for the error of the link."""
+_FEWEST_PER_TEXT = 4
+_TAG_LETTERS = "CDFGHJKLMNPQRTVW"
 
 
 def allocate(
@@ -35,6 +41,15 @@ def allocate(
     return np.concatenate(passage)[:readers], np.concatenate(system)[:readers]
 
 
+def allocate_apart(
+    tests: Sequence[str], systems: int, readers: int, per_reader: int, rng: np.random.Generator
+) -> tuple[np.ndarray, np.ndarray]:
+    """As `allocate`, but each reader sees one system. Neighbouring booklets hold the same passages."""
+    sets, _ = allocate(tests, 1, math.ceil(readers / systems), per_reader, rng)
+    system = np.resize(np.arange(systems), readers)
+    return np.repeat(sets, systems, axis=0)[:readers], np.repeat(system[:, None], per_reader, axis=1)
+
+
 def full_cycle(passages: int, systems: int, per_reader: int) -> int:
     """The fewest readers who read every passage equally often in every system."""
     return passages * systems // math.gcd(passages * systems, per_reader)
@@ -54,6 +69,7 @@ def make_design(
     per_reader: int | None = None,
     conditions: Sequence[str] = (),
     seed: int = 0,
+    one_system: bool = False,
 ) -> Design:
     """Booklets over the systems in `translations` and the study's control, balanced within each condition."""
     texts = with_control(study, translations)
@@ -71,8 +87,9 @@ def make_design(
         passages=study.passages,
         texts=texts,
         booklets=_booklets(
-            study.passages, list(texts), readers, per_reader, groups, np.random.default_rng(seed)
+            study.passages, list(texts), readers, per_reader, groups, np.random.default_rng(seed), one_system
         ),
+        one_system=one_system,
     )
 
 
@@ -92,14 +109,80 @@ def _require_readers(readers: int, conditions: Sequence[str]) -> None:
 
 
 def with_readers(design: Design, readers: int) -> Design:
-    """The same design, with booklets added up to the number of `readers`."""
+    """The same design, with booklets added to its newest wave up to the number of `readers`."""
     _require_readers(readers, design.conditions)
-    rng = np.random.default_rng(design.seed)
-    booklets = _booklets(
-        design.passages, list(design.texts), readers, design.per_reader, design.conditions, rng
-    )
+    if design.waves:
+        booklets = _wave_booklets(design, design.waves[-1], design.texts, len(design.waves) + 1, readers)
+    else:
+        rng, systems = np.random.default_rng(design.seed), list(design.texts)
+        booklets = _booklets(
+            design.passages, systems, readers, design.per_reader, design.conditions, rng, design.one_system
+        )
     # The frozen booklets stand even if a later NumPy draws other numbers from the seed.
-    return msgspec.structs.replace(design, booklets=design.booklets + booklets[len(design.booklets) :])
+    return msgspec.structs.replace(design, booklets=design.booklets + booklets[len(design.latest_booklets) :])
+
+
+def plan_wave(design: Design, system: str, passages: Sequence[str], read: Collection[str]) -> Wave:
+    """The next wave: `passages` of a system's new text, beside the control and its last version `read`."""
+    versions = design.versions_of(system)
+    last = [name for name in versions if name in read or name in design.first_texts][:1]
+    links = (*last, *([design.control] if design.control else [])) or (next(iter(design.texts)),)
+    version = f"{system}@{len(design.waves) + 2}" if versions else system
+    return Wave(system, version, links, tuple(passages), len(design.booklets))
+
+
+def wave_readers(design: Design, wave: Wave) -> int:
+    """The readers who make a wave's version about as precise as a system of the first wave."""
+    first, conditions = design.booklets_by_wave[0], len(design.conditions)
+    per_text = len(first) * design.per_reader / (len(design.passages) * len(design.first_texts) * conditions)
+    readings = max(_WAVE_SURPLUS * per_text, _FEWEST_PER_TEXT) * len(wave.passages)
+    per_arm = math.ceil(readings / min(design.per_reader, len(wave.passages)))
+    return min(per_arm * len(wave.arms) * conditions, MAX_READERS)
+
+
+def with_wave(
+    design: Design, system: str, texts: Texts, read: Collection[str] = (), readers: int | None = None
+) -> Design:
+    """The design with a top-up wave, for the passages of `texts` that are new to its readers.
+
+    The first wave's texts are not new, nor are those of the later versions that have been `read`.
+    """
+    dealt = {
+        (each.passage, each.system) for booklet in design.booklets_by_wave[0] for each in booklet.readings
+    }
+    dealt |= {
+        (passage, wave.version) for wave in design.waves if wave.version in read for passage in wave.passages
+    }
+    held = {(passage, as_seen(design.texts[name][passage])) for passage, name in dealt}
+    new = [passage.id for passage in design.passages if (passage.id, as_seen(texts[passage.id])) not in held]
+    if not new:
+        raise InputError(
+            f"The design already holds every passage as {system} translates it, so no wave is needed. "
+            "If the system has changed since its last run, use `mteval run` first."
+        )
+    wave = plan_wave(design, system, new, read)
+    if wave.version in design.texts or system == design.control:
+        raise InputError(f"The design already has another text called {wave.version}. Rename the system.")
+    readers = wave_readers(design, wave) if readers is None else readers
+    _require_readers(readers, design.conditions)
+    all_texts = design.texts | {wave.version: texts}
+    booklets = design.booklets + _wave_booklets(design, wave, all_texts, len(design.waves) + 2, readers)
+    return msgspec.structs.replace(design, texts=all_texts, booklets=booklets, waves=(*design.waves, wave))
+
+
+def _wave_booklets(
+    design: Design, wave: Wave, texts: Mapping[str, Texts], number: int, readers: int
+) -> tuple[Booklet, ...]:
+    """Ids end in letters that come from the texts, so a wave that is made again cannot inherit answers."""
+    digest = json_digest([wave, [texts[name] for name in wave.arms]])
+    tag = "".join(_TAG_LETTERS[int(digit, 16)] for digit in digest[:4])
+    passages = [passage for passage in design.passages if passage.id in wave.passages]
+    per_reader, rng = min(design.per_reader, len(passages)), np.random.default_rng([design.seed, number])
+    booklets = _booklets(passages, wave.arms, readers, per_reader, design.conditions, rng, design.one_system)
+    return tuple(
+        msgspec.structs.replace(booklet, reader=f"R{position:02}-{tag}")
+        for position, booklet in enumerate(booklets, wave.start + 1)
+    )
 
 
 def with_control(study: Study, translations: Mapping[str, Texts]) -> dict[str, Texts]:
@@ -125,13 +208,14 @@ def _booklets(
     per_reader: int,
     conditions: Sequence[str],
     rng: np.random.Generator,
+    one_system: bool,
 ) -> tuple[Booklet, ...]:
-    tests = [passage.test for passage in passages]
+    tests, arrange = [passage.test for passage in passages], allocate_apart if one_system else allocate
     booklets = {}
     for first, (condition, stream) in enumerate(zip(conditions, rng.spawn(len(conditions)), strict=True)):
         numbers = range(first + 1, readers + 1, len(conditions))
         for number, *rows in zip(
-            numbers, *allocate(tests, len(systems), len(numbers), per_reader, stream), strict=True
+            numbers, *arrange(tests, len(systems), len(numbers), per_reader, stream), strict=True
         ):
             readings = tuple(Reading(passages[p].id, systems[s]) for p, s in zip(*rows, strict=True))
             booklets[number] = Booklet(f"R{number:02}", readings, condition)
@@ -151,14 +235,20 @@ class Balance(msgspec.Struct, frozen=True):
 
 
 def measure_balance(design: Design) -> Balance:
-    conditions = design.conditions
-    held = Counter((booklet.reader, each.system) for booklet in design.booklets for each in booklet.readings)
-    read = Counter((booklet.condition, each) for booklet in design.booklets for each in booklet.readings)
-    per_system = _extremes(list(held.values()), len(design.booklets) * len(design.texts))
-    per_text = _extremes(list(read.values()), len(conditions) * len(design.passages) * len(design.texts))
-    cycle = full_cycle(len(design.passages), len(design.texts), design.per_reader)
+    """Of the newest wave."""
+    booklets, conditions, wave = design.latest_booklets, len(design.conditions), design.waves[-1:]
+    passages = len(wave[0].passages if wave else design.passages)
+    systems, per_reader = len(wave[0].arms if wave else design.texts), len(booklets[0].readings)
+    apart = design.one_system or passages == 1
+    held = Counter((booklet.reader, each.system) for booklet in booklets for each in booklet.readings)
+    read = Counter((booklet.condition, each) for booklet in booklets for each in booklet.readings)
+    per_system = _extremes(list(held.values()), len(booklets) * (1 if apart else systems))
+    per_text = _extremes(list(read.values()), conditions * passages * systems)
+    cycle = (
+        systems * full_cycle(passages, 1, per_reader) if apart else full_cycle(passages, systems, per_reader)
+    )
     exact = per_system[0] == per_system[1] and per_text[0] == per_text[1]
-    return Balance(exact, per_system, per_text, cycle * len(conditions))
+    return Balance(exact, per_system, per_text, cycle * conditions)
 
 
 def _extremes(counts: Sequence[int], cells: int) -> tuple[int, int]:

@@ -20,7 +20,6 @@ if TYPE_CHECKING:
     import pandas as pd
 
 _FEWEST_FOR_COMMON = 6  # Passages. In fewer, even a key term can be in most of them.
-_FOREIGN_SHARE = 0.2  # A script that makes up less of the questions is not the readers' own.
 
 
 UNSPACED_SCRIPTS = {
@@ -85,7 +84,7 @@ def audit_texts(
     study: Study, passages: Sequence[Passage], texts: Mapping[str, Texts], design: str | None = None
 ) -> Audit:
     key_terms = missing_terms(passages, texts, study.pair.target)
-    leaks = leaked_words(passages, texts, study.pair.source, study.pair.target)
+    leaks = leaked_words(passages, texts, study.pair.source)
     notes = [] if passages[0].control else [Note("toefl.terms-unchecked")]
     if study.settings.withhold_text:
         key_terms, leaks = ([msgspec.structs.replace(f, words=()) for f in own] for own in (key_terms, leaks))
@@ -110,31 +109,19 @@ def missing_terms(
 
 
 def leaked_words(
-    passages: Sequence[Passage], texts: Mapping[str, Texts], source_language: str, language: str
+    passages: Sequence[Passage], texts: Mapping[str, Texts], source_language: str
 ) -> list[WordingFinding]:
     """Source words that survive into both a system's passage and a question or its options.
 
-    `language` is the readers'. A word in their own script that the control uses too, such as a name,
-    is no leak.
+    A word that the control keeps too, such as a name or DVD, is no leak: it is the readers' own word.
     """
-    wording = plain(" ".join(part for p in passages for q in p.questions for part in (q.text, *q.options)))
-    scripts = Counter(script(character) for character in wording if character.isalpha())
-
-    def foreign(name: str) -> bool:
-        # A long Latin name can fill much of a few Japanese questions, so the share alone will not do.
-        other_kind = (name in UNSPACED_SCRIPTS) != (language in UNSPACED)
-        return other_kind or scripts[name] < _FOREIGN_SHARE * scripts.total()
 
     def leaked_into(passage: Passage, text: str) -> Callable[[str], bool]:
         in_source, in_control, in_text = (
             contains(each, source_language)
             for each in (" ".join(passage.paragraphs), " ".join(passage.control), text)
         )
-
-        def leaked(stem: str) -> bool:
-            return in_source(stem) and in_text(stem) and (foreign(script(stem[0])) or not in_control(stem))
-
-        return leaked
+        return lambda stem: in_source(stem) and in_text(stem) and not in_control(stem)
 
     return _findings(passages, texts, source_language, leaked_into)
 

@@ -67,6 +67,8 @@ class PrintedDesign(msgspec.Struct, frozen=True, kw_only=True):
     readers: int
     passages: int
     systems: list[str]
+    wave: int
+    """From 1. All else here is of this wave, which is the newest."""
     balance: Balance
     files: dict[str, Path]
     booklets: tuple[Booklet, ...]
@@ -87,14 +89,17 @@ class PrintedDesign(msgspec.Struct, frozen=True, kw_only=True):
 def print_design(design: Design, study: Study, output: Path, notes: Sequence[Note] = ()) -> PrintedDesign:
     """Write a design's papers under `output`. Only the folder `readers` there may be shown to readers."""
     # A folder for each design keeps the booklets of two designs from being mixed.
-    folder = output / design.fingerprint
+    folder, wave = output / design.fingerprint, design.waves[-1] if design.waves else None
+    booklets = design.latest_booklets
+    if wave:
+        folder /= f"wave-{len(design.waves) + 1}-{booklets[0].reader.partition('-')[2]}"
     files = {
         "design": study.folder / DESIGN_FILE,
         "booklets": folder / "readers" / "all-booklets.html",
         "answer_sheets": folder / "readers" / "answer-sheets.html",
         "key": folder / "key.html",
         # A design that gains readers gets a new one.
-        "entry_sheet": folder / f"entry-{len(design.booklets)}-readers.csv",
+        "entry_sheet": folder / f"entry-{len(booklets)}-readers.csv",
     }
     for name in ("booklets", "answer_sheets", "key"):
         require_output(files[name], [".html"])
@@ -102,12 +107,13 @@ def print_design(design: Design, study: Study, output: Path, notes: Sequence[Not
     return PrintedDesign(
         study=design.study,
         fingerprint=design.fingerprint,
-        readers=len(design.booklets),
-        passages=len(design.passages),
-        systems=list(design.texts),
+        readers=len(booklets),
+        passages=len(wave.passages if wave else design.passages),
+        systems=list(wave.arms if wave else design.texts),
+        wave=len(design.waves) + 1,
         balance=measure_balance(design),
         files=files,
-        booklets=design.booklets,
+        booklets=booklets,
         notes=[*notes, *_notes(design, study)],
     )
 
@@ -126,7 +132,7 @@ def _write_papers(design: Design, written: Sequence[Passage], files: dict[str, P
     """Write the pages, with the keys now `written`, and the entry sheet unless it exists."""
     fingerprint = design.fingerprint
     design = msgspec.structs.replace(design, passages=design.corrected(written))
-    pages = {booklet.reader: list(_pages(design, booklet)) for booklet in design.booklets}
+    pages = {booklet.reader: list(_pages(design, booklet)) for booklet in design.latest_booklets}
     wording = _WORDING.get(design.language, _WORDING["en"])
     own = {"title": design.title, "instructions": design.instructions}
     shared = {
@@ -135,6 +141,7 @@ def _write_papers(design: Design, written: Sequence[Passage], files: dict[str, P
         "unspaced": design.language in UNSPACED,
         "fingerprint": fingerprint,
         "letters": LETTERS,
+        "options": max(len(q.options) for passage in design.passages for q in passage.questions),
     }
 
     def write(path: Path, template: str, **values: object) -> None:

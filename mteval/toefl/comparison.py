@@ -1,64 +1,28 @@
 """Each system's accuracy and score, and the differences between systems and between conditions."""
 
-from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass
 from itertools import combinations
 from typing import NamedTuple
 
 import msgspec
-import numpy as np
 
-from mteval.errors import InputError
-from mteval.stats.clustered import Cells, Estimate, accuracy, accuracy_interval, contrast
+from mteval.stats.clustered import (
+    Estimate,
+    accuracy,
+    accuracy_interval,
+    contrast,
+    weighted_accuracy,
+    weighted_contrast,
+)
 from mteval.stats.holm import holm
-from mteval.toefl.conversion import Conversion
+from mteval.toefl.conversion import Conversion, suits_paper
+from mteval.toefl.designs import Design
 from mteval.toefl.responses import Answer
+from mteval.toefl.waves import Arm, Waves, tally
 
 ALPHA = 0.05
 FEW_CLUSTERS = 5
-MAX_ARMS = 100
-
-
-class Arm(NamedTuple):
-    """A system under one condition. Results are by arm, so that conditions are never pooled."""
-
-    condition: str
-    system: str
-
-
-@dataclass(frozen=True)
-class Tally:
-    """Answers counted by reader and passage. `arms` and `readers` give the codes that `cells` holds."""
-
-    cells: Cells
-    arms: dict[Arm, int]
-    readers: dict[str, int]
-
-
-def tally(answers: Sequence[Answer]) -> Tally:
-    # Sorting makes every figure independent of the order of the rows.
-    asked = sorted(Counter((a.reader, a.passage, a.condition, a.system) for a in answers).items())
-    right = Counter((a.reader, a.passage) for a in answers if a.right)
-    arms = {arm: code for code, arm in enumerate(sorted({Arm(*cell[2:]) for cell, _ in asked}))}
-    if len(arms) > MAX_ARMS:
-        raise InputError(
-            f"There are {len(arms):,} combinations of system and condition; the limit is {MAX_ARMS}. "
-            "Check those two columns."
-        )
-    readers: dict[str, int] = {}
-    passages: dict[str, int] = {}
-    rows = [
-        (
-            readers.setdefault(reader, len(readers)),
-            passages.setdefault(passage, len(passages)),
-            arms[Arm(condition, system)],
-            right[reader, passage],
-            count,
-        )
-        for (reader, passage, condition, system), count in asked
-    ]
-    return Tally(Cells(*np.array(rows).T.copy()), arms, readers)
 
 
 class Relative(msgspec.Struct, frozen=True):
@@ -70,16 +34,19 @@ class Relative(msgspec.Struct, frozen=True):
 
 
 class SystemResult(msgspec.Struct, frozen=True, kw_only=True):
-    """One system's accuracy and score under one condition. `low` and `high` bound `score`."""
+    """One system's accuracy and score under one condition. `low` and `high` bound `score`.
+
+    The bounds are None where there is only one reader, or one passage that stands for all.
+    """
 
     name: str
     condition: str | None
     accuracy: float
-    accuracy_low: float
-    accuracy_high: float
+    accuracy_low: float | None
+    accuracy_high: float | None
     score: float
-    low: float
-    high: float
+    low: float | None
+    high: float | None
     extrapolated: bool
     band: str | None
     relative_to_control: Relative | None
@@ -92,15 +59,16 @@ class TestedDifference(msgspec.Struct, frozen=True, kw_only=True):
     """`a` less `b`, in points of accuracy.
 
     The interval is this pair's own. `p_value` and `significant` are corrected for the number of pairs.
+    A pair that cannot be tested has no interval and no `p_value`.
     """
 
     a: str
     b: str
     condition: str | None = None
     delta: float
-    low: float
-    high: float
-    p_value: float
+    low: float | None
+    high: float | None
+    p_value: float | None
     significant: bool
 
 
@@ -120,23 +88,72 @@ class Evidence:
     the one that everyone gives.
     """
 
-    kept: Tally
-    everyone: Tally
+    kept: Waves
+    everyone: Waves
+    fixed: bool = False
+    """Whether the results are for these passages alone, so that readers are the only sample."""
+
+    @staticmethod
+    def of(
+        answers: Sequence[Answer], design: Design | None, fixed: bool, trimmed: Collection[str] = ()
+    ) -> "Evidence":
+        everyone = Waves(tally(answers), design)
+        kept = Waves(tally([a for a in answers if a.reader not in trimmed]), design) if trimmed else everyone
+        return Evidence(kept, everyone, fixed)
 
     def accuracy(self, arm: Arm) -> Estimate:
-        kept, everyone = (accuracy(each.cells, each.arms[arm]) for each in (self.kept, self.everyone))
-        return kept.no_surer_than(everyone)
+        def within(waves: Waves) -> Estimate:
+            if self.fixed or arm not in waves.first_arms:
+                return weighted_accuracy(waves.cells, waves.weights[arm], fixed=self.fixed)
+            return accuracy(waves.first_cells, waves.first_arms[arm])
+
+        return self._from_both(within)
 
     def contrast(self, a: Arm, b: Arm, weight_b: float = 1.0) -> Estimate:
-        kept = contrast(self.kept.cells, self.kept.arms[a], self.kept.arms[b], weight_b)
-        if self.kept is self.everyone:
-            return kept
-        return kept.no_surer_than(
-            contrast(self.everyone.cells, self.everyone.arms[a], self.everyone.arms[b], weight_b)
-        )
+        def within(waves: Waves) -> Estimate:
+            if self.fixed or not {a, b} <= waves.first_arms.keys():
+                sides = waves.weights[a], waves.weights[b]
+                return weighted_contrast(waves.cells, *sides, weight_b, fixed=self.fixed)
+            return contrast(waves.first_cells, waves.first_arms[a], waves.first_arms[b], weight_b)
+
+        return self._from_both(within)
+
+    def _from_both(self, within: Callable[[Waves], Estimate]) -> Estimate:
+        kept = within(self.kept)
+        return kept if self.kept is self.everyone else kept.no_surer_than(within(self.everyone))
 
     def best_first(self) -> list[Arm]:
-        return sorted(self.kept.arms, key=lambda arm: (arm.condition, -self.accuracy(arm).value))
+        return sorted(self.kept.weights, key=lambda arm: (arm.condition, -self.accuracy(arm).value))
+
+    def control_accuracy(self, condition: str, control: str | None) -> float | None:
+        arm = Arm(condition, control or "")
+        return _percent(self.accuracy(arm).value) if arm in self.kept.weights else None
+
+
+class Scored(NamedTuple):
+    """An estimate as a percentage and as a score."""
+
+    accuracy: float
+    accuracy_low: float | None
+    accuracy_high: float | None
+    score: float
+    low: float | None
+    high: float | None
+    extrapolated: bool
+    band: str | None
+
+
+def scored(estimate: Estimate, conversion: Conversion, control_accuracy: float | None) -> Scored:
+    """A band is given only where the control shows that the conversion fits the study."""
+    converted = conversion.convert(_percent(estimate.value))
+    band = converted.band if suits_paper(control_accuracy) else None
+    if not estimate.freedom:
+        return Scored(
+            converted.percent, None, None, converted.score, None, None, converted.extrapolated, band
+        )
+    low, high = (conversion.convert(_percent(end)) for end in accuracy_interval(estimate))
+    accuracies = converted.percent, low.percent, high.percent
+    return Scored(*accuracies, converted.score, low.score, high.score, converted.extrapolated, band)
 
 
 def system_results(evidence: Evidence, control: str | None, conversion: Conversion) -> list[SystemResult]:
@@ -144,21 +161,13 @@ def system_results(evidence: Evidence, control: str | None, conversion: Conversi
 
 
 def _system_result(evidence: Evidence, arm: Arm, control: str | None, conversion: Conversion) -> SystemResult:
-    estimate = evidence.accuracy(arm)
-    value, low, high = map(_percent, (estimate.value, *accuracy_interval(estimate)))
-    converted = conversion.convert(value)
-    own = evidence.kept.cells.where(evidence.kept.cells.system == evidence.kept.arms[arm])
+    own = evidence.kept.readings_of(arm)
     return SystemResult(
         name=arm.system,
         condition=arm.condition or None,
-        accuracy=value,
-        accuracy_low=low,
-        accuracy_high=high,
-        score=converted.score,
-        low=conversion.convert(low).score,
-        high=conversion.convert(high).score,
-        extrapolated=converted.extrapolated,
-        band=converted.band,
+        **scored(
+            evidence.accuracy(arm), conversion, evidence.control_accuracy(arm.condition, control)
+        )._asdict(),
         relative_to_control=_relative(evidence, arm, Arm(arm.condition, control or "")),
         readers=len(set(own.reader)),
         passages=len(set(own.passage)),
@@ -168,7 +177,11 @@ def _system_result(evidence: Evidence, arm: Arm, control: str | None, conversion
 
 def _relative(evidence: Evidence, arm: Arm, control: Arm) -> Relative | None:
     """A ratio with its delta-method interval, which holds only while the control is clearly above 0."""
-    if arm == control or control not in evidence.kept.arms or not (base := evidence.accuracy(control)).value:
+    if (
+        arm == control
+        or control not in evidence.kept.weights
+        or not (base := evidence.accuracy(control)).value
+    ):
         return None
     share = evidence.accuracy(arm).value / base.value
     gap = evidence.contrast(arm, control, share)
@@ -186,7 +199,7 @@ def differences(evidence: Evidence) -> list[TestedDifference]:
 
 def condition_effects(evidence: Evidence, conversion: Conversion) -> list[ConditionEffect]:
     """Every system under every two conditions, the better one first: a family of its own."""
-    value = {arm: _percent(evidence.accuracy(arm).value) for arm in evidence.kept.arms}
+    value = {arm: _percent(evidence.accuracy(arm).value) for arm in evidence.kept.weights}
     ranked = sorted(value, key=lambda arm: (arm.system, -value[arm]))
     pairs = [(a, b) for a, b in combinations(ranked, 2) if a.system == b.system]
     effects = []
@@ -201,18 +214,20 @@ def condition_effects(evidence: Evidence, conversion: Conversion) -> list[Condit
 
 def _tested(evidence: Evidence, pairs: Sequence[tuple[Arm, Arm]]) -> list[TestedDifference]:
     gaps = [evidence.contrast(a, b) for a, b in pairs]
+    raw = {pair: p for pair, gap in zip(pairs, gaps, strict=True) if (p := gap.p_value) is not None}
+    corrected = dict(zip(raw, holm(list(raw.values())), strict=True))
     return [
         TestedDifference(
             a=a.system,
             b=b.system,
             condition=a.condition or None,
             delta=_percent(gap.value),
-            low=_percent(max(-1, gap.value - gap.margin)),
-            high=_percent(min(1, gap.value + gap.margin)),
-            p_value=p_value,
-            significant=p_value <= ALPHA,
+            low=_percent(max(-1, gap.value - gap.margin)) if gap.freedom else None,
+            high=_percent(min(1, gap.value + gap.margin)) if gap.freedom else None,
+            p_value=corrected.get((a, b)),
+            significant=corrected.get((a, b), 1) <= ALPHA,
         )
-        for (a, b), gap, p_value in zip(pairs, gaps, holm([gap.p_value for gap in gaps]), strict=True)
+        for (a, b), gap in zip(pairs, gaps, strict=True)
     ]
 
 

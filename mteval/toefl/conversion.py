@@ -15,6 +15,9 @@ PAPER_POINTS = ((55, 465), (56, 471), (58, 477), (68, 518), (74, 544), (76, 550)
 """Tomita et al. 1993, Tables 1 to 4: percent right, and score."""
 _SLOPE = 4.219  # Of the least-squares line through those points.
 _LOWEST, _HIGHEST = 310, 677
+PAPER_CONTROL = 91
+"""Percent right on the human translation, in the paper."""
+_FAR_FROM_PAPER = 8
 
 
 class Converted(msgspec.Struct, frozen=True):
@@ -69,6 +72,11 @@ def convert(
         doubt = Note("toefl.maybe-a-share", figures={"percent": value, "meant": 100 * value})
         return msgspec.structs.replace(converted, notes=(doubt,))
     return converted
+
+
+def suits_paper(control_accuracy: float | None) -> bool:
+    """Whether a study's questions are about as hard as those behind the paper's table."""
+    return control_accuracy is not None and abs(control_accuracy - PAPER_CONTROL) <= _FAR_FROM_PAPER
 
 
 def _band(score: int) -> str:

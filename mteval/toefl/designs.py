@@ -2,6 +2,7 @@
 
 import hashlib
 from collections.abc import Sequence
+from itertools import pairwise
 from pathlib import Path
 
 import msgspec
@@ -9,11 +10,11 @@ import msgspec
 from mteval.errors import InputError
 from mteval.io.digests import json_digest
 from mteval.io.files import decode_stored, write_atomically, write_stored
-from mteval.io.text import read_bytes
+from mteval.io.text import nfc, read_bytes
 from mteval.toefl.study import Passage, Study
 
 DESIGN_FILE = "design.json"
-FORMAT = 1
+FORMAT = 2
 MAX_READERS = 2_000
 
 Texts = dict[str, tuple[str, ...]]
@@ -35,6 +36,23 @@ class Booklet(msgspec.Struct, frozen=True):
     condition: str = ""
 
 
+class Wave(msgspec.Struct, frozen=True):
+    """Later readers, for one new system or version. They read only the `passages` that nobody had read."""
+
+    system: str
+    version: str
+    """The name of its text: the system's own if that is new to the study, or else such as `mt@2`."""
+    links: tuple[str, ...]
+    """The earlier texts that are read beside it, to show how these readers differ from the earlier ones."""
+    passages: tuple[str, ...]
+    start: int
+    """The position of its first booklet in the design."""
+
+    @property
+    def arms(self) -> tuple[str, ...]:
+        return (self.version, *self.links)
+
+
 class Design(msgspec.Struct, frozen=True, kw_only=True):
     """Who reads which text. Later changes to the study or its systems do not reach it. Not for readers."""
 
@@ -49,8 +67,12 @@ class Design(msgspec.Struct, frozen=True, kw_only=True):
     control: str | None
     passages: tuple[Passage, ...]
     texts: dict[str, Texts]
-    """By system, the control included."""
+    """By system, the control and later versions included."""
     booklets: tuple[Booklet, ...]
+    """Those of the first wave, and then those of each of `waves`."""
+    one_system: bool = False
+    """Whether each reader sees only one system."""
+    waves: tuple[Wave, ...] = ()
 
     def __post_init__(self) -> None:
         ids = {passage.id for passage in self.passages}
@@ -60,26 +82,47 @@ class Design(msgspec.Struct, frozen=True, kw_only=True):
             for each in readings
         ):
             raise ValueError("its booklets do not match its texts")
+        starts = [0, *(wave.start for wave in self.waves), len(self.booklets)]
+        if starts != sorted(set(starts)) or any(set(wave.arms) - self.texts.keys() for wave in self.waves):
+            raise ValueError("its waves do not match its booklets")
 
     @property
     def conditions(self) -> list[str]:
         return list(dict.fromkeys(booklet.condition for booklet in self.booklets))
 
     @property
+    def booklets_by_wave(self) -> list[tuple[Booklet, ...]]:
+        starts = [0, *(wave.start for wave in self.waves), len(self.booklets)]
+        return [self.booklets[start:end] for start, end in pairwise(starts)]
+
+    @property
     def latest_booklets(self) -> tuple[Booklet, ...]:
-        """The booklets to hand out now."""
-        return self.booklets
+        """The booklets to hand out now: the newest wave's."""
+        return self.booklets_by_wave[-1]
+
+    @property
+    def first_texts(self) -> dict[str, Texts]:
+        added = {wave.version for wave in self.waves}
+        return {name: texts for name, texts in self.texts.items() if name not in added}
+
+    def system_of(self, version: str) -> str:
+        return next((wave.system for wave in self.waves if wave.version == version), version)
+
+    def versions_of(self, system: str) -> list[str]:
+        """The names of a system's texts, the newest first."""
+        return [name for name in reversed(self.texts) if self.system_of(name) == system]
 
     @property
     def per_reader(self) -> int:
+        """In the first wave."""
         return len(self.booklets[0].readings)
 
     @property
     def fingerprint(self) -> str:
-        """The id that ties answers to the design under which they were given. Adding readers keeps it."""
-        content = [self.seed, self.passages, self.texts, self.booklets[0], self.conditions]
+        """The id that ties answers to the design under which they were given. Additions keep it."""
+        content = [self.seed, self.passages, self.first_texts, self.booklets[0], self.conditions]
         # The letter stops a spreadsheet from taking it for a number.
-        return "d" + json_digest(content)[:7]
+        return "d" + json_digest([*content, "one system"] if self.one_system else content)[:7]
 
     def allows(
         self,
@@ -88,14 +131,16 @@ class Design(msgspec.Struct, frozen=True, kw_only=True):
         per_reader: int | None,
         conditions: Sequence[str],
         seed: int | None,
+        one_system: bool = False,
     ) -> bool:
         """Whether these options, where given, ask for this design with at most more readers."""
         return (
-            (readers is None or readers >= len(self.booklets))
-            and (not systems or {*systems, self.control} == {*self.texts, self.control})
+            (readers is None or readers >= len(self.latest_booklets))
+            and (not systems or {*systems, self.control} == {*self.first_texts, self.control})
             and per_reader in (None, self.per_reader)
             and list(conditions) in ([], self.conditions)
             and seed in (None, self.seed)
+            and (self.one_system or not one_system)
         )
 
     def corrected(self, written: Sequence[Passage]) -> tuple[Passage, ...]:
@@ -126,7 +171,8 @@ def load_design(study_folder: Path) -> Design:
 
 
 def read_design(path: Path) -> Design:
-    return decode_stored(read_bytes(path), Design, str(path), FORMAT)
+    """Format 1 is format 2 without waves."""
+    return msgspec.structs.replace(decode_stored(read_bytes(path), Design, str(path), FORMAT), format=FORMAT)
 
 
 def earlier_designs(study_folder: Path) -> list[Path]:
@@ -143,15 +189,15 @@ def require_replaceable(study: Study, replace: bool) -> None:
             f"{path} holds a different design, which readers may already have seen. "
             "Leave out the options to print it again, or add --replace to set it aside."
         )
-    if study.responses and study.responses.exists():
+    if study.responses:
         raise InputError(
-            f"{study.responses} answers the present design, so it cannot be replaced. "
+            f"{study.responses[0]} answers the present design, so it cannot be replaced. "
             "Take `responses` out of study.toml first, or copy the study under another name."
         )
 
 
 def freeze_design(design: Design, study: Study, *, replace: bool = False) -> Path | None:
-    """Store a first design, or the frozen one with more readers, or with `replace` any other.
+    """Store a first design, or the frozen one with more readers or waves, or with `replace` any other.
 
     A replaced design is kept under another name, which is returned.
     """
@@ -166,4 +212,19 @@ def freeze_design(design: Design, study: Study, *, replace: bool = False) -> Pat
 
 
 def _extends(design: Design, old: Design) -> bool:
-    return msgspec.structs.replace(design, booklets=design.booklets[: len(old.booklets)]) == old
+    return (
+        design.fingerprint == old.fingerprint
+        and (design.title, design.instructions) == (old.title, old.instructions)
+        and design.booklets[: len(old.booklets)] == old.booklets
+        and design.waves[: len(old.waves)] == old.waves
+        and all(design.texts.get(name) == texts for name, texts in old.texts.items())
+    )
+
+
+def are_alike(a: Texts, b: Texts) -> bool:
+    return a.keys() == b.keys() and all(as_seen(a[passage]) == as_seen(b[passage]) for passage in a)
+
+
+def as_seen(paragraphs: Sequence[str]) -> tuple[str, ...]:
+    """A passage in the form in which two are the same text to a reader."""
+    return tuple(nfc(paragraph).strip() for paragraph in paragraphs)

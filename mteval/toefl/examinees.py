@@ -10,8 +10,8 @@ import numpy as np
 from scipy.special import bdtrc
 
 from mteval.errors import InputError
-from mteval.toefl.comparison import Tally
 from mteval.toefl.responses import Answer
+from mteval.toefl.waves import Tally
 
 _FEWEST_TO_JUDGE = 12  # With fewer answers, good readers too would fail to beat chance.
 _TOO_FAST = 1 / 3  # Of the median reader's time per question.

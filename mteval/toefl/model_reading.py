@@ -1,4 +1,4 @@
-"""A language model as a study's reader: a nightly proxy for people, never converted to a score.
+"""A language model as a study's reader: a nightly proxy for people, whose own accuracy is never a score.
 
 Each question is asked once per rotation of its options, so the key stands at every letter once and a
 liking for one letter earns exactly chance. A question's mark is the share of its rotations answered right.
@@ -213,6 +213,11 @@ def reading_statistics(study: Study, results: Sequence[QuestionResult]) -> np.nd
     """
     totals = _by_passage(results)
     return np.array([totals.pop(segment.document or "", (0.0, 0.0)) for segment in study.corpus.segments])
+
+
+def passage_accuracies(results: Sequence[QuestionResult]) -> dict[str, float]:
+    """The share right on each passage."""
+    return {passage: earned / asked for passage, (earned, asked) in _by_passage(results).items()}
 
 
 def _questions(study: Study) -> Iterator[tuple[Passage, Question]]:

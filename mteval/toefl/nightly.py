@@ -1,7 +1,93 @@
 """The TOEFL-style score of tonight's text, as a metric of every study that people have read."""
 
-from mteval.metrics.base import Context, Metric
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from functools import cached_property
+from typing import TYPE_CHECKING
+
+import msgspec
+import numpy as np
+
+from mteval.corpus.output import Output
+from mteval.metrics.base import Context, Measurement, Metric, Workspace
+from mteval.reasons import Note
+from mteval.stats.measure import Measure, mean_score
+from mteval.toefl.model_reading import passage_accuracies, prompt_count, read_study
+from mteval.toefl.reader import Reader, build_reader
+from mteval.toefl.study import Passage, Study, is_study, load_study
+
+if TYPE_CHECKING:
+    from mteval.toefl.estimation import ReadStudy
+
+
+class RunScore(msgspec.Struct, frozen=True, kw_only=True):
+    """What people's answers say of one run's text. `low` and `high` bound `score` at 95%."""
+
+    segments: int
+    changed: int
+    """The paragraphs that differ from what readers saw."""
+    score: float | None = None
+    """None if the text has changed and cannot be estimated; `obstacle` says why."""
+    low: float | None = None
+    high: float | None = None
+    estimated: bool = False
+    """Whether a model reader stood in for people on the changed passages."""
+    last_score: float | None = None
+    """People's score for `version`."""
+    version: str | None = None
+    """The text of this system that people read: tonight's if they have, and otherwise the newest."""
+    accuracy: float | None = None
+    accuracy_low: float | None = None
+    accuracy_high: float | None = None
+    extrapolated: bool = False
+    band: str | None = None
+    readers_due: int = 0
+    """The size of the top-up wave that is called for, if one is."""
+    obstacle: Note | None = None
+    reader: str | None = None
+    condition: str | None = None
+    simulated: bool = False
+    design: str = ""
+
+
+class NightlyScore(Metric):
+    advisory = True
+    measure = Measure("toefl", "toefl", mean_score, span=100)
+
+    def __init__(self, study: Study, reader: Reader | None, workspace: Workspace) -> None:
+        self._study, self._reader, self._workspace = study, reader, workspace
+        if reader:
+            self.cost = Note("toefl.calibration-prompts", "toefl", figures={"prompts": prompt_count(study)})
+
+    @cached_property
+    def _read(self) -> "ReadStudy":
+        # Imported here because it loads scipy, which opening a run file should not.
+        from mteval.toefl.estimation import ReadStudy
+
+        return ReadStudy.of(self._study, self._reader.name if self._reader else None, self._ask)
+
+    def evaluate(self, output: Output) -> Measurement:
+        count = len(output.hypotheses)
+        summary = self._read.score(output.name, output.hypotheses)
+        return Measurement(np.zeros((count, 2)), np.zeros(count, bool), summary)
+
+    def _ask(self, passages: Sequence[Passage], texts: Mapping[str, Sequence[str]]) -> dict[str, float]:
+        assert self._reader
+        study = replace(self._study, passages=tuple(passages))
+        hypotheses = [paragraph for passage in passages for paragraph in texts[passage.id]]
+        with self._workspace.track(f"Reading {study.name}", prompt_count(study)) as advance:
+            results = read_study(self._reader, study, hypotheses, self._workspace.cached("reader"), advance)
+        return passage_accuracies(results)
 
 
 def build(context: Context) -> Metric | None:
-    return None
+    project, workspace = context.project, context.workspace
+    if not (project and is_study(context.corpus.folder)):
+        return None
+    if not (study := load_study(context.corpus.folder)).responses:
+        return None
+    if not (settings := project.reader):
+        return NightlyScore(study, None, workspace)
+    return NightlyScore(
+        study, workspace.once("reader", lambda: build_reader(settings, workspace.root)), workspace
+    )

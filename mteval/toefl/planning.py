@@ -1,6 +1,7 @@
 """How many readers and passages a study needs to detect a given difference."""
 
 import math
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, NamedTuple
 
@@ -13,14 +14,19 @@ from mteval.io.frames import records_frame
 from mteval.reasons import Note
 from mteval.stats.clustered import Cells, group_means
 from mteval.stats.fitting import t_quantile
-from mteval.toefl.comparison import ALPHA, MAX_ARMS
-from mteval.toefl.designs import MAX_READERS
+from mteval.toefl.comparison import ALPHA
+from mteval.toefl.designs import MAX_READERS, Design
+from mteval.toefl.waves import MAX_ARMS
 
 if TYPE_CHECKING:
     import pandas as pd
 
 MAX_PASSAGES = 1_000
 MAX_TEXTS = 2_000
+LONGEST_SITTING = 60
+"""Minutes."""
+SECONDS_A_QUESTION = 60
+"""With its share of the passage. It is assumed where no pilot was timed."""
 _FEWEST_FREEDOM = 3
 _QUANTILES = (np.arange(200) + 0.5) / 200
 
@@ -43,6 +49,8 @@ class StudySize(msgspec.Struct, frozen=True):
     passages: int
     per_reader: int
     power: float
+    minutes: float
+    """How long one reader's sitting takes."""
 
 
 class PowerAnalysis(msgspec.Struct, frozen=True):
@@ -94,6 +102,11 @@ class Planner:
     systems: int
     spread: Spread
     per_reader: int | None = None
+    one_system: bool = False
+    """Whether each reader sees only one."""
+    fixed: bool = False
+    """Whether the result is to be for these passages alone. It always is where there is one."""
+    minutes_a_passage: float = 5
 
     def __post_init__(self) -> None:
         if not 0 < self.difference < 100:
@@ -108,7 +121,7 @@ class Planner:
         if not 0 < power < 1:
             raise InputError(f"The power is a share between 0 and 1, such as 0.8, not {power:g}.")
         _require_within("the readers", readers, 2, MAX_READERS)
-        _require_within("the passages", passages, 2, MAX_PASSAGES)
+        _require_within("the passages", passages, 1, MAX_PASSAGES)
         if readers and passages:
             return [self.plan(readers, passages)]
         if readers:
@@ -122,22 +135,25 @@ class Planner:
     def plan(self, readers: int, passages: int) -> StudySize:
         per_reader = min(self.per_reader or passages, passages)
         readings = readers * per_reader / self.systems
-        freedom = int(min(readers, passages, readings)) - 1
+        fixed, minutes = self.fixed or passages == 1, per_reader * self.minutes_a_passage
+        own_readers = readers / self.systems if self.one_system else readers
+        freedom = int(min(own_readers, readings, math.inf if fixed else passages)) - 1
         if freedom < 1:
-            return StudySize(readers, passages, per_reader, 0.0)
+            return StudySize(readers, passages, per_reader, 0.0, minutes)
         spread = self.spread
         by_cell = 2 * spread.residual**2 / readings
-        variance = (
-            by_cell
-            + 2 * spread.interaction**2 / min(passages, readings)
-            + spread.reader**2 * readers * self._uneven(per_reader) / readings**2
-            + spread.passage**2 * passages * self._uneven(readers * per_reader // passages) / readings**2
-        )
+        by_reader = 2 / own_readers if self.one_system else readers * self._uneven(per_reader) / readings**2
+        variance = by_cell + spread.reader**2 * by_reader
+        if not fixed:
+            variance += 2 * spread.interaction**2 / min(passages, readings)
+        if not self.one_system:
+            uneven = self._uneven(readers * per_reader // passages)
+            variance += spread.passage**2 * passages * uneven / readings**2 * (passages > 1)
         # The estimated variance scatters as chi-squared, but scoring never takes it below the readers' own.
         estimated = np.maximum(variance * chdtri(freedom, _QUANTILES) / freedom, by_cell)
         needed = t_quantile(freedom, ALPHA / math.comb(self.systems, 2)) * np.sqrt(estimated)
         power = ndtr((self.difference - needed) / math.sqrt(max(variance, 1e-12))).mean()
-        return StudySize(readers, passages, per_reader, float(power))
+        return StudySize(readers, passages, per_reader, float(power), minutes)
 
     def _uneven(self, readings: int) -> float:
         """The chance that two given systems get unequal numbers of so many evenly spread readings."""
@@ -165,6 +181,34 @@ class Planner:
             if plan and (not plans or plan.readers < plans[-1].readers):
                 plans.append(plan)
         return plans[:6]
+
+
+def sitting_notes(sizes: Sequence[StudySize]) -> Iterator[Note]:
+    if long := [size for size in sizes if size.minutes > LONGEST_SITTING]:
+        shortest = min(long, key=lambda size: size.minutes)
+        figures = {"minutes": shortest.minutes, "passages": shortest.per_reader, "longest": LONGEST_SITTING}
+        most = max(1, int(LONGEST_SITTING * shortest.per_reader / shortest.minutes))
+        yield Note("toefl.long-sitting", figures=figures | {"per_reader": most})
+
+
+def design_notes(design: Design, fixed: bool) -> Iterator[Note]:
+    """Whether a first wave is likely to find a difference of 10 points, and whether its readers will last."""
+    questions = sum(len(passage.questions) for passage in design.passages) / len(design.passages)
+    planner = Planner(
+        difference=10,
+        systems=min(max(len(design.texts), 2), MAX_ARMS),
+        spread=assumed_spread(70, questions, 10, 12, 5),
+        per_reader=design.per_reader,
+        one_system=design.one_system,
+        fixed=fixed,
+        minutes_a_passage=questions * SECONDS_A_QUESTION / 60,
+    )
+    size = planner.plan(len(design.booklets) // len(design.conditions), len(design.passages))
+    if len(design.texts) > 1 and size.power < 0.8:
+        enough = planner.fewest_readers(size.passages, 0.8)
+        readers = enough and enough.readers * len(design.conditions)
+        yield Note("toefl.low-power", figures={"power": size.power, "difference": 10, "readers": readers})
+    yield from sitting_notes([size])
 
 
 class _Fit(NamedTuple):

@@ -3,6 +3,7 @@
 import math
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
+from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
@@ -18,11 +19,24 @@ from mteval.toefl.study import LETTERS, Passage, Question, Study, option_index
 
 ENTRY_COLUMNS = ("examinee", "number", "choice", "passage", "question", "design")
 """Of the sheet that `toefl design` writes for typing in paper answers."""
-_REQUIRED = ("examinee", "passage", "question")
-_OPTIONAL = ("system", "choice", "correct", "condition", "test", "seconds", "simulated", "design", "number")
+_REQUIRED = ("examinee", "question")
+_OPTIONAL = (
+    "passage",
+    "system",
+    "choice",
+    "correct",
+    "condition",
+    "test",
+    "seconds",
+    "simulated",
+    "design",
+    "number",
+)
 _TRUE = {"1", "1.0", "1,0", "true", "yes", "right", "correct", "○", "◯", "〇"}
 _FALSE = {"", "0", "0.0", "0,0", "false", "no", "wrong", "incorrect", "×", "✕"}
 ASSUMED_OPTIONS = 4
+ONLY_PASSAGE = "passage"
+"""Stands for the id in a table that has no such column."""
 _NO_ANSWER = ("", "-", "ー", "−")  # A Japanese keyboard types the last two for the first.
 
 
@@ -54,8 +68,11 @@ def read_responses(source: TableSource, encoding: str = "utf-8") -> Responses:
             f"{table.where(simulated.index(not simulated[0]))}: simulated and real readers are mixed. "
             "Keep them in separate files."
         )
-    examinee, passage = table.ids("examinee"), table.ids("passage")
+    examinee = table.ids("examinee")
+    passage = table.ids("passage") if table.has("passage") else [ONLY_PASSAGE] * len(table)
     readings = [f"{one}'s reading of {other}" for one, other in zip(examinee, passage, strict=True)]
+    if not table.has("passage"):
+        _require_one_passage(table)
     return Responses(
         table,
         examinee,
@@ -67,6 +84,22 @@ def read_responses(source: TableSource, encoding: str = "utf-8") -> Responses:
         seconds=table.numbers("seconds", low=0, allow_blank=True),
         simulated=simulated[0],
     )
+
+
+def _require_one_passage(table: Table) -> None:
+    """A reader who answers one question twice, or sees two systems, has read several passages."""
+    asked: set[tuple[str, str]] = set()
+    systems: dict[str, str] = {}
+    rows = zip(
+        table.ids("examinee"), table.ids("question"), table.ids("system", allow_blank=True), strict=True
+    )
+    for row, (reader, question, system) in enumerate(rows):
+        if (reader, question) in asked or (system and systems.setdefault(reader, system) != system):
+            raise InputError(
+                f"{table.where(row)}: {reader} seems to have read several passages, but there is no column "
+                "`passage`. Add it. It can be left out only where everyone read the same one."
+            )
+        asked.add((reader, question))
 
 
 def truths(table: Table, column: str) -> list[bool]:
@@ -108,6 +141,9 @@ class Answer(NamedTuple):
     blank: bool
     options: int
     seconds: float
+    choice: int | None = None
+    """The index of the chosen option, if the table gives it."""
+    wave: int = 1
 
 
 @dataclass(frozen=True)
@@ -139,16 +175,50 @@ def mark_for_study(
     if design and responses.table.has("correct") and row_of_other_design(responses, design) is not None:
         return mark_responses(responses), None
     marked = mark_responses(responses, study, design)
-    own = study and study.responses and study.responses.resolve() == responses.table.path.resolve()
-    if study and own and study.settings.simulated:
+    path = responses.table.path.resolve()
+    if study and study.settings.simulated and path in map(Path.resolve, study.responses):
         marked = replace(marked, simulated=True)
     return marked, design
+
+
+def mark_tables(
+    tables: Sequence[Responses], study: Study | None, design: Design | None = None
+) -> tuple[Marked, Design | None]:
+    """The answers of several tables as one study's, and their design: the one given, or else the study's."""
+    parts = [mark_for_study(each, study, design or design_answered(each, study)) for each in tables]
+    (first, answered), owners = parts[0], dict[str, int]()
+    for number, (marked, own) in enumerate(parts):
+        path, other = tables[number].table.path, tables[0].table.path
+        if marked.simulated != first.simulated:
+            raise InputError(f"Of {other} and {path}, only one has simulated readers. Score them apart.")
+        if own != answered:
+            raise InputError(f"{other} and {path} answer different designs. Score them apart.")
+        for reader in dict.fromkeys(answer.reader for answer in marked.answers):
+            if (earlier := owners.setdefault(reader, number)) != number:
+                raise InputError(
+                    f"{reader} has answers in both {tables[earlier].table.path} and {path}. Keep one set."
+                )
+    answers = [answer for marked, _ in parts for answer in marked.answers]
+    notes = tuple(note for marked, _ in parts for note in marked.notes)
+    return Marked(answers, first.simulated, notes), answered
+
+
+def mark_study(study: Study) -> tuple[Marked, Design | None]:
+    """The answers that study.toml names, of which there must be some, and their design."""
+    tables = [read_responses(path, study.settings.encoding) for path in study.responses]
+    # A wave's entry sheet may be named before anything is typed into it.
+    filled = [each for each in tables if any(each.table.text("choice")) or any(each.table.text("correct"))]
+    return mark_tables(filled or tables, study)
 
 
 def mark_responses(responses: Responses, study: Study | None = None, design: Design | None = None) -> Marked:
     """Mark each answer. A blank is wrong; a passage with no row from a reader was never given to them."""
     table = responses.table
     key = _Key.of(study, design) if study or design else None
+    if key and not table.has("passage"):
+        if len(key.passages) > 1:
+            raise InputError(f"{table.path} has no column `passage`, but the study has several. Add it.")
+        responses = replace(responses, passage=[*key.passages] * len(table))
     by_choice = key is not None and table.has("choice")
     if not by_choice and not table.has("correct"):
         raise InputError(f"{table.path} holds choices, which need a key. Name its study with --study.")
@@ -186,6 +256,7 @@ class _Key:
     systems: Mapping[str, Mapping[str, str]]
     """By reader and passage; empty without a design."""
     conditions: Mapping[str, str]
+    waves: Mapping[str, int]
     withhold_text: bool
 
     @staticmethod
@@ -198,7 +269,10 @@ class _Key:
         booklets = design.booklets if design else ()
         systems = {b.reader: {as_id(each.passage): each.system for each in b.readings} for b in booklets}
         conditions = {b.reader: b.condition for b in booklets}
-        return _Key(passages, questions, systems, conditions, bool(study and study.settings.withhold_text))
+        by_wave = design.booklets_by_wave if design else []
+        waves = {b.reader: number for number, own in enumerate(by_wave, 1) for b in own}
+        withhold_text = bool(study and study.settings.withhold_text)
+        return _Key(passages, questions, systems, conditions, waves, withhold_text)
 
     def look_up(self, answer: Answer) -> tuple[Answer, Question]:
         """The answer with all that the study knows of it."""
@@ -206,15 +280,25 @@ class _Key:
         passage, questions = self.passages[name], self.questions[name]
         question = questions[_known("question", answer.question, questions)]
         system, condition = answer.system, answer.condition
+        reader, wave = answer.reader, 1
         if self.systems:
-            answer = answer._replace(reader=_known("reader", answer.reader, self.systems))
-            booklet = self.systems[answer.reader]
+            reader = _known("reader", reader, self.systems)
+            booklet, wave = self.systems[reader], self.waves[reader]
             if name not in booklet:
-                raise InputError(f"{answer.reader}'s booklet lacks {passage.id}. Check the row, or --design.")
+                raise InputError(f"{reader}'s booklet lacks {passage.id}. Check the row, or --design.")
             system = _as_designed("system", system, booklet[name])
-            condition = _as_designed("condition", condition, self.conditions[answer.reader])
-        answer = answer._replace(passage=passage.id, question=question.id, options=len(question.options))
-        return answer._replace(system=system, condition=condition, test=answer.test or passage.test), question
+            condition = _as_designed("condition", condition, self.conditions[reader])
+        known = answer._replace(
+            reader=reader,
+            passage=passage.id,
+            question=question.id,
+            system=system,
+            condition=condition,
+            test=answer.test or passage.test,
+            options=len(question.options),
+            wave=wave,
+        )
+        return known, question
 
 
 def _known(kind: str, name: str, known: Mapping[str, object]) -> str:
@@ -256,7 +340,7 @@ def _unmarked(responses: Responses, typed: Iterable[str]) -> Iterator[Answer]:
 
 def _marked(answer: Answer, typed: str, mark: bool | None, key: _Key | None) -> tuple[Answer, object]:
     """The marked answer, and what was answered in a form that does not depend on how it was typed."""
-    choice: object = mark
+    choice, said = None, mark
     if key:
         answer, question = key.look_up(answer)
         if mark is None:
@@ -271,7 +355,7 @@ def _marked(answer: Answer, typed: str, mark: bool | None, key: _Key | None) -> 
             mark = choice == question.key
     if not answer.system:
         raise InputError("no `system` is given. Fill in that column, or name a designed study with --study.")
-    return answer._replace(right=bool(mark)), choice
+    return answer._replace(right=bool(mark), choice=choice), (choice, said)
 
 
 def _completed(answers: list[Answer], responses: Responses, key: _Key | None) -> Marked:
@@ -307,4 +391,5 @@ def _skipped(answers: list[Answer], key: _Key) -> Iterator[Answer]:
                     blank=True,
                     options=len(question.options),
                     seconds=math.nan,
+                    choice=None,
                 )

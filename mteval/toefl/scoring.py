@@ -20,27 +20,20 @@ from mteval.toefl.comparison import (
     condition_effects,
     differences,
     system_results,
-    tally,
 )
-from mteval.toefl.conversion import PAPER, Conversion, load_conversion
+from mteval.toefl.conversion import PAPER, PAPER_CONTROL, Conversion, load_conversion, suits_paper
 from mteval.toefl.designs import Design
 from mteval.toefl.examinees import ReaderResult, reader_results
-from mteval.toefl.responses import (
-    Answer,
-    Marked,
-    Responses,
-    design_answered,
-    mark_for_study,
-    read_responses,
-)
+from mteval.toefl.responses import Answer, Marked, mark_study
 from mteval.toefl.study import Study
 
 if TYPE_CHECKING:
     import pandas as pd
 
 _CONTROL_NAMES = ("control", "human", "reference")
-_PAPER_CONTROL = 91  # Percent right on the human translation, in the paper.
-_FAR_FROM_PAPER = 8
+
+Passages = Literal["sampled", "fixed"]
+"""Whether a study's passages stand for others like them, or its results are for these texts alone."""
 
 
 class AccuracyByTest(msgspec.Struct, frozen=True):
@@ -78,6 +71,7 @@ class StudyResult(msgspec.Struct, frozen=True, kw_only=True):
 
     systems: list[SystemResult]
     differences: list[TestedDifference]
+    passages: Passages
     simulated: bool
     control: str | None
     scale: Note
@@ -97,35 +91,55 @@ class StudyResult(msgspec.Struct, frozen=True, kw_only=True):
 
 def score_study(study: Study) -> StudyResult | None:
     """The result from the responses that study.toml names; None until there are any."""
-    if not study.responses or not study.responses.exists():
+    if not study.responses:
         return None
-    responses = read_responses(study.responses, study.settings.encoding)
-    return score_responses(responses, study, design_answered(responses, study))
+    marked, design = mark_study(study)
+    return score_marked(marked, study, design)
 
 
-def score_responses(
-    responses: Responses,
+def score_marked(
+    marked: Marked,
     study: Study | None = None,
     design: Design | None = None,
     *,
     control: str | None = None,
     conversion: Conversion | None = None,
     trim: float = 0,
+    passages: Passages | None = None,
 ) -> StudyResult:
-    """Mark and score responses. Whatever is not given comes from the study and its design."""
-    marked, design = mark_for_study(responses, study, design)
-    systems = {answer.system for answer in marked.answers}
-    if control is not None and control not in systems:
-        raise InputError(f"There are no answers on the control `{control}`. {suggest(control, systems)}")
-    if study and study.settings.conversion and conversion is None:
-        conversion = load_conversion(study.folder / study.settings.conversion, study.settings.encoding)
-    usual = min((name for name in systems if name.lower() in _CONTROL_NAMES), default=None)
-    control = control or (design.control if design else study.control if study else usual)
-    leaks = (
-        leaked_words(design.passages, design.texts, design.source_language, design.language) if design else []
+    """Whatever is not given comes from the study and its design."""
+    leaks = leaked_words(design.passages, design.texts, design.source_language) if design else []
+    return score_answers(
+        marked,
+        find_control(marked, study, design, control),
+        conversion or conversion_of(study),
+        trim,
+        {(leak.passage, leak.question) for leak in leaks},
+        design=design,
+        passages=passages or (study.settings.passages if study else None),
     )
-    leaked = {(leak.passage, leak.question) for leak in leaks}
-    return score_answers(marked, control if control in systems else None, conversion or PAPER, trim, leaked)
+
+
+def find_control(marked: Marked, study: Study | None, design: Design | None, named: str | None) -> str | None:
+    systems = {answer.system for answer in marked.answers}
+    if named is not None and named not in systems:
+        raise InputError(f"There are no answers on the control `{named}`. {suggest(named, systems)}")
+    usual = min((name for name in systems if name.lower() in _CONTROL_NAMES), default=None)
+    control = named or (design.control if design else study.control if study else usual)
+    return control if control in systems else None
+
+
+def conversion_of(study: Study | None) -> Conversion:
+    if study and study.settings.conversion:
+        return load_conversion(study.folder / study.settings.conversion, study.settings.encoding)
+    return PAPER
+
+
+def are_fixed(passages: Passages | None, answers: Sequence[Answer]) -> bool:
+    """Unless it is said, they are where there is only one."""
+    if passages not in (None, *get_args(Passages)):
+        raise InputError(f"Passages are `sampled` or `fixed`, not `{passages}`.")
+    return passages == "fixed" if passages else len({answer.passage for answer in answers}) == 1
 
 
 def score_answers(
@@ -134,46 +148,51 @@ def score_answers(
     conversion: Conversion = PAPER,
     trim: float = 0,
     leaked: Collection[tuple[str, str]] = (),
+    *,
+    design: Design | None = None,
+    passages: Passages | None = None,
 ) -> StudyResult:
-    everyone = tally(marked.answers)
-    readers = reader_results(marked.answers, everyone, trim)
-    trimmed = {reader.name for reader in readers if reader.trimmed}
-    kept = [answer for answer in marked.answers if answer.reader not in trimmed]
-    evidence = Evidence(tally(kept) if trimmed else everyone, everyone)
-    if lost := everyone.arms.keys() - evidence.kept.arms.keys():
+    evidence = Evidence.of(marked.answers, design, are_fixed(passages, marked.answers))
+    if not evidence.everyone.weights:
+        raise InputError(
+            "These answers are all from a top-up wave, which is scored through the earlier readers. "
+            "Give their table too."
+        )
+    readers = reader_results(marked.answers, evidence.everyone.counts, trim)
+    if trimmed := {reader.name for reader in readers if reader.trimmed}:
+        evidence = Evidence.of(marked.answers, design, evidence.fixed, trimmed)
+    if lost := evidence.everyone.weights.keys() - evidence.kept.weights.keys():
         raise InputError(f"Trimming leaves {min(lost).system} without a reader. Trim fewer.")
     systems = system_results(evidence, control, conversion)
-    notes = [*marked.notes, *_caveats(systems, control, conversion)]
+    notes = [
+        *marked.notes,
+        *_caveats(systems, control, conversion, evidence.fixed),
+        *_on_waves(systems, design),
+    ]
     if trim:
         notes.append(Note("toefl.trimmed", figures={"trimmed": len(trimmed), "readers": len(readers)}))
+    first = [answer for answer in marked.answers if answer.reader not in trimmed and answer.wave == 1]
+    without_leaks = None
+    if leaked:
+        clean = [answer for answer in marked.answers if (answer.passage, answer.question) not in leaked]
+        without_leaks = WithoutLeaks(sorted(leaked), [])
+        if any(answer.reader not in trimmed for answer in clean):
+            rest = Evidence.of(clean, design, evidence.fixed, trimmed)
+            without_leaks = WithoutLeaks(sorted(leaked), system_results(rest, control, conversion))
     return StudyResult(
         systems=systems,
         differences=differences(evidence),
+        passages="fixed" if evidence.fixed else "sampled",
         simulated=marked.simulated,
         control=control,
         scale=conversion.scale,
         notes=notes,
-        tests=by_test(kept),
+        tests=by_test(first),
         condition_effects=condition_effects(evidence, conversion),
-        failed_questions=failed_questions([answer for answer in kept if answer.system == control]),
-        without_leaks=_without_leaks(marked.answers, trimmed, leaked, control, conversion),
+        failed_questions=failed_questions([answer for answer in first if answer.system == control]),
+        without_leaks=without_leaks,
         readers=readers,
     )
-
-
-def _without_leaks(
-    answers: Sequence[Answer],
-    trimmed: Collection[str],
-    leaked: Collection[tuple[str, str]],
-    control: str | None,
-    conversion: Conversion,
-) -> WithoutLeaks | None:
-    if not leaked:
-        return None
-    clean = [answer for answer in answers if (answer.passage, answer.question) not in leaked]
-    kept = [answer for answer in clean if answer.reader not in trimmed]
-    systems = system_results(Evidence(tally(kept), tally(clean)), control, conversion) if kept else []
-    return WithoutLeaks(sorted(leaked), systems)
 
 
 def _accuracies(
@@ -203,13 +222,32 @@ def failed_questions(control_answers: Sequence[Answer]) -> list[FailedQuestion]:
     ]
 
 
-def _caveats(systems: Sequence[SystemResult], control: str | None, conversion: Conversion) -> Iterator[Note]:
+def _caveats(
+    systems: Sequence[SystemResult], control: str | None, conversion: Conversion, fixed: bool
+) -> Iterator[Note]:
     controls = {system.condition: system.accuracy for system in systems if system.name == control}
     for condition in dict.fromkeys(system.condition for system in systems):
         if condition not in controls:
             yield Note("toefl.no-control", condition or "")
-        elif conversion == PAPER and abs(controls[condition] - _PAPER_CONTROL) > _FAR_FROM_PAPER:
-            figures = {"accuracy": controls[condition], "assumed": _PAPER_CONTROL}
+        elif conversion == PAPER and not suits_paper(controls[condition]):
+            figures = {"accuracy": controls[condition], "assumed": PAPER_CONTROL}
             yield Note("toefl.unusual-control", condition or "", figures=figures)
-    if few := dict.fromkeys(s.name for s in systems if min(s.readers, s.passages) < FEW_CLUSTERS):
-        yield Note("toefl.few-clusters", figures={"fewest": FEW_CLUSTERS, "systems": list(few)})
+    if fixed:
+        yield Note("toefl.fixed-passages")
+    clusters = [(s.name, s.readers if fixed else min(s.readers, s.passages)) for s in systems]
+    if few := dict.fromkeys(name for name, count in clusters if count < FEW_CLUSTERS):
+        kind = "toefl.few-readers" if fixed else "toefl.few-clusters"
+        yield Note(kind, figures={"fewest": FEW_CLUSTERS, "systems": list(few)})
+
+
+def _on_waves(systems: Sequence[SystemResult], design: Design | None) -> Iterator[Note]:
+    names = {system.name for system in systems}
+    if design is None:
+        versions = (name for name in sorted(names) if "@" in name and name.rpartition("@")[0] in names)
+        yield from (Note("toefl.wave-without-design", name) for name in versions)
+        return
+    for number, wave in enumerate(design.waves, 2):
+        figures = {"wave": number, "read": len(wave.passages), "passages": len(design.passages)}
+        yield Note(
+            "toefl.wave" if wave.version in names else "toefl.wave-unread", wave.version, figures=figures
+        )

@@ -25,6 +25,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
+from typing import Literal
 
 import msgspec
 
@@ -36,6 +37,7 @@ from mteval.io.text import file_name
 
 STUDY_FILE = "study.toml"
 LETTERS = string.ascii_uppercase
+_KANA = dict(zip("アイウエオカキクケコ", LETTERS, strict=False))
 
 
 class StudySettings(Settings, frozen=True, kw_only=True):
@@ -48,8 +50,11 @@ class StudySettings(Settings, frozen=True, kw_only=True):
     """The name under which the control translation is reported."""
     instructions: str = ""
     """Shown to readers in place of the built-in instructions, which exist in Japanese and English."""
-    responses: str | None = None
+    responses: str | tuple[str, ...] = ()
+    """One table, or several, as for the waves of a study on paper."""
     conversion: str | None = None
+    passages: Literal["sampled", "fixed"] | None = None
+    """With `fixed`, results are for these texts alone. That is the default for a single passage."""
     encoding: str = "utf-8"
     simulated: bool = False
     """Whether the readers in `responses` are simulated."""
@@ -92,8 +97,11 @@ class Study:
         return self.settings.control if self.passages[0].control else None
 
     @property
-    def responses(self) -> Path | None:
-        return self.folder / self.settings.responses if self.settings.responses else None
+    def responses(self) -> list[Path]:
+        """The tables that study.toml names, as far as they exist yet."""
+        named = self.settings.responses
+        paths = [self.folder / name for name in ([named] if isinstance(named, str) else named) if name]
+        return [path for path in dict.fromkeys(paths) if path.exists()]
 
     @cached_property
     def corpus(self) -> Corpus:
@@ -117,8 +125,8 @@ class Study:
 
 
 def option_index(typed: str, count: int) -> int | None:
-    """Which of `count` options `b`, `B`, `Ｂ`, `(b)`, `②` or `2` names, from 0; None if it names none."""
-    plain = unicodedata.normalize("NFKC", typed).strip().upper()
+    """Which of `count` options `b`, `B`, `Ｂ`, `(b)`, `イ`, `②` or `2` names, from 0; or None."""
+    plain = unicodedata.normalize("NFKC", typed).strip().upper().translate(str.maketrans(_KANA))
     match = re.fullmatch(r"\(?(?:([A-Z])|([0-9]{1,2})(?:[.,]0+)?)[.)]?", plain)
     if not match:
         return None
@@ -167,7 +175,10 @@ class _WrittenPassage(Settings, frozen=True, kw_only=True):
 
 def _read_passage(path: Path, pair: Pair) -> Passage:
     written = load_settings(path, _WrittenPassage)
-    source, control = _paragraphs(written.source, pair.source), _paragraphs(written.control, pair.target)
+    source, control = (
+        split_paragraphs(written.source, pair.source),
+        split_paragraphs(written.control, pair.target),
+    )
     if not source or not written.questions:
         raise InputError(f"{path} needs a `source` with some text, and at least one [[questions]] table.")
     if control and len(control) != len(source):
@@ -175,20 +186,28 @@ def _read_passage(path: Path, pair: Pair) -> Passage:
             f"{path}: `source` has {len(source)} paragraphs but `control` has {len(control)}. "
             "Leave a blank line between paragraphs, at the same places in both."
         )
-    questions = tuple(_question(path, number, each) for number, each in enumerate(written.questions, 1))
+    questions = tuple(
+        make_question(
+            f"{path}, question {number}",
+            str(number if each.id is None else each.id),
+            each.text,
+            list(map(str, each.options)),
+            str(each.answer),
+        )
+        for number, each in enumerate(written.questions, 1)
+    )
     if len({question.id for question in questions}) < len(questions):
         raise InputError(f"{path}: two questions have the same `id`. Change one, or leave the ids out.")
     return Passage(file_name(path).removesuffix(".toml"), str(written.test), source, control, questions)
 
 
-def _question(path: Path, number: int, written: _WrittenQuestion) -> Question:
-    where = f"{path}, question {number}"
-    options = tuple(str(option).strip() for option in written.options)
-    if not written.text.strip() or not all(options):
+def make_question(where: str, id: str, text: str, options: Sequence[str], answer: str) -> Question:
+    """A question as its author typed it, checked."""
+    options, answer = tuple(map(str.strip, options)), answer.strip()
+    if not text.strip() or not all(options):
         raise InputError(f"{where}: the text or an option is blank. Fill it in.")
     if not 2 <= len(options) <= len(LETTERS) or len(set(options)) < len(options):
         raise InputError(f"{where}: give from 2 to {len(LETTERS)} `options`, all different.")
-    answer = str(written.answer).strip()
     key = option_index(answer, len(options))
     if key is None:
         raise InputError(
@@ -196,10 +215,10 @@ def _question(path: Path, number: int, written: _WrittenQuestion) -> Question:
         )
     if answer.isdigit() and answer in options and options.index(answer) != key:
         raise InputError(f"{where}: `answer` may be an option or its position. Write its letter.")
-    return Question(str(number if written.id is None else written.id), written.text.strip(), options, key)
+    return Question(id, text.strip(), options, key)
 
 
-def _paragraphs(text: str, language: str) -> tuple[str, ...]:
+def split_paragraphs(text: str, language: str) -> tuple[str, ...]:
     """A blank line ends a paragraph; other line breaks are only wrapping."""
     joint = "" if language in UNSPACED else " "
     blocks = (block.strip() for block in re.split(r"\n\s*\n", text))

@@ -11,9 +11,10 @@ from scipy.special import expit
 
 from mteval.stats.clustered import Cells
 from mteval.toefl.allocation import allocate
-from mteval.toefl.comparison import Arm, Evidence, Tally, differences, system_results
+from mteval.toefl.comparison import Evidence, differences, system_results
 from mteval.toefl.conversion import PAPER
 from mteval.toefl.planning import Planner, Spread, assumed_spread, pilot_spread
+from mteval.toefl.waves import Arm, Tally, Waves
 
 
 @dataclass(frozen=True)
@@ -77,9 +78,11 @@ WORLDS = {
 }
 
 
-def evidence(cells: Cells) -> Evidence:
-    counts = Tally(cells, {Arm("", str(code)): code for code in range(cells.system.max() + 1)}, {})
-    return Evidence(counts, counts)
+def evidence(cells: Cells, fixed: bool = False) -> Evidence:
+    waves = Waves(
+        Tally(cells, {(1, Arm("", str(code))): code for code in range(cells.system.max() + 1)}, {}, {})
+    )
+    return Evidence(waves, waves, fixed)
 
 
 def error_rates(world: World, studies: int, rng: np.random.Generator) -> tuple[float, float, float]:

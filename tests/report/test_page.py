@@ -132,7 +132,7 @@ def test_the_ruler_shows_the_stored_placements_and_says_simulated(example, cli):
         "toefl", "score", "corpora/reading/responses.csv", "--study", "reading", "--json", cwd=example
     ).json
     for text in (
-        *(f"<strong>{s['score']:.0f}</strong>" for s in study["systems"]),
+        *(f"{s['score']:.0f} ({s['low']:.0f}-{s['high']:.0f})" for s in study["systems"]),
         "simulated readers",
         "retired",
     ):

@@ -62,7 +62,7 @@ def test_one_passage_bounds_nothing():
     cells = grid([[4]] * 10 + [[0]] * 10, system=lambda reader, _: reader // 10)
 
     assert accuracy_interval(accuracy(cells, 0)) == (0, 1)
-    assert contrast(cells, 0, 1).p_value == 1
+    assert contrast(cells, 0, 1).p_value is None
 
 
 def test_all_right_against_all_wrong_is_significant_only_with_enough_clusters():
@@ -91,7 +91,7 @@ def test_any_answers_give_an_interval_of_some_width_around_the_estimate(right):
     assert low < high
     assert gap.margin > 0
     assert gap.p_value == pytest.approx(contrast(cells, 1, 0).p_value)
-    assert (gap.p_value < 0.05) == (abs(gap.value) > gap.margin)
+    assert (gap.p_value is not None and gap.p_value < 0.05) == (abs(gap.value) > gap.margin)
 
 
 def test_intervals_cover_when_a_few_passages_hold_most_of_the_questions():

@@ -107,7 +107,9 @@ def test_a_design_notes_what_its_readers_will_meet(small_study, tmp_path):
 
     again, replaced = toefl.design(small_study.folder), toefl.design(small_study.folder, replace=True)
 
-    assert [(note.subject, note.figures) for note in first.notes] == [("rough", {"passages": ["bees"]})]
+    assert [
+        (note.subject, note.figures) for note in first.notes if note.kind == "toefl.empty-paragraphs"
+    ] == [("rough", {"passages": ["bees"]})]
     kinds = [note.kind for note in again.notes]
     assert kinds == ["toefl.frozen-design", "toefl.empty-paragraphs", "toefl.study-changed"]
     assert replaced.notes[0].subject == str(*small_study.folder.glob("design-*.json"))

@@ -59,17 +59,25 @@ def test_english_terms_meet_across_inflections():
     assert words(missing_terms, study, "A colony rents mills.", "en") == ["water wheel"]
 
 
-def test_a_leaked_name_is_one_phrase_even_if_the_control_keeps_it_too():
+def test_a_leaked_name_is_one_phrase():
     name = "Vibrio parahaemolyticus"
     study = passages(
         f"{name} is a germ.",
-        f"{name}は細菌だ。",
+        "腸炎ビブリオは細菌だ。",
         f"{name}が最も多いと考えられるのは、次のうちどの場所か。",
         "湾",
         "沖",
     )
 
-    assert words(leaked_words, study, "Ｖｉｂｒｉｏ parahaemolyticusはa菌である。", "en", "ja") == [name]
+    assert words(leaked_words, study, "Ｖｉｂｒｉｏ parahaemolyticusはa菌である。", "en") == [name]
+
+
+def test_a_word_that_the_control_keeps_too_is_no_leak():
+    study = passages(
+        "She rented a DVD player.", "DVDの再生機を借りた。", "何を借りたか。", "DVD player", "本"
+    )
+
+    assert words(leaked_words, study, "DVD playerを借りた。", "en") == ["player"]
 
 
 def test_a_japanese_word_left_in_english_is_a_leak():
@@ -77,7 +85,7 @@ def test_a_japanese_word_left_in_english_is_a_leak():
         "祭りで神輿を担ぐ。", "They carry a shrine.", "What do they carry?", "A shrine (神輿)", "A drum"
     )
 
-    assert words(leaked_words, study, "They carry a 神輿.", "ja", "en") == ["神輿"]
+    assert words(leaked_words, study, "They carry a 神輿.", "ja") == ["神輿"]
     assert words(leaked_words, study, "They carry a shrine.", "ja", "en") == []
 
 
@@ -86,7 +94,7 @@ def test_a_name_shared_by_two_languages_of_one_script_is_no_leak():
         "Anna likes the harbour.", "Anna mag den Hafen.", "Was mag Anna?", "Den Hafen (harbour)", "Nichts"
     )
 
-    assert words(leaked_words, study, "Anna mag den harbour.", "en", "de") == ["harbour"]
+    assert words(leaked_words, study, "Anna mag den harbour.", "en") == ["harbour"]
 
 
 @given(st.text(), st.text(), st.sampled_from(["ja", "en", "zh", "hi", "xx"]))

@@ -101,14 +101,18 @@ def test_a_design_with_responses_is_not_replaced(small_study, small_design):
 def test_the_stored_design_opens_whole():
     design = read_design(STORED)
 
-    assert msgspec.json.decode(msgspec.json.encode(design)) == msgspec.json.decode(STORED.read_bytes())
+    assert msgspec.json.decode(msgspec.json.encode(design)) == msgspec.json.decode(STORED.read_bytes()) | {
+        "format": 2,
+        "one_system": False,
+        "waves": [],
+    }
     assert design.fingerprint == "d9f81195"
     assert design.texts["rough"]["bees"][1] == "Varroaというダニが群れを弱らせる。"
 
 
 @pytest.mark.parametrize(
     ("old", "new", "message"),
-    [(b'"format": 1', b'"format": 2', "newer"), (b'"rough": {', b'"x": {', "damaged")],
+    [(b'"format": 1', b'"format": 3', "newer"), (b'"rough": {', b'"x": {', "damaged")],
 )
 def test_a_newer_or_damaged_design_is_refused(tmp_path, old, new, message):
     (tmp_path / "design.json").write_bytes(STORED.read_bytes().replace(old, new))

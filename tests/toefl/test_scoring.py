@@ -147,8 +147,10 @@ def test_a_single_answer_gives_valid_json_that_claims_nothing(cli, responses_fil
 
     result, text = cli("toefl", "score", path, "--json").json, cli("toefl", "score", path, "--readers").stdout
 
-    assert {(s["accuracy_low"], s["accuracy_high"]) for s in result["systems"]} == {(0, 100)}
-    assert not result["differences"][0]["significant"]
+    assert {(s["accuracy_low"], s["accuracy_high"]) for s in result["systems"]} == {(None, None)}
+    assert [(d["p_value"], d["low"], d["significant"]) for d in result["differences"]] == [
+        (None, None, False)
+    ]
     assert result["simulated"]
     assert "simulated readers" in text
     assert "\x1b" not in text

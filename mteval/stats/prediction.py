@@ -1,0 +1,123 @@
+"""What people would score on a text that only a model has read (prediction-powered inference).
+
+A line converts a change in the model's accuracy to one in people's. It is fitted within passages, on the
+texts that both have read. Accuracies are shares from 0 to 1, in arrays with one entry per text.
+"""
+
+import math
+from dataclasses import dataclass
+
+import numpy as np
+
+from mteval.stats.clustered import group_means
+from mteval.stats.fitting import TINY, t_quantile
+
+FEWEST_PASSAGES = 5
+# A study has few systems, too few to show by themselves how a model may misjudge the next one. So two
+# assumptions count beside them: that it misjudges a whole system by about 4 points, with the weight of two
+# systems, and that the slope between whole systems is within about 0.5 of that between single texts.
+_ASSUMED_BIAS, _ASSUMED_SYSTEMS = 0.04, 2
+_ASSUMED_STEEPENING = 0.5
+
+
+@dataclass(frozen=True)
+class ReaderLine:
+    """From a change in the model's accuracy on a passage to the change in people's."""
+
+    slope: float
+    slope_margin: float
+    text_margin: float
+    """Like the other margins, half of a 95% interval: of what the line misses on one text."""
+    steepening: float
+    """Added to the slope for a whole system. The model's luck on single texts flattens `slope`."""
+    steepening_margin: float
+    system_margin: float
+    """Of what the line misses on every text of one system alike."""
+    gain: float
+    """The share by which its squared error, on systems left out, is below that of people's mean."""
+
+    @property
+    def is_useful(self) -> bool:
+        return self.slope > self.slope_margin and self.gain > 0
+
+    def predict(self, change: np.ndarray, mass: np.ndarray, anchors: np.ndarray) -> tuple[np.ndarray, float]:
+        """People's change on each changed passage, and the margin of their sum weighted by `mass`.
+
+        `mass` is a passage's share of the study. `change` is from the mean of so many `anchors`, which
+        are texts that the line misses too.
+        """
+        share, total, misses = float(mass.sum()), float(mass @ change), 1 + 1 / anchors
+        margin = math.hypot(
+            self.text_margin * math.sqrt(mass**2 @ misses),
+            self.system_margin * math.sqrt(share * (mass @ misses)),
+            self.slope_margin * total,
+            self.steepening_margin * total,
+            # On a few passages, it is unknown how much of the model's change is luck.
+            self.steepening * (1 - share) * total,
+        )
+        return (self.slope + self.steepening * share) * change, margin
+
+
+def fit_reader(
+    model: np.ndarray, people: np.ndarray, passage: np.ndarray, system: np.ndarray
+) -> ReaderLine | None:
+    """None unless enough passages were read in two systems or more. `passage` and `system` are codes."""
+    shared = np.array([len(set(system[passage == each])) > 1 for each in passage], bool)
+    model, people = model[shared], people[shared]
+    passage, system = (np.unique(codes[shared], return_inverse=True)[1] for codes in (passage, system))
+    if (passages := len(set(passage))) < FEWEST_PASSAGES:
+        return None
+    x, y = _centred(model, passage), _centred(people, passage)
+    slope = _slope(x, y)
+    residual, sizes = y - slope * x, np.bincount(system)
+    # Clustered by passage, with each one's residuals scaled up by its leverage.
+    leverage = np.bincount(passage, x**2) / max(x @ x, TINY)
+    pulls = np.bincount(passage, x * residual) / np.maximum(1 - leverage, TINY) / max(x @ x, TINY)
+
+    x_means, biases = np.bincount(system, x) / sizes, np.bincount(system, residual) / sizes
+    within = residual - biases[system]
+    text_variance = within @ within / max(len(x) - passages - len(sizes), 1)
+    steepening, steepening_margin, system_margin = _between_systems(x_means, biases)
+    return ReaderLine(
+        slope=slope,
+        slope_margin=t_quantile(passages - 1) * math.sqrt(pulls @ pulls),
+        text_margin=t_quantile(passages - 1) * math.sqrt(text_variance),
+        steepening=max(steepening, -slope),
+        steepening_margin=steepening_margin,
+        system_margin=system_margin,
+        # With two systems there is no line without one of them, so the passages alone must vouch for it.
+        gain=_held_out_gain(model, people, passage, system) if len(sizes) > 2 else _gain(residual, y),
+    )
+
+
+def _between_systems(x: np.ndarray, biases: np.ndarray) -> tuple[float, float, float]:
+    """A ridge regression of the systems' mean residuals on the model's means: its slope, and two margins."""
+    assumed = _ASSUMED_SYSTEMS * _ASSUMED_BIAS**2
+    freedom = len(x) - 1 + _ASSUMED_SYSTEMS
+    precision = x @ x + (biases @ biases + assumed) / freedom / _ASSUMED_STEEPENING**2
+    slope = float(x @ biases / precision)
+    left, freedom = biases - slope * x, freedom - x @ x / precision
+    margin = t_quantile(freedom) * math.sqrt((left @ left + assumed) / freedom)
+    return slope, margin / math.sqrt(precision), margin
+
+
+def _held_out_gain(model: np.ndarray, people: np.ndarray, passage: np.ndarray, system: np.ndarray) -> float:
+    missed, plain = np.zeros(len(model)), np.zeros(len(model))
+    for each in set(system):
+        own, others = system == each, system != each
+        x, y = (values - group_means(values, passage, others.astype(float)) for values in (model, people))
+        missed[own], plain[own] = y[own] - _slope(x[others], y[others]) * x[own], y[own]
+    return _gain(missed, plain)
+
+
+def _gain(missed: np.ndarray, plain: np.ndarray) -> float:
+    return float((plain @ plain - missed @ missed) / max(plain @ plain, TINY))
+
+
+def _centred(values: np.ndarray, passage: np.ndarray) -> np.ndarray:
+    centred: np.ndarray = values - group_means(values, passage, np.ones(len(values)))
+    return centred
+
+
+def _slope(x: np.ndarray, y: np.ndarray) -> float:
+    return float(x @ y / (x @ x)) if x @ x > TINY else 0.0

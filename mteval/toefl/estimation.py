@@ -1,0 +1,191 @@
+"""The score of a system's newest text: from people where they read it, and from a model reader elsewhere."""
+
+import math
+from collections import Counter
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import replace
+from functools import cached_property
+from itertools import groupby, zip_longest
+
+import msgspec
+import numpy as np
+
+from mteval.errors import InputError, MtevalError
+from mteval.reasons import Note
+from mteval.stats.clustered import Estimate, weighted_accuracy
+from mteval.stats.fitting import t_quantile
+from mteval.stats.prediction import FEWEST_PASSAGES, ReaderLine, fit_reader
+from mteval.toefl.allocation import plan_wave, wave_readers
+from mteval.toefl.comparison import Evidence, Scored, scored
+from mteval.toefl.designs import Design, Texts, are_alike, as_seen
+from mteval.toefl.nightly import RunScore
+from mteval.toefl.responses import Marked, mark_study
+from mteval.toefl.scoring import are_fixed, conversion_of
+from mteval.toefl.study import Passage, Study
+from mteval.toefl.waves import Arm, Text
+
+TOO_WIDE = 1.5
+"""New readers are due when an estimate's interval is this many times as wide as people's own would be."""
+
+Ask = Callable[[Sequence[Passage], Mapping[str, Sequence[str]]], Mapping[str, float]]
+"""A model reader: its share right on each of the passages, given their paragraphs by id."""
+
+
+class ReadStudy:
+    """A study with people's answers, ready to score any text. Of several conditions, it takes the largest."""
+
+    def __init__(self, study: Study, design: Design, marked: Marked, reader: str | None, ask: Ask) -> None:
+        self._study, self._design, self._reader, self._ask = study, design, reader, ask
+        self._simulated, self._conversion = marked.simulated, conversion_of(study)
+        self._evidence = Evidence.of(
+            marked.answers, design, are_fixed(study.settings.passages, marked.answers)
+        )
+        sizes = Counter(answer.condition for answer in marked.answers if answer.wave == 1)
+        self._condition = max(sorted(sizes), key=sizes.__getitem__, default="")
+        self._waves = self._evidence.kept
+        self._texts = [text for text in self._waves.texts if text.arm.condition == self._condition]
+        self._passages = {passage.id: passage for passage in design.corrected(study.passages)}
+
+    @staticmethod
+    def of(study: Study, reader: str | None, ask: Ask) -> "ReadStudy":
+        marked, design = mark_study(study)
+        if design is None:
+            raise InputError(
+                f"The responses of {study.name} answer no present design, so what was read is unknown."
+            )
+        return ReadStudy(study, design, marked, reader, ask)
+
+    def score(self, system: str, hypotheses: Sequence[str | None]) -> RunScore:
+        """`hypotheses` has one entry for each paragraph of the study, and None where the system failed."""
+        tonight = self._study.passage_texts([text or "" for text in hypotheses])
+        arm = Arm(self._condition, system)
+        found = {passage: self._waves.find(arm, passage, own) for passage, own in tonight.items()}
+        unread = [passage for passage, text in found.items() if text is None]
+        versions = [
+            name
+            for name in self._design.versions_of(system)
+            if Arm(self._condition, name) in self._waves.weights
+        ]
+        same = [name for name in versions if not unread and are_alike(self._design.texts[name], tonight)]
+        version = next(iter(same or versions), None)
+        last = self._scored(self._evidence.accuracy(Arm(self._condition, version))) if version else None
+        result = RunScore(
+            segments=len(hypotheses),
+            changed=sum(self._paragraphs_changed(passage, tonight[passage]) for passage in unread),
+            last_score=last.score if last else None,
+            version=version,
+            condition=self._condition or None,
+            simulated=self._simulated,
+            design=self._design.fingerprint,
+        )
+        if same and last:
+            return msgspec.structs.replace(result, **last._asdict())
+        if None in hypotheses:
+            return _without_score(result, Note("toefl.untranslated"))
+        if unknown := [passage for passage in unread if not self._read_texts(passage)]:
+            return _without_score(result, Note("toefl.unread-passages", figures={"passages": unknown}))
+
+        # A changed passage starts from the system's last text of it, or else from all that were read.
+        anchors = {
+            passage: [text] if text else self._anchors(version, passage) for passage, text in found.items()
+        }
+        means = [np.mean([self._waves.of_text(text) for text in own], axis=0) for own in anchors.values()]
+        weights = self._waves.whole(means, [own[0] for own in anchors.values()], arm)
+        people = weighted_accuracy(self._waves.cells, weights, fixed=self._evidence.fixed)
+        if not unread:
+            return msgspec.structs.replace(result, **self._scored(people)._asdict())
+        due = wave_readers(self._design, plan_wave(self._design, system, unread, versions))
+        estimate = self._estimate(tonight, {passage: anchors[passage] for passage in unread}, weights)
+        if isinstance(estimate, Note):
+            return _without_score(result, estimate, due)
+        return msgspec.structs.replace(
+            result,
+            **self._scored(estimate)._replace(band=None)._asdict(),
+            estimated=True,
+            reader=self._reader,
+            readers_due=due if estimate.margin > TOO_WIDE * people.margin else 0,
+        )
+
+    def _estimate(
+        self, tonight: Texts, anchors: Mapping[str, Sequence[Text]], weights: np.ndarray
+    ) -> Estimate | Note:
+        """People's accuracy by `weights`, moved by the model's change from the `anchors`; or why not."""
+        if self._reader is None:
+            return Note("toefl.no-reader")
+        if len({text.passage for text in self._texts}) < FEWEST_PASSAGES:
+            return Note("toefl.too-small-to-estimate", figures={"fewest": FEWEST_PASSAGES})
+        try:
+            if self.line is None:
+                return Note("toefl.too-small-to-estimate", figures={"fewest": FEWEST_PASSAGES})
+            if not self.line.is_useful:
+                return Note("toefl.useless-reader", self._reader)
+            now = self._ask([self._passages[passage] for passage in anchors], tonight)
+        except MtevalError:
+            # Its message may quote the text, and the metric `reading` reports the same reader's failure.
+            return Note("toefl.reader-failed", self._reader)
+        cells, codes = self._waves.cells, [self._waves.counts.passages[passage] for passage in anchors]
+        mass = np.bincount(cells.passage, weights)
+        change = np.array(
+            [now[p] - np.mean([self._model[text] for text in own]) for p, own in anchors.items()]
+        )
+        shifts = np.zeros(len(mass))
+        shifts[codes], margin = self.line.predict(
+            change, mass[codes], np.array([*map(len, anchors.values())])
+        )
+        moved = weighted_accuracy(cells, weights, fixed=self._evidence.fixed, shifts=shifts)
+        if not moved.freedom:
+            return Note("toefl.too-small-to-estimate", figures={"fewest": FEWEST_PASSAGES})
+        # The line can overshoot. At either end an interval on the logit scale would have no width.
+        value = min(max(moved.value, 0.02), 0.98)
+        return replace(moved, value=value, error=math.hypot(moved.error, margin / t_quantile(moved.freedom)))
+
+    @cached_property
+    def line(self) -> ReaderLine | None:
+        cells, texts = self._waves.cells, self._texts
+        people = [self._waves.of_text(text) @ (cells.right / cells.asked) for text in texts]
+        passages = [self._waves.counts.passages[text.passage] for text in texts]
+        _, systems = np.unique(
+            [self._design.system_of(text.arm.system) for text in texts], return_inverse=True
+        )
+        return fit_reader(
+            np.array([self._model[text] for text in texts]), np.array(people), np.array(passages), systems
+        )
+
+    @cached_property
+    def _model(self) -> dict[Text, float]:
+        """The model reader's accuracy on every text that people read."""
+        accuracies: dict[Text, float] = {}
+        for arm, group in groupby(self._texts, lambda text: text.arm):
+            own = list(group)
+            read = self._ask([self._passages[text.passage] for text in own], self._design.texts[arm.system])
+            accuracies |= {text: read[text.passage] for text in own}
+        return accuracies
+
+    def _read_texts(self, passage: str) -> list[Text]:
+        """There are none if the passage has since been given another source."""
+        written, frozen = (
+            next(p for p in self._study.passages if p.id == passage),
+            self._passages.get(passage),
+        )
+        if frozen is None or frozen.paragraphs != written.paragraphs:
+            return []
+        return [text for text in self._texts if text.passage == passage]
+
+    def _anchors(self, version: str | None, passage: str) -> list[Text]:
+        arm = Arm(self._condition, version or "")
+        own = self._waves.find(arm, passage, self._design.texts[version][passage]) if version else None
+        return [own] if own else self._read_texts(passage)
+
+    def _paragraphs_changed(self, passage: str, paragraphs: Sequence[str]) -> int:
+        """From the nearest text of the passage that was read."""
+        seen = [self._waves.paragraphs(text) for text in self._texts if text.passage == passage]
+        counts = (sum(a != b for a, b in zip_longest(as_seen(paragraphs), each)) for each in seen)
+        return min([len(paragraphs), *counts])
+
+    def _scored(self, estimate: Estimate) -> Scored:
+        control = self._evidence.control_accuracy(self._condition, self._design.control)
+        return scored(estimate, self._conversion, control)
+
+
+def _without_score(result: RunScore, obstacle: Note, readers_due: int = 0) -> RunScore:
+    return msgspec.structs.replace(result, obstacle=obstacle, readers_due=readers_due)
