@@ -3,24 +3,33 @@
 import math
 import re
 from collections import Counter
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Generic, TypeVar
 
 import numpy as np
 
+from mteval.corpus.corpus import Corpus
 from mteval.corpus.panel import Blank, Exam
 from mteval.errors import InputError
 from mteval.io.frames import TableSource, path_of, read_frame_or_table
 from mteval.io.settings import suggest
-from mteval.io.tables import Table
+from mteval.io.sidecars import sidecar_path
+from mteval.io.tables import RIGHT_SIGNS, WRONG_SIGNS, Table, as_number
+from mteval.io.text import as_id
 from mteval.reasons import Note
 
 MAX_LEARNERS = 5_000
 MAX_CELLS = 10_000_000
 
-_OUTCOMES = {"win": 1.0, "tie": 0.5, "loss": 0.0}
+_OUTCOMES = {
+    **dict.fromkeys(["win", "勝ち", "勝", "勝利", *RIGHT_SIGNS], 1.0),
+    **dict.fromkeys(["tie", "引き分け", "引分け", "引分", "同等", "△"], 0.5),
+    **dict.fromkeys(["loss", "負け", "負", "敗", "敗北", *WRONG_SIGNS], 0.0),
+}
+_FORM_HEADER = re.compile(r"((?:[Qq]|設?問)?\s*(\d+))\s*(?:[.:)、]\s+|[.:)、](?=\D)|\s)(.+)", re.DOTALL)
+"""A question's number and then its text, as in `1. 予約があります。`."""
 
 T = TypeVar("T")
 
@@ -68,6 +77,12 @@ class Known:
 
     learners: Collection[str] | None = None
     segments: Collection[str] | None = None
+    sources: Mapping[str, str] | None = None
+    """By segment, the text that a form's header may quote."""
+
+    def in_corpus(self, corpus: Corpus | None) -> "Known":
+        sources = {segment.id: segment.source for segment in corpus.segments} if corpus else None
+        return replace(self, sources=sources)
 
 
 def as_matrix(cells: PanelCells[float], learners: Sequence[str], segments: Sequence[str]) -> np.ndarray:
@@ -135,7 +150,7 @@ def read_judgments(path: PanelTable, known: Known, encoding: str = "utf-8") -> d
     )
     judged: dict[str, dict[tuple[str, str], list[float]]] = {}
     for row, (system, key, outcome) in enumerate(
-        zip(table.ids("system"), keys, table.ids("outcome"), strict=True)
+        zip(table.names("system"), keys, table.ids("outcome"), strict=True)
     ):
         if outcome.lower() not in _OUTCOMES:
             raise InputError(f"{table.where(row)}: outcome `{outcome}` is not `win`, `tie` or `loss`.")
@@ -168,7 +183,7 @@ def _long_or_wide(path: PanelTable, column: str, encoding: str) -> Table:
 
 
 def _known_ids(table: Table, column: str, known: Collection[str] | None) -> list[str]:
-    ids = table.ids(column)
+    ids = table.names(column) if known is None and column == "learner" else table.ids(column)
     if known is not None and (unknown := set(ids).difference(known)):
         row = next(row for row, name in enumerate(ids) if name in unknown)
         home = "the learners' table" if column == "learner" else "the test set"
@@ -201,27 +216,58 @@ def _long_keys(table: Table, known: Known) -> list[tuple[str, str]]:
 
 
 def _under_segment_ids(table: Table, known: Known) -> Table:
-    """Give a header such as `Q1` the id `q1`, where nothing else could be meant."""
+    """Give a header such as `Q1` or `1. 予約…` its segment's id, where nothing else could be meant."""
+    if absent := set(table.segments or ()).difference(table.extra):
+        raise InputError(
+            f"{sidecar_path(table.path)} names the column `{min(absent)}`, which {table.path} lacks."
+        )
     ids: dict[str, list[str]] = {}
     for name in known.segments or ():
         ids.setdefault(name.casefold(), []).append(name)
-    headers = Counter(name.casefold() for name in table.extra)
+    by_source: dict[str, list[str]] = {}
+    for name, source in (known.sources or {}).items():
+        by_source.setdefault(_letters(source), []).append(name)
+
+    def meant(header: str) -> list[str]:
+        if header.casefold() in ids or not (form := _FORM_HEADER.fullmatch(header)):
+            return ids.get(header.casefold()) or by_source.get(_letters(header), [])
+        label, number, text = form.groups()
+        numbered = [number] if known.segments is None else ids.get(label.casefold()) or ids.get(number, [])
+        if known.sources is None:
+            return numbered
+        # A form numbers its own questions, which may be only some of the segments, or about the learner.
+        quoted = [name for name in numbered if _letters(known.sources[name]) in _letters(text)]
+        same = by_source.get(_letters(text), [])
+        return same if same and not set(quoted) & set(same) else quoted
+
+    found = {header: meant(header) for header in table.segments or table.extra}
+    claims = Counter(name for names in found.values() for name in names)
     renamed = {
-        name: ids[key][0]
-        for name in table.extra
-        if headers[key := name.casefold()] == 1 and len(ids.get(key, ())) == 1
+        header: names[0]
+        for header, names in found.items()
+        if len(names) == 1 == claims[names[0]] and names[0] not in table.extra
     }
-    columns = {renamed.get(name, name): cells for name, cells in table.columns.items()}
-    return replace(table, columns=columns, extra=tuple(renamed.get(name, name) for name in table.extra))
+    return replace(
+        table,
+        columns={renamed.get(name, name): cells for name, cells in table.columns.items()},
+        extra=tuple(renamed.get(name, name) for name in table.extra),
+        segments=table.segments and tuple(renamed.get(name, name) for name in table.segments),
+    )
+
+
+def _letters(text: str) -> str:
+    return re.sub(r"\W+", "", as_id(text).casefold()) or text
 
 
 def _segment_columns(table: Table, column: str, known: Known) -> tuple[list[str], tuple[Note, ...]]:
     """The columns of a wide table that are segments, and a note that lists the others."""
-    if known.segments is None:
-        named = set(table.extra) - set(table.unnamed)
-        wanted = {name for name in named if _holds_marks(table.ids(name, allow_blank=True))}
-    else:
-        wanted = set(known.segments)
+    wanted = set(
+        _numbered_marks(table) if known.segments is None and not table.segments else known.segments or ()
+    )
+    if table.segments:
+        if known.segments is not None and (unknown := set(table.segments) - wanted):
+            raise InputError(f"{table.path}: the column `{min(unknown)}` is no segment of the test set.")
+        wanted = set(table.segments)
     segments = [name for name in table.extra if name in wanted]
     if not segments:
         raise InputError(
@@ -233,6 +279,26 @@ def _segment_columns(table: Table, column: str, known: Known) -> tuple[list[str]
     return segments, (note,) if ignored else ()
 
 
+def _numbered_marks(table: Table) -> list[str]:
+    """The columns of marks, if they are one series such as q1, q2 ...: a 0/1 side column looks alike."""
+    names = [
+        n for n in table.extra if n not in table.unnamed and _holds_marks(table.ids(n, allow_blank=True))
+    ]
+    series: dict[str, list[str]] = {}
+    for name in names:
+        series.setdefault(re.sub(r"\d+", "0", name.casefold()), []).append(name)
+    if len(series) > 1:
+        longest = max(series.values(), key=len)
+        doubtful = next(name for name in names if name not in longest)
+        listed = ", ".join(f'"{name}"' for name in (longest if len(longest) > 1 else names))
+        raise InputError(
+            f"{table.path}: is the column `{doubtful}` a segment, or a fact about the learner? Give one row "
+            f"for each learner and segment, or name the segments' columns in {sidecar_path(table.path)}:\n"
+            f"  segments = [{listed}]"
+        )
+    return names
+
+
 def _holds_marks(cells: Sequence[str]) -> bool:
     # Half is enough, so that a mistyped mark is an error and does not drop its column.
     looks = [_is_mark(cell) for cell in cells if cell]
@@ -241,9 +307,10 @@ def _holds_marks(cells: Sequence[str]) -> bool:
 
 def _is_mark(cell: str) -> bool:
     try:
-        return 0 <= float(cell.replace(",", ".")) <= 1
+        as_number(cell, 0, 1)
     except ValueError:
         return False
+    return True
 
 
 def _wide_cells(
