@@ -17,9 +17,9 @@ _FLAGS = re.IGNORECASE | re.VERBOSE
 # The spaces are those of a detokenizer that did not know an entity.
 _ENTITY = re.compile(r"& ?(?:# ?\d{1,7}|#[xX][0-9a-fA-F]{1,6}|apos|quot|amp|lt|gt) ?;|&(\w{2,31};)")
 
-_MARKER_HINTS = "<>[@#_`▁◁Ġ"
+_MARKER_HINTS = ("<", ">>", "[", "@@", "##", "_", "```", "▁", "◁", "Ġ")
 _MARKER = re.compile(
-    r"""
+    r"""(?:^|(?=[<◁\[`▁@\#Ġ]))(?:
     (?i:[<◁\[]/?(?:think|thinking|thought|reasoning|reflection|analysis|scratchpad)[>▷\]] | <think(?:ing)?\ )
     | </?(?:answer|translation|output|s|unk|pad|eos|bos|mask|start_of_turn|end_of_turn|extra_id_\d{1,3})>
     | <[|｜][^<>\s]{1,40}[|｜]> | \[/?(?:INST|CLS|SEP|PAD|UNK)\] | ```
@@ -28,7 +28,7 @@ _MARKER = re.compile(
     | (?<=\w\ )\#\#(?=\w) | Ġ(?=[a-zA-Z]{1,30}\ ?Ġ)
     # The language tags of M2M-100, NLLB and OPUS-MT.
     | ^(?:__[a-z]{2,3}__ | [a-z]{3}_[A-Z][a-z]{3}\b | >>[a-z]{2,3}<<)
-    """,
+    )""",
     re.VERBOSE,
 )
 

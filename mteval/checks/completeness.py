@@ -20,8 +20,11 @@ from mteval.corpus.sentences import split_sentences
 
 # In standard deviations from the expected length: enough alone, with a sentence more or fewer, or otherwise.
 _FAR_SHORTER, _FAR_LONGER, _SHORTER, _LONGER, _A_LITTLE = -4.0, 4.3, -2.0, 2.7, 1.3
-_CLEARLY_WORSE = 4
+_CLEARLY_WORSE = 6
 """The difference in misfit that convicts one of two translations that are worded differently."""
+_WEIGHT_OF_WORDING = 80
+_FAR_APART = 0.82
+_A_HABIT = 4
 _LEAST_PASSAGE = 20
 """The UTF-8 bytes of a passage that is more than a turn of phrase. Half will do for a whole sentence."""
 
@@ -96,66 +99,91 @@ def _added_alone(lines: Lines) -> Iterator[Flaw]:
 
 def _truncated_beside(lines: Lines, others: Lines) -> Iterator[Flaw]:
     """A line that is the start or the end of the other, or far shorter."""
-    size, pair = sizes(lines), lines.pair
+    pair, omitted = lines.pair, lines.having("omitted")
     # A loop or a leak is no yardstick.
     excused = lines.having("truncated", *_SHORT_FOR_ANOTHER_REASON)
     excused |= others.having("repeated", "leaked", "untranslated")
-    omitted = lines.having("omitted")
-    for position, line, segment in _suspects(lines, size.length < sizes(others).length, excused):
+    for position, line, segment in _suspects(lines, sizes(lines).length < sizes(others).length, excused):
         other = others.hypotheses[position].rstrip()
         lost = _passage(other, line)
-        if lost and _is_sentence(other, lost) and (segment.source or not _is_fragment(line, other, segment)):
-            continue
-        tail = lost if lost and lost[1] == len(other) else None
-        if tail and (
-            (_finished(other) and _breaks_off(line, segment, pair))
-            or _lacks(line, other, tail, segment, pair)
+        if (
+            lost
+            and lost[1] == len(other)
+            and not _finished(line)
+            and _is_cut(line, other, lost, segment, pair)
         ):
             yield Flaw(position, "unfinished", span=_ending(line))
-        elif (lost or segment.id not in omitted) and _is_fragment(line.strip(), other.strip(), segment):
-            yield Flaw(position, "short", span=_ending(line))
+        elif _is_fragment(line.strip(), other.strip(), segment):
+            one_sentence = (
+                lost and _is_sentence(other, lost) and _count(other[slice(*lost)], pair.target) == 1
+            )
+            if not (segment.source and (one_sentence if lost else segment.id in omitted)):
+                yield Flaw(position, "short", span=_ending(line))
+
+
+def _is_cut(line: str, other: str, lost: Span, segment: Segment, pair: Pair) -> bool:
+    if lost[0] < lost[1] and _finished(other) and _breaks_off(line, segment, pair):
+        return True
+    return _matters(other, lost) and _worse_by(line, other, segment, pair) > 0
 
 
 def _omitted_beside(lines: Lines, others: Lines) -> Iterator[Flaw]:
-    """A line that is the other less a passage which belongs; or a short paragraph that fits clearly worse."""
-    size, other_length, pair = sizes(lines), sizes(others).length, lines.pair
-    excused, truncated = lines.having("omitted", *_SHORT_FOR_ANOTHER_REASON), lines.having("truncated")
-    excused |= others.having(*_LONG_FOR_ANOTHER_REASON)
-    short = (size.length < 0.82 * other_length) & (size.excess < -_A_LITTLE)
-    for position, line, segment in _suspects(lines, size.length < other_length, excused):
-        other = others.hypotheses[position].rstrip()
-        if lost := _passage(other, line):
-            named = segment.id in truncated and not (segment.source and _is_sentence(other, lost))
-            if not named and _lacks(line, other, lost, segment, pair):
-                yield _omission(position, line, segment, pair)._replace(
-                    problem="passage", got=other[slice(*lost)].strip()
-                )
-        elif (
-            short[position]
-            and segment.id not in truncated
-            and _count(line, pair.target) < _count(other, pair.target)
-            and _worse_by(line, other, segment, pair) > _CLEARLY_WORSE
-        ):
-            yield _omission(position, line, segment, pair)
+    """A line that is the other less a passage which belongs; or a short one that fits far worse."""
+    found, truncated = lines.having("omitted"), lines.having("truncated")
+    for position, (passage, blame) in _differences(lines, others).items():
+        line, other, segment = (
+            lines.hypotheses[position],
+            others.hypotheses[position],
+            lines.segments[position],
+        )
+        sentence = passage and segment.source and _finished(line) and _is_sentence(other, passage)
+        if blame > 0 and segment.id not in found and (sentence or segment.id not in truncated):
+            flaw = _omission(position, line, segment, lines.pair)
+            yield flaw._replace(problem="passage", got=other[slice(*passage)].strip()) if passage else flaw
 
 
 def _added_beside(lines: Lines, others: Lines) -> Iterator[Flaw]:
     """A line that is the other plus a passage which does not belong; or a long one that fits far worse."""
-    size, other_length, pair = sizes(lines), sizes(others).length, lines.pair
-    excused = lines.having("added", *_LONG_FOR_ANOTHER_REASON)
-    excused |= others.having("truncated", *_SHORT_FOR_ANOTHER_REASON)
-    long = (size.length > 1.25 * other_length) & (size.excess > _A_LITTLE)
-    for position, line, segment in _suspects(lines, size.length > other_length, excused):
-        other = others.hypotheses[position].rstrip()
-        if extra := _passage(line, other):
-            if _matters(line, extra) and _worse_by(line, other, segment, pair) > 0:
-                yield Flaw(position, "passage", got=line[slice(*extra)].strip(), span=extra)
-        elif (
-            long[position]
-            and _count(line, pair.target) > _count(other, pair.target)
-            and _worse_by(line, other, segment, pair) > _CLEARLY_WORSE
-        ):
-            yield _addition(position, line, segment, pair)
+    found, cut = lines.having("added"), others.having("truncated")
+    for position, (passage, blame) in _differences(others, lines).items():
+        line, segment = lines.hypotheses[position], lines.segments[position]
+        if blame >= 0 or segment.id in found or segment.id in cut:
+            continue
+        if passage:
+            yield Flaw(position, "passage", got=line[slice(*passage)].strip(), span=passage)
+        else:
+            yield _addition(position, line, segment, lines.pair)
+
+
+def _differences(shorter: Lines, longer: Lines) -> dict[int, tuple[Span | None, float]]:
+    """Where one side says less: the passage that it lacks, if it is otherwise the same, and the blame.
+
+    Blame is positive where the shorter is at fault, and negative where the longer is.
+    """
+    small, large, pair = sizes(shorter), sizes(longer), shorter.pair
+    excused = shorter.having(*_SHORT_FOR_ANOTHER_REASON) | longer.having(*_LONG_FOR_ANOTHER_REASON)
+    unusual = (small.excess < -_A_LITTLE) | (large.excess > _A_LITTLE)
+    far_apart = unusual & (small.length < _FAR_APART * large.length)
+    found: dict[int, tuple[Span | None, float]] = {}
+    sentences = []
+    for position, line, segment in _suspects(shorter, small.length < large.length, excused):
+        other = longer.hypotheses[position].rstrip()
+        if passage := _passage(other, line):
+            if _matters(other, passage):
+                found[position] = passage, _worse_by(line, other, segment, pair)
+                sentences += [position] * _is_sentence(other, passage)
+        elif far_apart[position] and _count(line, pair.target) < _count(other, pair.target):
+            blame = _worse_by(line, other, segment, pair)
+            excess = -small.excess[position] if blame > 0 else large.excess[position]
+            if abs(blame) > _CLEARLY_WORSE and excess > _A_LITTLE:
+                found[position] = None, blame
+    # A system that drops sentences, or makes them up, does so often: the clear cases settle the close ones.
+    if len(sentences) >= _A_HABIT:
+        usual = np.clip(
+            np.median([found[position][1] for position in sentences]), -_CLEARLY_WORSE, _CLEARLY_WORSE
+        )
+        found |= {position: (found[position][0], found[position][1] + usual) for position in sentences}
+    return found
 
 
 def _omission(position: int, line: str, segment: Segment, pair: Pair) -> Flaw:
@@ -231,17 +259,13 @@ def _matters(text: str, passage: Span) -> bool:
     return size >= _LEAST_PASSAGE and passage[1] - passage[0] >= 0.2 * len(text)
 
 
-def _lacks(line: str, other: str, lost: Span, segment: Segment, pair: Pair) -> bool:
-    return _matters(other, lost) and _worse_by(line, other, segment, pair) > 0
-
-
 def _worse_by(line: str, other: str, segment: Segment, pair: Pair) -> float:
     """How much worse `line` fits than `other`: its sentences' lengths, and the references' wording."""
     texts = originals(segment, pair)
     ours, theirs = (sum(align(*text, each, pair.target).cost for text in texts) for each in (line, other))
     shapes = profiles([line, other, *segment.references])
     ours_alike, theirs_alike = (likeness(shape, shapes[2:]).max(initial=0) for shape in shapes[:2])
-    return float((ours - theirs) / max(len(texts), 1) + 60 * (theirs_alike - ours_alike))
+    return float((ours - theirs) / max(len(texts), 1) + _WEIGHT_OF_WORDING * (theirs_alike - ours_alike))
 
 
 def _is_fragment(line: str, other: str, segment: Segment) -> bool:

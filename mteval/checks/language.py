@@ -22,7 +22,7 @@ _SURELY_ENGLISH = re.compile(f" {any_of(_WORDS['en']['common'].split())} ")
 _LEAST_SCORE = 450
 _NOT_WORDS = regex.compile(r"[^\p{L}\p{M}'’-]+")
 _QUOTED = re.compile(r"""[(（\[【「『"“‘`«《][^()（）\[\]【】「」『』"“”`«»《》]{1,24}[)）\]】」』"”’`»》]""")
-_KANA, _HAN = re.compile("[ぁ-ゖァ-ヺ]"), re.compile("[一-鿿]")
+_KANA, _HAN = re.compile("[ぁ-ゖァ-ヺ]"), regex.compile("[一-鿿]")
 _LOWER_WORD = r"[a-z](?<![!-~].)[a-z]{1,30}(?![!-+\-/-~]|\.\w)"
 _LEFT_IN_JAPANESE = re.compile(rf"{_LOWER_WORD}(?:,? [A-Za-z']{{1,30}}(?![!-+\-/-~]))*")
 _ENGLISH_ENDING = re.compile(f"[a-z]{{3}}{any_of(_WORDS['en']['endings'].split())}s?$")
@@ -70,7 +70,7 @@ def _identified(text: str) -> tuple[str, float]:
     _, code, _, score = pycld2.detect(_NOT_WORDS.sub(" ", text[:1000]), isPlainText=True, bestEffort=True)[2][
         0
     ]
-    return language_code(code), score
+    return code.partition("-")[0], score
 
 
 def _other_language(position: int, line: str, segment: Segment, pair: Pair) -> Flaw | None:
@@ -88,7 +88,7 @@ def _other_language(position: int, line: str, segment: Segment, pair: Pair) -> F
         _identified(text)[0] == code for text in segment.references
     ):
         return None
-    return Flaw(position, "other", got=language_name(code), span=(0, len(line)))
+    return Flaw(position, "other", got=language_name(language_code(code)), span=(0, len(line)))
 
 
 def _other_script(position: int, line: str, segment: Segment, pair: Pair) -> Flaw | None:
@@ -103,7 +103,7 @@ def _other_script(position: int, line: str, segment: Segment, pair: Pair) -> Fla
             foreign.search(segment.source) and _shares_letters(line, segment.source)
         ):
             return None
-        return Flaw(position, "other", got=language_name(code), span=(0, len(line)))
+        return Flaw(position, "other", got=language_name(language_code(code)), span=(0, len(line)))
     quoted = {text[1:-1] for text in _QUOTED.findall(segment.source)}
     for word in foreign.finditer(_unquoted(prose(line))):
         # Emoticons and formulae borrow a letter or two from any alphabet.

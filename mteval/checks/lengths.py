@@ -64,9 +64,18 @@ class Alignment:
 
 def sizes(lines: Lines) -> Sizes:
     expected, spread, least, most = lines.once(_expectations)[:, lines.rows]
-    length = lengths(lines.hypotheses, lines.pair.target)
+    length = line_lengths(lines)
     excess = np.log((length + _PADDING) / (expected + _PADDING)) / spread
     return Sizes(length, excess, length < 0.88 * least, length > 1.15 * most)
+
+
+def line_lengths(lines: Lines) -> np.ndarray:
+    """Several rules ask in turn, so the lengths of the latest output are kept."""
+    output, length = lines.memo.get(line_lengths, (None, None))
+    if output is not lines.output:
+        length = lengths([line or "" for line in lines.output], lines.pair.target)
+        lines.memo[line_lengths] = lines.output, length
+    return np.asarray(length[np.asarray(lines.rows)])
 
 
 def lengths(texts: Sequence[str], language: str) -> np.ndarray:
@@ -133,14 +142,19 @@ def align(original: str, original_language: str, line: str, language: str) -> Al
                 elif not taken:
                     extra = line_cuts[j - 1], line_cuts[j]
                 else:
-                    expected, got = growth * (sums[i] - sums[i - taken]), line_sums[j] - line_sums[j - given]
-                    cost += math.log((got + _PADDING) / (expected + _PADDING)) ** 2 / (
-                        2 * _variance(expected)
+                    cost += _mismatch(
+                        growth * (sums[i] - sums[i - taken]), line_sums[j] - line_sums[j - given]
                     )
                 paths.append((cost + prior, dropped, extra))
         if paths:
             best[i, j] = min(paths, key=lambda path: path[0])
-    return Alignment(*best[len(sums) - 1, len(line_sums) - 1])
+    cost, dropped, extra = best[len(sums) - 1, len(line_sums) - 1]
+    # The whole counts too, since people split and merge sentences more freely than they change the length.
+    return Alignment(cost + _mismatch(growth * sums[-1], line_sums[-1]), dropped, extra)
+
+
+def _mismatch(expected: float, length: float) -> float:
+    return math.log((length + _PADDING) / (expected + _PADDING)) ** 2 / (2 * _variance(expected))
 
 
 def _sentences(text: str, language: str) -> tuple[list[int], list[float]]:

@@ -31,10 +31,12 @@ def _profiles(texts: Sequence[str]) -> np.ndarray:
 
 def likeness(ours: np.ndarray, theirs: np.ndarray) -> np.ndarray:
     """Of two arrays of profiles, row by row: about 0 for unrelated texts, and near 1 for equal ones."""
-    a, b, shared = (
-        np.bitwise_count(bits).sum(axis=-1, dtype=float) for bits in (ours, theirs, ours & theirs)
-    )
+    a, b, shared = map(_size, (ours, theirs, ours & theirs))
     by_chance = a * b / _BITS
     return np.asarray(
         (shared - by_chance) / np.sqrt((a - a * a / _BITS + _SHORT) * (b - b * b / _BITS + _SHORT))
     )
+
+
+def _size(bits: np.ndarray) -> np.ndarray:
+    return np.asarray(np.bitwise_count(bits).astype(np.float32) @ np.ones(bits.shape[-1], np.float32), float)

@@ -6,7 +6,7 @@ import numpy as np
 from rapidfuzz import fuzz
 
 from mteval.checks.base import Flaw, Lines
-from mteval.checks.lengths import deviation, lengths, source_lengths
+from mteval.checks.lengths import deviation, line_lengths, source_lengths
 from mteval.checks.overlap import likeness, profiles
 from mteval.corpus.corpus import Corpus, Segment
 
@@ -55,7 +55,7 @@ def _alone(lines: Lines) -> dict[int, int]:
 
 
 def _fitter(lines: Lines) -> Callable[[np.ndarray], tuple[np.ndarray, np.ndarray]]:
-    ours, length = profiles(lines.hypotheses), lengths(lines.hypotheses, lines.pair.target)
+    ours, length = profiles(lines.hypotheses), line_lengths(lines)
     models, expected = lines.once(_models), lines.once(source_lengths)
 
     def fit(rows: np.ndarray) -> tuple[np.ndarray, np.ndarray]:

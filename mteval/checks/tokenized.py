@@ -3,12 +3,14 @@
 import re
 from collections.abc import Iterator
 
+import regex
+
 from mteval.checks.base import Flaw, Lines
 from mteval.checks.lengths import sizes
 from mteval.corpus.corpus import Segment
 
 _UNSPACED = "[、。「」ぁ-ヿ一-鿿，]"
-_BETWEEN_WORDS = re.compile(f" (?<={_UNSPACED} )(?={_UNSPACED})")
+_BETWEEN_WORDS = regex.compile(f" (?<={_UNSPACED} )(?={_UNSPACED})")
 # French puts a space before the other marks.
 _BEFORE_MARK = r" (?<=[\w)\"%] )(?:[,.{}](?= |$)(?! \.)|(?:n't|' ?(?:s|t|re|ve|ll|m|d))(?= |$)|@-@|-[LR]RB-)"
 _DETACHED, _DETACHED_IN_FRENCH = re.compile(_BEFORE_MARK.format("?!")), re.compile(_BEFORE_MARK.format(""))
