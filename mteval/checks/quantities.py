@@ -64,6 +64,7 @@ _FOREIGN_DIGITS = (
 _MINUTES = r"(?P<minutes>[:：][0-5０-５]\d(?!\d))?"
 _RANGE = re.compile(r" ?(?:[-–—~～〜－、・]|to|and|or|から) ?\W?")
 _DATED = re.compile(rf"(?:\b(?:{_WORDS['en']['dating']})|\d\w{{0,2}})[ -]$")
+_HUNDREDTHS = re.compile(r"([\d一二三四五六七八九])分(?:([\d一二三四五六七八九])厘)?")
 _FOREIGN_SCALES = (1e3, 1e4, 1e5, 1e6, 1e7, 1e8, 1e9, 1e12)
 
 
@@ -121,6 +122,8 @@ class _Reader:
         for match in self.pattern.finditer(lower):
             word, number, minutes, short, after, half = match.groups()
             start, end = match.span()
+            if found and start < found[-1].span[1]:
+                continue
             if word:
                 value, readings, weight, unit, *_ = self.words[word]
                 if word.isascii() and weight >= Weight.LOOSE and not _is_date(text, start, end):
@@ -131,6 +134,8 @@ class _Reader:
             in_name = start > 0 and "a" <= lower[start - 1] <= "z" and not sign
             amount = self.amount(sign and sign[1], number, minutes, short, after, half, in_name)
             quantity = Quantity(*amount, (sign.start() if sign else start, end))
+            if quantity.unit == "tenths":
+                quantity = _percentage(quantity, lower)
             if found and _RANGE.fullmatch(lower, found[-1].span[1], quantity.span[0]):
                 found[-1], quantity = _range(found[-1], quantity)
             found.append(quantity)
@@ -196,7 +201,7 @@ class _Reader:
             return Weight.FIRM
         if number[0].isdecimal():
             # One and two are often put as "a", "both" or a plural.
-            small = value in (0, 1) or (value == 2 and unit == "other")
+            small = value in (0, 1) or (value == 2 and unit == "other") or unit == "school-year"
             return Weight.LOOSE if in_name or small else Weight.FIRM
         if self.language == "en":
             return Weight.LOOSE if value < 3 or number in self.scales or number == "third" else Weight.FIRM
@@ -231,15 +236,16 @@ def _exact(value: float) -> float:
 def _parts(number: str) -> tuple[float, ...]:
     if re.fullmatch(r"0\d{3}", number):
         return tuple(filter(None, divmod(float(number), 100)))
-    groups = re.split(r"[.．,， ]", number)
+    groups = re.split(r"[.．]", re.sub("[,，]", "", number))
+    groups = groups if len(groups) > 1 else re.split("[,， ]", number)
     return tuple(map(float, groups)) if len(groups) > 1 and all(map(str.isdecimal, groups)) else ()
 
 
 def _other_readings(value: float, before: str, unit: str, language: str) -> list[float]:
     if before in _ERAS:
         return [_ERAS[before] + value] if value < 100 else []
-    if unit == "tenths":
-        return [value * 10, value / 10]
+    if unit == "school-year":  # They are counted afresh in middle and high school.
+        return [value + 6, value + 9]
     if value < 100 and "short-year" in (before, unit):
         return [1900 + value, 2000 + value]
     if value < 100 and (unit, language) == ("year", "ja"):  # 30年 may be 1930, 2030 or 平成30年.
@@ -255,6 +261,17 @@ def _foreign_readings(number: str, value: float) -> set[float]:
         values |= {float("".join(groups)), float(f"{''.join(groups[:-1])}.{groups[-1]}")}
     scaled = {value * scale for value in values for scale in _FOREIGN_SCALES if value < 10_000}
     return values | scaled
+
+
+def _percentage(tenths: Quantity, text: str) -> Quantity:
+    """4割 is 40%, and 2割8分5厘 is 28.5%, or a batting average of .285."""
+    start, end = tenths.span
+    percent = float(tenths.value) * 10
+    if rest := _HUNDREDTHS.match(text, end):
+        percent += unicodedata.numeric(rest[1]) + unicodedata.numeric(rest[2] or "0") / 10
+        end = rest.end()
+    readings = frozenset({percent, _exact(percent / 100), _exact(percent * 10) if rest else tenths.value})
+    return tenths._replace(value=percent, readings=readings, span=(start, end))
 
 
 def _half_of_day(hour: float, stated: str) -> str:

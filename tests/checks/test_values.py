@@ -58,6 +58,8 @@ NUMBERS = rows("""
 平成元年に生まれた。 | I was born in 1989. | I was born in 1998.
 会議は火曜日です。 | The meeting is on Tuesday. | The meeting is on Thursday.
 4割が反対した。 | Forty percent were against it. | Fourteen percent were against it.
+3割5分を超えた。 | It passed 35%. | It passed 53%.
+株価は１万３６３・１８だ。 | The index is at 10,363.18. | The index is at 10,336.18.
 20代の女性 | A woman in her twenties | A woman in her thirties
 1980年代の音楽 | Music of the '80s | Music of the '60s
 200万～300万人が見た。 | 2 to 3 million people saw it. | 2 to 4 million people saw it.
@@ -94,6 +96,8 @@ def test_numbers_are_compared_by_value_in_both_directions(japanese, right, wrong
     新型コロナの影響です。 | It is due to COVID-19.
     九州と四国の千葉さん | Ms. Chiba of Kyushu and Shikoku
     3分の2が賛成した。 | Two-thirds agreed.
+    中学2年生です。 | I am in the 8th grade.
+    打率は１割８分２厘だ。 | He is hitting .182.
     5割が残った。 | Half remained.
     正午に閉まります。 | It closes at 12 p.m.
     首相は27日、辞任した。 | The prime minister resigned on Monday.
@@ -197,6 +201,7 @@ def test_the_longest_line_is_read_to_its_end(unit):
     ja-en | 安いだけでなく速い。 | Cheap and fast. | Not only cheap but fast. | Not cheap but fast.
     ja-en | 参加できません。 | I cannot attend. | I am unable to attend. | I am able to attend.
     ja-en | 害はありません。 | It does no harm. | It is harmless. | It is harmful.
+    ja-en | 彼は来ない。 | He doesn't come. | He does'nt come. | He comes.
     ja-en | 知りません。 | I don't know. | I dont know. | I know.
     en-ja | Refunds are not available. | 返金はできません。 | 返金は不可です。 | 返金できます。
     en-ja | It may rain. | 雨が降るでしょう。 | 雨が降るかもしれません。 | 雨は降りません。
