@@ -6,6 +6,7 @@ texts that both have read. Accuracies are shares from 0 to 1, in arrays with one
 
 import math
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 
@@ -18,6 +19,16 @@ FEWEST_PASSAGES = 5
 # systems, and that the slope between whole systems is within about 0.5 of that between single texts.
 _ASSUMED_BIAS, _ASSUMED_SYSTEMS = 0.04, 2
 _ASSUMED_STEEPENING = 0.5
+
+
+class Prediction(NamedTuple):
+    """People's change on each changed passage, and two margins of the whole study's change."""
+
+    shifts: np.ndarray
+    text_margin: float
+    """From errors that differ by passage, and so average out."""
+    shared_margin: float
+    """From errors that all passages share."""
 
 
 @dataclass(frozen=True)
@@ -40,22 +51,21 @@ class ReaderLine:
     def is_useful(self) -> bool:
         return self.slope > self.slope_margin and self.gain > 0
 
-    def predict(self, change: np.ndarray, mass: np.ndarray, anchors: np.ndarray) -> tuple[np.ndarray, float]:
-        """People's change on each changed passage, and the margin of their sum weighted by `mass`.
+    def predict(self, change: np.ndarray, mass: np.ndarray, anchors: np.ndarray) -> Prediction:
+        """From the model's `change` on each changed passage, whose share of the study is its `mass`.
 
-        `mass` is a passage's share of the study. `change` is from the mean of so many `anchors`, which
-        are texts that the line misses too.
+        A change is from the mean of so many `anchors`, which are texts that the line misses too.
         """
         share, total, misses = float(mass.sum()), float(mass @ change), 1 + 1 / anchors
-        margin = math.hypot(
-            self.text_margin * math.sqrt(mass**2 @ misses),
+        shared_margin = math.hypot(
             self.system_margin * math.sqrt(share * (mass @ misses)),
             self.slope_margin * total,
             self.steepening_margin * total,
             # On a few passages, it is unknown how much of the model's change is luck.
             self.steepening * (1 - share) * total,
         )
-        return (self.slope + self.steepening * share) * change, margin
+        shifts = (self.slope + self.steepening * share) * change
+        return Prediction(shifts, self.text_margin * math.sqrt(mass**2 @ misses), shared_margin)
 
 
 def fit_reader(
@@ -77,7 +87,9 @@ def fit_reader(
     x_means, biases = np.bincount(system, x) / sizes, np.bincount(system, residual) / sizes
     within = residual - biases[system]
     text_variance = within @ within / max(len(x) - passages - len(sizes), 1)
-    steepening, steepening_margin, system_margin = _between_systems(x_means, biases)
+    steepening, steepening_margin, system_margin = _between_systems(
+        x_means, biases, text_variance / sizes.max()
+    )
     return ReaderLine(
         slope=slope,
         slope_margin=t_quantile(passages - 1) * math.sqrt(pulls @ pulls),
@@ -90,15 +102,23 @@ def fit_reader(
     )
 
 
-def _between_systems(x: np.ndarray, biases: np.ndarray) -> tuple[float, float, float]:
-    """A ridge regression of the systems' mean residuals on the model's means: its slope, and two margins."""
+def _between_systems(x: np.ndarray, biases: np.ndarray, luck: float) -> tuple[float, float, float]:
+    """A ridge regression of the systems' mean residuals on the model's means: its slope, and two margins.
+
+    `luck` is the variance that a system's mean residual has from its single texts.
+    """
     assumed = _ASSUMED_SYSTEMS * _ASSUMED_BIAS**2
     freedom = len(x) - 1 + _ASSUMED_SYSTEMS
     precision = x @ x + (biases @ biases + assumed) / freedom / _ASSUMED_STEEPENING**2
     slope = float(x @ biases / precision)
     left, freedom = biases - slope * x, freedom - x @ x / precision
-    margin = t_quantile(freedom) * math.sqrt((left @ left + assumed) / freedom)
-    return slope, margin / math.sqrt(precision), margin
+    squares, t = left @ left, t_quantile(freedom)
+    own = max(0.0, squares - (freedom - _ASSUMED_SYSTEMS) * luck)
+    return (
+        slope,
+        t * math.sqrt((squares + assumed) / freedom / precision),
+        t * math.sqrt((own + assumed) / freedom),
+    )
 
 
 def _held_out_gain(model: np.ndarray, people: np.ndarray, passage: np.ndarray, system: np.ndarray) -> float:

@@ -128,16 +128,17 @@ class ReadStudy:
         change = np.array(
             [now[p] - np.mean([self._model[text] for text in own]) for p, own in anchors.items()]
         )
-        shifts = np.zeros(len(mass))
-        shifts[codes], margin = self.line.predict(
-            change, mass[codes], np.array([*map(len, anchors.values())])
-        )
+        predicted = self.line.predict(change, mass[codes], np.array([*map(len, anchors.values())]))
+        shifts = np.bincount(codes, predicted.shifts, len(mass))
         moved = weighted_accuracy(cells, weights, fixed=self._evidence.fixed, shifts=shifts)
         if not moved.freedom:
             return Note("toefl.too-small-to-estimate", figures={"fewest": FEWEST_PASSAGES})
+        t = t_quantile(moved.freedom)
+        # Where passages are a sample, their spread already holds the errors that differ by passage.
+        combine = math.hypot if self._evidence.fixed else max
+        error = math.hypot(combine(moved.error, predicted.text_margin / t), predicted.shared_margin / t)
         # The line can overshoot. At either end an interval on the logit scale would have no width.
-        value = min(max(moved.value, 0.02), 0.98)
-        return replace(moved, value=value, error=math.hypot(moved.error, margin / t_quantile(moved.freedom)))
+        return replace(moved, value=min(max(moved.value, 0.02), 0.98), error=error)
 
     @cached_property
     def line(self) -> ReaderLine | None:

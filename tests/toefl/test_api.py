@@ -112,7 +112,9 @@ def test_a_design_notes_what_its_readers_will_meet(small_study, tmp_path):
     ] == [("rough", {"passages": ["bees"]})]
     kinds = [note.kind for note in again.notes]
     assert kinds == ["toefl.frozen-design", "toefl.empty-paragraphs", "toefl.study-changed"]
-    assert replaced.notes[0].subject == str(*small_study.folder.glob("design-*.json"))
+    assert {note.kind: note.subject for note in replaced.notes}["toefl.design-kept"] == str(
+        *small_study.folder.glob("design-*.json")
+    )
     assert all(map(sentence, [*again.notes, *replaced.notes]))
 
 

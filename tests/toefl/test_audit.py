@@ -86,7 +86,7 @@ def test_a_japanese_word_left_in_english_is_a_leak():
     )
 
     assert words(leaked_words, study, "They carry a 神輿.", "ja") == ["神輿"]
-    assert words(leaked_words, study, "They carry a shrine.", "ja", "en") == []
+    assert words(leaked_words, study, "They carry a shrine.", "ja") == []
 
 
 def test_a_name_shared_by_two_languages_of_one_script_is_no_leak():
