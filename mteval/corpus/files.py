@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 
-from mteval.corpus.corpus import Corpus, load_plain, plain_corpus
+from mteval.corpus.corpus import FEW_UNREFERENCED, MOST_UNREFERENCED, Corpus, load_plain, plain_corpus
 from mteval.corpus.formats import Content, read_content
 from mteval.corpus.languages import parse_pair
 from mteval.corpus.output import Output
@@ -59,6 +59,18 @@ def complete(output: Output, corpus: Corpus) -> Output:
             "Translate today's test set, and keep a unit with an empty target where there is no translation."
         )
     return output
+
+
+def require_same_units(baseline: Output, candidates: Sequence[Output]) -> None:
+    """A few units may have been deleted since. Many are a broken export, behind which a fall could hide."""
+    total = int(baseline.translated.sum())
+    for candidate in candidates:
+        lost = int((baseline.translated & ~candidate.translated).sum())
+        if lost > max(FEW_UNREFERENCED, MOST_UNREFERENCED * total):
+            raise InputError(
+                f"{candidate.name} lacks {lost:,} of the {total:,} units of {baseline.name}. "
+                "Export it again, or give the units that both should have with `--source`."
+            )
 
 
 def _paired(name: str, content: Content, corpus: Corpus) -> Output:

@@ -11,7 +11,7 @@ from msgspec.structs import replace
 
 from mteval import __version__
 from mteval.corpus.corpus import Corpus, labelled, plain_corpus
-from mteval.corpus.files import load_outputs
+from mteval.corpus.files import load_outputs, require_same_units
 from mteval.corpus.languages import parse_pair
 from mteval.corpus.lists import checked_hypotheses, checked_segments
 from mteval.corpus.output import Output
@@ -112,6 +112,7 @@ def compare_files(
     if len(files) < 2:
         raise InputError("Give two or more files: the baseline, and then each candidate.")
     corpus, outputs = load_outputs(files, references, pair, source, encoding)
+    require_same_units(outputs[0], outputs[1:])
     segments = list(corpus.segments)
     for field, path in (("document", documents), ("tag", tags)):
         if path:
@@ -134,6 +135,7 @@ def _compare_plain(
     evaluator = Evaluator(setup.corpus, setup.settings, Workspace(setup.root, track=track))
     evaluator.gated(settings)  # A misspelt name should not wait for slow metrics.
     given = [] if settings.min_toeic is None else [Note("project.floor-unchecked")]
+    given += outputs[0].notes
     with withholding(setup.restricted):
         baseline, *candidates = map(evaluator.evaluate, setup.outputs)
         verdicts = gate_each(baseline, candidates, Policy(settings, setup.family), given)

@@ -1,7 +1,7 @@
 """The findings of outputs by themselves, with no baseline and no metric."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 import msgspec
@@ -15,6 +15,8 @@ from mteval.corpus.lists import checked_hypotheses, checked_segments
 from mteval.corpus.output import Output
 from mteval.errors import withholding
 from mteval.io.progress import Track, untracked
+from mteval.io.settings import require_lists
+from mteval.io.text import file_names
 from mteval.metrics.base import Workspace
 from mteval.project.plain import PlainOptions, plain_setup
 from mteval.reasons import Note
@@ -89,9 +91,17 @@ def lint_files(
 ) -> Lint:
     """`lint` for each file."""
     options = PlainOptions(glossary=glossary, off=off, project=project, withhold_text=withhold_text)
-    corpus, outputs = load_outputs(files, references, pair, source, encoding)
-    notes = [*corpus.notes, *(note for output in outputs for note in output.notes)]
-    return Lint(_lint(corpus, outputs, options, track), notes)
+    require_lists(files=files)
+    # With no test set to share, the files may be unrelated, as a folder of catalogues is.
+    groups = [files] if source or references else [[file] for file in files]
+    names = iter(file_names(list(map(Path, files))))
+    systems: list[Linted] = []
+    notes: list[Note] = []
+    for group in groups:
+        corpus, outputs = load_outputs(group, references, pair, source, encoding)
+        systems += _lint(corpus, [replace(output, name=next(names)) for output in outputs], options, track)
+        notes += [*corpus.notes, *(note for output in outputs for note in output.notes)]
+    return Lint(systems, notes)
 
 
 def _lint(corpus: Corpus, outputs: Sequence[Output], options: PlainOptions, track: Track) -> list[Linted]:

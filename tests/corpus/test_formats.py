@@ -256,6 +256,25 @@ def test_two_catalogues_compare_alone_and_a_lost_translation_regresses(write):
     assert mteval.compare_files([old, new], [], "ja-en").exit_code == 1
 
 
+def test_a_candidate_that_lost_many_units_cannot_pass(write):
+    rows = [(n, f"{n}番", f"No. {n}") for n in range(20)]
+
+    with pytest.raises(InputError, match="6 of the 20"):
+        mteval.compare_files([write("old", jsonl(rows)), write("new", jsonl(rows[6:]))], [], "ja-en")
+
+
+def test_unrelated_catalogues_are_linted_each_alone(write):
+    files = [write("a.po", po([(1, "一", "One")])), write("b.po", po([(1, "一", ""), (2, "二", "Two")]))]
+
+    linted = mteval.lint_files(files, "ja-en")
+
+    assert [(each.name, each.segments, each.findings) for each in linted.systems] == [
+        ("a", 1, []),
+        ("b", 1, []),
+    ]
+    assert noted(linted.notes) == {("corpus.untranslated", "left-out"): ["1"]}
+
+
 CATALOGUE = """\
 #, fuzzy, c-format
 #| msgid "Shut"
