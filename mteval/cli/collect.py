@@ -37,9 +37,13 @@ def invite(
         ),
     ] = None,
     per_person: Annotated[
-        int | None, typer.Option(help="Give each learner or judge a balanced subset of this size.")
+        int | None, typer.Option(help="Give each learner or judge a subset of this size.")
     ] = None,
     time_limit: Annotated[int | None, typer.Option(help="Seconds for each sentence or passage.")] = None,
+    exam: Annotated[
+        tuple[str, float, float, float] | None,
+        typer.Option(metavar="NAME LOW HIGH STEP", help="Ask for another exam, such as IELTS 0 9 0.5."),
+    ] = None,
     score_months: Annotated[
         int | None,
         typer.Option(help=f"How many months old a learner's score may be. [default: {SCORE_MONTHS}]"),
@@ -61,6 +65,7 @@ def invite(
         judge=judge or (),
         per_person=per_person,
         time_limit=time_limit,
+        exam=exam,
         score_months=score_months,
         condition=condition,
         notice=notice,

@@ -1,8 +1,9 @@
 """The allocation of tasks to people: balanced, and in an order of each person's own."""
 
+import math
 from collections import Counter, defaultdict
 from collections.abc import Sequence
-from itertools import chain, zip_longest
+from itertools import cycle, islice, zip_longest
 
 import msgspec
 import numpy as np
@@ -14,20 +15,35 @@ from mteval.toefl.study import LETTERS
 
 MAX_TASKS = 1_000_000
 """For one invitation command."""
+ANCHOR_SHARE = 0.25
+"""Of each learner's sentences, those that every learner gets."""
+DEPTH = 4
+"""How many learners get a sentence before it makes way for a new one."""
+
+_CANDIDATES = 100
+
+_Group = tuple[str, str]
+"""A learner and a system."""
 
 
 def allocate_sentences(
     sentences: Sequence[SentenceTask], given: Counter[str], count: int, each: int, rng: np.random.Generator
 ) -> list[Allocation]:
-    """Give each learner the `each` sentences that fewest have so far; `given` counts those by segment id.
+    """Give each learner `each` sentences; `given` counts by segment id how many learners have one so far.
 
-    Ties break at random, so that the subsets overlap in many ways and link every learner to the others.
+    The anchors link any two learners, whoever turns up. The others are the least used of a pool that grows
+    with the panel, so that a small panel is not spread thin over a large corpus.
     """
     _require_size(count * each)
     uses = np.array([given[sentence.segment] for sentence in sentences])
+    shared = math.ceil(ANCHOR_SHARE * each)
+    own = each - shared
     allocations = []
     for _ in range(count):
-        picks = np.argsort(uses + rng.random(len(uses)))[:each]
+        most_used_first = np.argsort(rng.random(len(uses)) - uses)
+        anchors, others = most_used_first[:shared], most_used_first[shared:]
+        pool = others[: max(own, np.count_nonzero(uses[others]), (uses[others].sum() + own) // DEPTH)]
+        picks = np.concatenate([anchors, pool[len(pool) - own :]])
         uses[picks] += 1
         allocations.append(Allocation(tuple(sentences[index] for index in rng.permutation(picks))))
     return allocations
@@ -38,15 +54,66 @@ def allocate_pairs(
 ) -> list[Allocation]:
     """Give each pair to one judge; with `each`, an equal sample for every learner and system.
 
-    Every judge gets a share of every learner, so a strict judge cannot pass for a weak learner.
+    Every judge gets a share of every learner, so a strict judge cannot pass for a weak learner. Walkovers
+    come on top of `each`, as often as the sample meets them: to drop them would flatter those who skip.
     """
-    groups: dict[tuple[str, str], list[PairTask]] = defaultdict(list)
+    groups: dict[_Group, list[PairTask]] = defaultdict(list)
     for index in rng.permutation(len(pairs)):
         groups[pairs[index].learner, pairs[index].system].append(pairs[index])
-    in_turn = [pair for pair in chain.from_iterable(zip_longest(*groups.values())) if pair is not None]
-    chosen = sorted(in_turn[: each and count * each], key=lambda pair: (pair.learner, pair.system))
-    _require_size(len(chosen))
-    return [Allocation(_blinded(chosen[judge::count], rng)) for judge in range(count)]
+    places, walkovers = _sample(groups, count * each if each else len(pairs))
+    _require_size(places.total() + len(walkovers))
+    judged = _share_out(groups, places, count)
+    return [Allocation(_blinded(judged[judge], walkovers[judge::count], rng)) for judge in range(count)]
+
+
+def _sample(groups: dict[_Group, list[PairTask]], size: int) -> tuple[Counter[_Group], list[PairTask]]:
+    """Draw from the groups in turn until `size` pairs need a judge: how many in each, and the walkovers."""
+    places: Counter[_Group] = Counter()
+    walkovers = []
+    for turn in zip_longest(*groups.values()):
+        for pair in filter(None, turn):
+            if pair.walkover:
+                walkovers.append(pair)
+            elif size:
+                places[pair.learner, pair.system] += 1
+                size -= 1
+            else:
+                return places, walkovers
+    return places, walkovers
+
+
+def _share_out(
+    groups: dict[_Group, list[PairTask]], places: Counter[_Group], count: int
+) -> list[list[PairTask]]:
+    """Fill each group's places, judge by judge, with the pair whose system's text the judge has seen least.
+
+    A judge who meets one text again and again learns that it is the system's.
+    """
+    choices = {group: [pair for pair in groups[group] if not pair.walkover] for group in places}
+    judged: list[list[PairTask]] = [[] for _ in range(count)]
+    seen: list[Counter[tuple[str, str]]] = [Counter() for _ in range(count)]
+    judges = cycle(range(count))
+    for group in sorted(places, key=lambda group: len(choices[group])):
+        left = choices[group]
+        for judge in islice(judges, places[group]):
+            # The pairs are shuffled, so the first hundred are nearly as good a choice as all.
+            times = [seen[judge][pair.system, pair.source] for pair in left[:_CANDIDATES]]
+            pair = left.pop(times.index(min(times)))
+            seen[judge][pair.system, pair.source] += 1
+            judged[judge].append(pair)
+    return judged
+
+
+def _blinded(
+    pairs: Sequence[PairTask], walkovers: Sequence[PairTask], rng: np.random.Generator
+) -> tuple[PairTask, ...]:
+    """Shuffle all together, with the system on each side for half of the pairs that are shown."""
+    sides = rng.permutation(np.arange(len(pairs)) + rng.integers(2)) % 2
+    tasks = [
+        msgspec.structs.replace(pair, system_first=bool(side))
+        for pair, side in zip(pairs, sides, strict=True)
+    ] + list(walkovers)
+    return tuple(tasks[index] for index in rng.permutation(len(tasks)))
 
 
 def allocate_booklet(design: Design, booklet: Booklet, condition: str) -> Allocation:
@@ -61,16 +128,6 @@ def allocate_booklet(design: Design, booklet: Booklet, condition: str) -> Alloca
         for reading, (passage, paragraphs) in zip(booklet.readings, design.pages(booklet), strict=True)
     )
     return Allocation(tasks, booklet.reader, booklet.condition or condition)
-
-
-def _blinded(pairs: Sequence[PairTask], rng: np.random.Generator) -> tuple[PairTask, ...]:
-    """Shuffle the pairs, with the system on each side for half of the pairs."""
-    sides = rng.permutation(np.arange(len(pairs)) + rng.integers(2)) % 2
-    order = rng.permutation(len(pairs))
-    return tuple(
-        msgspec.structs.replace(pairs[index], system_first=bool(side))
-        for index, side in zip(order, sides, strict=True)
-    )
 
 
 def _require_size(tasks: int) -> None:

@@ -23,6 +23,7 @@ from mteval.collect.tables import (
     response_tables,
 )
 from mteval.corpus.corpus import CORPUS_FILE, CorpusSettings, load_corpus
+from mteval.corpus.panel import TOEIC, Exam
 from mteval.errors import InputError
 from mteval.io.files import private_folder
 from mteval.io.outputs import TABLES, require_output
@@ -32,9 +33,10 @@ from mteval.io.tables import read_table
 from mteval.project.project import Project, find_project
 from mteval.reasons import Note
 from mteval.toefl.designs import find_design
+from mteval.toefl.study import load_study
 
 _SCALE = "scale.json"
-_NUMBER_COLUMNS = {"score": int, "correct": int, "seconds": float}
+_NUMBER_COLUMNS = ("score", "correct", "seconds")
 
 
 @dataclass(frozen=True)
@@ -96,7 +98,8 @@ def export(
     home, folder = find_project(Path(project)), Path(output).absolute() if output else None
     files: dict[str, dict[Path, AnswerTable]] = defaultdict(dict)
     with open_store(home.root) as store:
-        close_all_overdue(store, time.time())
+        with transaction(store):
+            close_all_overdue(store, time.time())
         names = _corpora(home, store, corpus)
         gone = [name for name in names if name not in home.folders]
         notes = [Note("collect.corpus-gone", name) for name in gone]
@@ -113,9 +116,14 @@ def export(
             notes += _prepare_output(folder, files)
         for name, path, table in written:
             _write(store, home.root, path, name, table)
+        exams = {each.corpus: each.terms.exam for each in list_people(store, role="learner")}
     return Exported(
         [ExportedFile(name, table.kind, path, len(table.rows)) for name, path, table in written],
-        [step for name, own in files.items() for step in _next_steps(name, home.folder(name), own)],
+        [
+            step
+            for name, own in files.items()
+            for step in _next_steps(name, home.folder(name), own, exams.get(name))
+        ],
         notes,
     )
 
@@ -143,7 +151,8 @@ def _tables(
     tables = []
     if roles["reader"]:
         design = find_design(folder)
-        tables += response_tables(store, roles["reader"], design.fingerprint if design else None)
+        written = (*(design.passages if design else ()), *load_study(folder).passages)
+        tables += response_tables(store, roles["reader"], design, written)
     if roles["learner"] or roles["judge"]:
         ids = SegmentIds(store, load_corpus(folder).segments)
         scores, answers = learner_tables(store, roles["learner"], ids)
@@ -155,6 +164,11 @@ def _tables(
         Note("collect.sentences-changed", name, figures={"rows": table.left_out, "table": table.kind})
         for table in tables
         if table.left_out
+    ]
+    notes += [
+        Note("collect.corrected-keys", name, figures={"questions": table.corrected, "table": table.name})
+        for table in tables
+        if table.corrected
     ]
     return [table for table in tables if table.rows], notes
 
@@ -179,29 +193,37 @@ def _prepare_output(folder: Path, files: Mapping[str, Iterable[Path]]) -> list[N
     return [] if (folder / ".gitignore").exists() else [Note("collect.not-ignored", figures={"path": folder})]
 
 
-def _next_steps(name: str, folder: Path, files: Mapping[Path, AnswerTable]) -> Iterator[Note]:
+def _next_steps(
+    name: str, folder: Path, files: Mapping[Path, AnswerTable], exam: Exam | None
+) -> Iterator[Note]:
     learners = next((path for path, table in files.items() if table.kind == "learners"), None)
     for path, table in files.items():
         paths = {"path": path, "folder": folder, "learners": learners}
         if table.kind == "answers":
-            yield from _calibration_steps(folder, paths)
+            yield from _calibration_steps(folder, paths, exam)
+        elif table.from_panel:
+            yield Note("collect.place-on-panel", name, figures=paths)
         elif table.kind == "judgments":
-            yield Note("collect.place-on-panel" if table.from_panel else "collect.place", name, figures=paths)
+            yield Note("collect.place", name, figures={**paths, "exam": None if exam == TOEIC else exam})
         elif table.name == "responses":
             yield Note("collect.score", name, figures={"path": path})
         elif table.kind == "responses":
             yield Note("collect.score-marked", name, figures={"path": path, "design": table.design})
 
 
-def _calibration_steps(folder: Path, paths: Mapping[str, Path | None]) -> Iterator[Note]:
+def _calibration_steps(folder: Path, paths: Mapping[str, Path | None], exam: Exam | None) -> Iterator[Note]:
     """The steps to a scale file. A [panel] that named these tables would fail in CI, which lacks them."""
     path = folder / CORPUS_FILE
     settings = load_settings(path, CorpusSettings)
     if settings.panel and settings.panel.simulated:
         yield Note("collect.remove-simulated", figures={"path": path})
-    yield Note(
-        "collect.calibrate", figures={**paths, "scale": folder / _SCALE, "encoding": settings.encoding}
-    )
+    implied = settings.panel.exam if settings.panel else TOEIC
+    options = {
+        "scale": folder / _SCALE,
+        "encoding": settings.encoding,
+        "exam": None if exam == implied else exam,
+    }
+    yield Note("collect.calibrate", figures={**paths, **options})
     if settings.scale != _SCALE:
         replaces = "[panel]" if settings.panel else "`scale`" if settings.scale else None
         yield Note("collect.name-scale", figures={"path": path, "scale": _SCALE, "replaces": replaces})
@@ -252,8 +274,10 @@ def remove_rows(store: Store, root: Path, stored: StoredExport, column: str, nam
     return len(rows) < len(table)
 
 
-def _typed(column: str, cells: list[str]) -> Sequence[str | int | float]:
-    return list(map(_NUMBER_COLUMNS.get(column, str), cells))
+def _typed(column: str, cells: list[str]) -> Sequence[str | int | float | None]:
+    if column not in _NUMBER_COLUMNS:
+        return cells
+    return [None if not cell else int(cell) if cell.isdigit() else float(cell) for cell in cells]
 
 
 def _digest(path: Path) -> str:

@@ -18,9 +18,10 @@ from mteval.collect.store import Store, open_store, transaction
 from mteval.collect.tables import SegmentIds, learner_tables
 from mteval.collect.tasks import SCORE_MONTHS, PairTask, Role, SentenceTask, Terms
 from mteval.corpus.corpus import Corpus, load_corpus
-from mteval.corpus.panel import TOEIC
+from mteval.corpus.panel import TOEIC, Exam
 from mteval.engines.urls import check_url, is_loopback
 from mteval.errors import InputError
+from mteval.io.settings import convert_settings
 from mteval.io.text import as_id
 from mteval.project.project import Project, find_project
 from mteval.reasons import Note
@@ -36,6 +37,7 @@ _ROLES = {
     "--judge": ("judge",),
     "--per-person": ("learner", "judge"),
     "--time-limit": ("learner", "reader"),
+    "--exam": ("learner",),
     "--score-months": ("learner",),
     "--condition": ("reader",),
 }
@@ -68,6 +70,7 @@ def invite(
     judge: str | Sequence[str] = (),
     per_person: int | None = None,
     time_limit: int | None = None,
+    exam: tuple[str, float, float, float] | None = None,
     score_months: int | None = None,
     condition: str | None = None,
     notice: str = "",
@@ -75,7 +78,8 @@ def invite(
 ) -> Invited:
     """Invite learners to a corpus, readers to a study, or judges of the systems named in `judge`.
 
-    The texts that each will see are frozen now. `time_limit` is in seconds per task.
+    The texts that each will see are frozen now. `time_limit` is in seconds per task. `exam` is the name,
+    lowest score, highest score and step of the exam that learners are asked for.
     """
     home = find_project(Path(project))
     name = corpus_name(home, corpus)
@@ -86,6 +90,7 @@ def invite(
         "--judge": judge,
         "--per-person": per_person,
         "--time-limit": time_limit,
+        "--exam": exam,
         "--score-months": score_months,
         "--condition": condition,
     }
@@ -109,7 +114,9 @@ def invite(
             systems = _hypotheses(home, texts, [judge] if isinstance(judge, str) else judge)
             people, notes = _invite_judges(store, texts, systems, terms, count, per_person)
         else:
-            people, notes = _invite_learners(store, load_corpus(folder), terms, count, per_person)
+            texts = load_corpus(folder)
+            terms = replace(terms, exam=_exam(store, texts, exam))
+            people, notes = _invite_learners(store, texts, terms, count, per_person)
         invitations = [Invitation(each.name, each.link, progress_of(store, each).tasks) for each in people]
     return Invited(name, role, invitations, [*notes, *_cautions(role, invitations)])
 
@@ -144,14 +151,23 @@ def _cautions(role: Role, invitations: Sequence[Invitation]) -> Iterator[Note]:
         yield Note("collect.unencrypted-links")
 
 
+def _exam(store: Store, corpus: Corpus, given: Sequence[object] | None) -> Exam:
+    """The exam that is `given`, or else that of the earlier learners or of the corpus's panel."""
+    earlier = next((each.terms.exam for each in list_people(store, corpus.name, "learner")), None)
+    if not given:
+        return earlier or (corpus.settings.panel.exam if corpus.settings.panel else TOEIC)
+    exam = convert_settings(dict(zip(Exam.__struct_fields__, given, strict=False)), Exam, "--exam")
+    if earlier and earlier != exam:
+        raise InputError(
+            f"The earlier learners of {corpus.name} were asked for {earlier.name}, and a panel has one exam. "
+            "Leave out --exam: a learner can name another exam on the page."
+        )
+    return exam
+
+
 def _invite_learners(
     store: Store, corpus: Corpus, terms: Terms, count: int, each: int | None
 ) -> tuple[list[Person], list[Note]]:
-    if corpus.settings.panel and corpus.settings.panel.exam != TOEIC:
-        raise InputError(
-            f"The panel of {corpus.name} is on {corpus.settings.panel.exam.name}, but the pages ask for "
-            "a TOEIC score. Use a corpus without `exam`, or collect the answers with a form tool."
-        )
     sentences = [
         SentenceTask(segment.id, segment.source) for segment in corpus.segments if segment.source.strip()
     ]
@@ -161,6 +177,8 @@ def _invite_learners(
     with transaction(store):
         given: Counter[str] = Counter()
         for person in list_people(store, corpus.name, "learner"):
+            if person.declined_at is not None:
+                continue
             tasks = tasks_of(store, person, SentenceTask)
             found = ids.find(person.terms.corpus_version, tasks)
             given.update(found[task.key] for task in tasks if task.key in found)
@@ -171,8 +189,9 @@ def _invite_learners(
         people = add_people(store, corpus.name, "learner", terms, allocations)
     if each is None:
         return people, []
-    learners = (given.total() + count * each) / len(corpus.segments)
-    return people, [Note("collect.learners-per-sentence", figures={"learners": learners})]
+    given.update(task.segment for one in allocations for task in one.tasks if isinstance(task, SentenceTask))
+    figures = {"learners": given.total() / len(given), "in_use": len(given), "sentences": len(sentences)}
+    return people, [Note("collect.learners-per-sentence", figures=figures)]
 
 
 def _invite_readers(
@@ -182,14 +201,16 @@ def _invite_readers(
 
     If the design has conditions, `condition` picks among its booklets. Otherwise it labels them.
     """
-    designed = sorted({booklet.condition for booklet in design.booklets} - {""})
+    designed = sorted({booklet.condition for booklet in design.latest_booklets} - {""})
     if condition and designed and condition not in designed:
         raise InputError(f"The design has no condition `{condition}`. Choose from: {', '.join(designed)}.")
-    terms = replace(terms, design=design.fingerprint, instructions=design.instructions)
+    terms = replace(terms, design=design.fingerprint, title=design.title, instructions=design.instructions)
     with transaction(store):
         readers = list_people(store, study, "reader")
         taken = {each.name for each in readers if each.terms.design == terms.design}
-        booklets = [each for each in design.booklets if not condition or each.condition in ("", condition)]
+        booklets = [
+            each for each in design.latest_booklets if not condition or each.condition in ("", condition)
+        ]
         free = [booklet for booklet in booklets if booklet.reader not in taken]
         if count > len(free):
             raise InputError(
@@ -209,8 +230,12 @@ def _hypotheses(project: Project, corpus: Corpus, systems: Sequence[str]) -> Tra
 
 
 def _learners_translations(store: Store, corpus: Corpus, ids: SegmentIds) -> tuple[Translations, bool]:
-    """The collected learners' answers or else the panel's, and whether they are the panel's."""
-    _, answers = learner_tables(store, list_people(store, corpus.name, "learner"), ids)
+    """The collected learners' answers or else the panel's, and whether they are the panel's.
+
+    A comparison with a learner who has no score would place nothing.
+    """
+    people = list_people(store, corpus.name, "learner")
+    _, answers = learner_tables(store, [one for one in people if one.certificate.score is not None], ids)
     collected: dict[str, dict[str, str]] = defaultdict(dict)
     for learner, segment, translation, _seconds in answers.rows:
         collected[str(learner)][str(segment)] = str(translation)
@@ -219,7 +244,7 @@ def _learners_translations(store: Store, corpus: Corpus, ids: SegmentIds) -> tup
     panel = corpus.settings.panel
     if panel is None or panel.answers is None:
         raise InputError(
-            f"Judges need learners' translations, and {corpus.name} has none, collected or under [panel]. "
+            f"Judges need translations by learners with a score, and {corpus.name} has none, collected or under [panel]. "
             "Invite learners first, and wait for their answers."
         )
     known = Known(segments=[segment.id for segment in corpus.segments])
@@ -248,9 +273,9 @@ def _invite_judges(
             for segment, translation in translations.items()
             if segment in hypotheses and (system, learner, sources[segment]) not in allocated
         ]
-        if len(pairs) < count:
+        if (unjudged := sum(not pair.walkover for pair in pairs)) < count:
             raise InputError(
-                f"{len(pairs)} pairs of translations have no judge yet, which is too few for {count}. "
+                f"{unjudged} pairs of translations still need a judge, which is too few for {count}. "
                 "Wait for more learners' answers, or erase a judge who dropped out to free their pairs."
             )
         allocations = allocate_pairs(pairs, count, each, np.random.default_rng())
@@ -259,7 +284,12 @@ def _invite_judges(
     panel = corpus.settings.panel if from_panel else None
     origin = "collected" if panel is None else "simulated" if panel.simulated else "panel"
     figures = {"systems": list(systems), "learners": len(learners), "origin": origin}
-    return people, [Note("collect.judged", figures=figures)]
+    notes = [Note("collect.judged", figures=figures)]
+    if walkovers := sum(
+        1 for one in allocations for task in one.tasks if isinstance(task, PairTask) and task.walkover
+    ):
+        notes.append(Note("collect.walkovers", figures={"pairs": walkovers}))
+    return people, notes
 
 
 def _label(

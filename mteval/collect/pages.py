@@ -1,39 +1,39 @@
-"""The pages, in Japanese or English. A person has one address, and the store decides what it shows."""
+"""The pages, in Japanese or English. A person has one link, and the store decides what it shows.
+
+A GET only looks. A POST names the task that it is about, and is answered once it is on disk.
+"""
 
 import hashlib
 import logging
-import secrets
 import tomllib
-from collections import defaultdict
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from datetime import date
+from functools import cached_property
 from importlib.resources import files
-from urllib.parse import parse_qsl
+from typing import TypeVar
+from urllib.parse import parse_qsl, quote
 
 from starlette.exceptions import HTTPException
 from starlette.requests import ClientDisconnect, Request
 from starlette.responses import HTMLResponse, RedirectResponse, Response
 
-from mteval.collect.answers import (
-    OpenTask,
-    Progress,
-    close_all_overdue,
+from mteval.collect.answers import Progress, progress_of
+from mteval.collect.certificates import MAX_LABEL, Certificate, read_certificate
+from mteval.collect.people import Person, choose_language, find_person, record_consent, record_refusal
+from mteval.collect.sitting import (
+    Receipt,
+    ShownTask,
     close_overdue,
-    progress_of,
-    save_answer,
-    show_task,
+    latest_task,
+    next_position,
+    open_task,
+    save_edits,
+    whole_number,
 )
-from mteval.collect.people import (
-    Certificate,
-    Person,
-    choose_language,
-    find_person,
-    list_people,
-    read_certificate,
-    record_consent,
-)
-from mteval.collect.store import Store, organiser_secret
+from mteval.collect.store import Store, as_json
 from mteval.collect.tasks import MAX_TRANSLATION, PairTask, PassageTask, SentenceTask
+from mteval.collect.writer import Writer
 from mteval.corpus.languages import language_name
 from mteval.errors import InputError
 from mteval.io.templates import render
@@ -54,101 +54,168 @@ PRIVATE = {
 _PHRASES = tomllib.loads(files("mteval.collect").joinpath("wording.toml").read_text(encoding="utf-8"))
 WORDING = {language: {key: phrase[language] for key, phrase in _PHRASES.items()} for language in LANGUAGES}
 
-_PAUSES = ("break", "late")
+_STATIC = files("mteval.collect").joinpath("static")
+_EDITION = hashlib.sha256(b"".join((_STATIC / name).read_bytes() for name in ("pages.js", "pages.css")))
+"""Ends their addresses, so that a browser never runs an earlier version's script on today's page."""
+
+_WARNINGS = ("superseded", "late", "stale", "invalid", "score")
+_RIGHT_TO_LEFT = frozenset("ar ckb dv fa he ps sd ug ur yi".split())
+
+T = TypeVar("T")
 
 
 @dataclass(frozen=True)
 class Visit:
-    """One request by a known person."""
+    """A known person's request, and what the store holds for them at `now`."""
 
+    request: Request
     store: Store
     person: Person
-    language: str
     now: float
 
-    def page(self, template: str, status: int = 200, **values: object) -> Response:
-        terms, say = self.person.terms, WORDING[self.language]
+    @cached_property
+    def latest(self) -> ShownTask | None:
+        return latest_task(self.store, self.person)
+
+    @property
+    def open(self) -> ShownTask | None:
+        return self.latest if self.latest and not self.latest.closed else None
+
+    @cached_property
+    def progress(self) -> Progress:
+        return progress_of(self.store, self.person)
+
+    @property
+    def address(self) -> str:
+        """Where the person goes on. It is relative, so it holds behind a proxy, under any name and prefix."""
+        return f"?task={self.open.position}" if self.open else "?pause"
+
+    @property
+    def state(self) -> dict[str, object]:
+        """What a page's script knows. When `stage` changes, the page is out of date."""
+        return {
+            "stage": f"{self.progress.state} {self.progress.answered} {self.open and self.open.position}",
+            "now": round(self.now * 1000),
+            "deadline": self.open and self.open.deadline and round(self.open.deadline * 1000),
+            "edits": self.open.edits if self.open else {},
+        }
+
+    @property
+    def scripted(self) -> bool:
+        return self.request.headers.get("accept") == "application/json"
+
+    def page(self, template: str, status: int = 200, here: str = "", **values: object) -> Response:
+        """`here` is the query that shows this page again."""
+        terms, language = self.person.terms, self._language()
+        deadline = self.open.deadline if self.open else None
         return page(
             template,
-            self.language,
+            language,
             status,
-            progress=progress_of(self.store, self.person),
+            here=here,
+            progress=self.progress,
             terms=terms,
-            target=say.get(f"language_{terms.target_language}", language_name(terms.target_language)),
-            # Names the draft in the browser's storage, where a computer's next user must not find the link.
-            draft_key=hashlib.sha256(self.person.token.encode()).hexdigest()[:16],
+            target=WORDING[language].get(
+                f"language_{terms.target_language}", language_name(terms.target_language)
+            ),
+            direction=_direction,
+            seconds_left=None if deadline is None else max(0.0, deadline - self.now),
+            state=as_json(self.state),
+            draft_key=_draft_key(self.person.token),
             **values,
         )
 
-    def onward(self, pause: str | None = None) -> Response:
-        """Redirect to a relative address, which holds behind a proxy, under any host name and prefix."""
-        address = self.person.token + (f"?pause={pause}" if pause in _PAUSES else "")
-        return RedirectResponse(address, 303, PRIVATE)
+    def _language(self) -> str:
+        if chosen := self.person.language:
+            return chosen
+        terms = self.person.terms
+        own = {"learner": terms.source_language, "reader": terms.target_language}.get(self.person.role)
+        return "ja" if own == "ja" else visitor_language(self.request)
 
 
 async def person_page(request: Request) -> Response:
-    store: Store = request.app.state.store
-    person, form = _invited(request), None
-    if request.method == "POST":
-        # A slow body must not stretch a time limit, or outlast its sender's erasure.
-        form = await _read_form(request)
-        person = _invited(request)
-    if asked := _asked_language(request):
-        choose_language(store, person, asked)
-    visit = Visit(
-        store,
-        person,
-        asked or person.language or _likely_language(person, request),
-        request.app.state.clock(),
-    )
+    visit = _visit(request)
+    # The clock is read after the body, so that a slow one cannot stretch a time limit.
+    form = await _read_form(request) if request.method == "POST" else None
+    if language := _asked_language(form or request.query_params):
+        await _write(request, lambda store, person, _now: choose_language(store, person, language))
+        visit = _visit(request)
     if form is None:
-        return _show(visit, "break" if _unseen(request) else request.query_params.get("pause"))
-    return _consent(visit, form) if person.consented_at is None else _answer(visit, form)
+        if visit.open and visit.open.overdue(visit.now):
+            await _write(request, close_overdue)
+            visit = _visit(request)
+        return _json(visit.state) if visit.scripted else _show(visit)
+    if visit.person.consented_at is None or not form.keys().isdisjoint(("consent", "decline", "lang")):
+        return await _consent(visit, form)
+    try:
+        return await (_start(request, form) if "start" in form else _answer(request, form))
+    except InputError:
+        return _outcome(_visit(request), "invalid")
 
 
-async def organiser_page(request: Request) -> Response:
-    """Show everyone's progress, and nobody's link, score or answers."""
-    store: Store = request.app.state.store
-    if not secrets.compare_digest(request.path_params["secret"].encode(), organiser_secret(store).encode()):
-        raise HTTPException(404)
-    close_all_overdue(store, request.app.state.clock())
-    groups: dict[tuple[str, str], list[Progress]] = defaultdict(list)
-    for person in list_people(store):
-        groups[person.corpus, person.role].append(progress_of(store, person))
-    return page("organiser.html", _visitor_language(request), groups=groups)
+async def without_slash(request: Request) -> Response:
+    """Mend a link to which a slash was added."""
+    [last] = request.path_params.values()
+    return RedirectResponse(f"../{quote(last, safe='')}?{request.url.query}".rstrip("?"), 307, PRIVATE)
 
 
 async def not_found(request: Request, _error: Exception) -> Response:
-    """Reply alike to a wrong link, an erased person's and any other address."""
-    return page("fault.html", _visitor_language(request), 404, reason="missing")
+    """Reply alike to a wrong link and an erased person's, whose draft the page's script then removes."""
+    key = _draft_key(request.path_params.get("token", ""))
+    return page("fault.html", visitor_language(request), 404, reason="missing", draft_key=key)
 
 
 async def cannot_save(request: Request, error: Exception) -> Response:
-    """Report a fault such as a full disk. Reloading sends the answer again."""
+    """Report a fault such as a full disk. The script, or a reload, sends the answer again."""
     logging.getLogger("uvicorn.error").error("The store cannot be used: %s", error)
-    return page("fault.html", _visitor_language(request), 503, reason="trouble")
+    return page("fault.html", visitor_language(request), 503, reason="trouble", draft_key=None)
 
 
-def page(template: str, language: str, status: int = 200, **values: object) -> Response:
-    html = render(template, package="mteval.collect", language=language, say=WORDING[language], **values)
+def page(template: str, language: str, status: int = 200, here: str = "", **values: object) -> Response:
+    values |= {"language": language, "say": WORDING[language], "edition": _EDITION.hexdigest()[:8]}
+    html = render(template, package="mteval.collect", here=here, **values)
     return HTMLResponse(html, status, PRIVATE)
 
 
-def _asked_language(request: Request) -> str | None:
-    asked = request.query_params.get("lang")
-    return asked if asked in LANGUAGES else None
-
-
-def _visitor_language(request: Request) -> str:
+def visitor_language(request: Request) -> str:
     """The language asked for in the address, or else the browser's."""
     preferred = request.headers.get("accept-language", "").lower()
-    return _asked_language(request) or ("ja" if preferred.startswith("ja") else "en")
+    return _asked_language(request.query_params) or ("ja" if preferred.startswith("ja") else "en")
 
 
-def _invited(request: Request) -> Person:
-    if person := find_person(request.app.state.store, request.path_params["token"]):
+def _asked_language(fields: Mapping[str, str]) -> str | None:
+    return fields["lang"] if fields.get("lang") in LANGUAGES else None
+
+
+def _direction(language: str) -> str:
+    return "rtl" if language in _RIGHT_TO_LEFT else "auto"
+
+
+def _draft_key(token: str) -> str:
+    """The draft's name in the browser's storage, where a computer's next user must not find the link."""
+    return hashlib.sha256(token.encode()).hexdigest()[:16]
+
+
+def _json(value: object, status: int = 200) -> Response:
+    return Response(as_json(value), status, PRIVATE, "application/json")
+
+
+def _invited(store: Store, request: Request) -> Person:
+    if person := find_person(store, request.path_params["token"]):
         return person
     raise HTTPException(404)
+
+
+def _visit(request: Request) -> Visit:
+    store: Store = request.app.state.store
+    return Visit(request, store, _invited(store, request), request.app.state.clock())
+
+
+async def _write(request: Request, change: Callable[[Store, Person, float], T]) -> T:
+    """Make a change as of now, however long it waits its turn, unless the person is erased meanwhile."""
+    writer: Writer = request.app.state.writer
+    now = request.app.state.clock()
+    return await writer.write(lambda store: change(store, _invited(store, request), now))
 
 
 async def _read_form(request: Request) -> dict[str, str]:
@@ -161,68 +228,109 @@ async def _read_form(request: Request) -> dict[str, str]:
         raise HTTPException(400, headers=PRIVATE) from None
 
 
-def _unseen(request: Request) -> bool:
-    """Whether this is a link check, or a page loaded ahead. Neither may start a task's clock."""
-    return request.method == "HEAD" or "prefetch" in request.headers.get("sec-purpose", "")
-
-
-def _likely_language(person: Person, request: Request) -> str:
-    own = {"learner": person.terms.source_language, "reader": person.terms.target_language}.get(person.role)
-    return "ja" if own == "ja" else _visitor_language(request)
-
-
-def _show(visit: Visit, pause: str | None) -> Response:
+def _show(visit: Visit) -> Response:
+    query = visit.request.query_params
+    if visit.progress.state == "declined" and "consent" not in query:
+        return visit.page("declined.html")
     if visit.person.consented_at is None:
-        return visit.page("consent.html", faults=[], typed={})
-    if close_overdue(visit.store, visit.person, visit.now):
-        return visit.onward("late")  # The next clock waits until someone is there to see it.
-    if pause in _PAUSES and progress_of(visit.store, visit.person).state != "finished":
-        return visit.page("pause.html", reason=pause)
-    if task := show_task(visit.store, visit.person, visit.now):
-        return _task_page(visit, task)
-    return visit.page("finished.html")
+        return _consent_page(visit, {}, [])
+    if visit.open and query.get("task") == str(visit.open.position):
+        return _task_page(visit, visit.open)
+    warning = query.get("unsaved")
+    arriving = not any(key in query for key in ("task", "pause", "unsaved"))
+    return _between(visit, warning if warning in _WARNINGS else None, arriving=arriving)
 
 
-def _task_page(visit: Visit, current: OpenTask) -> Response:
+def _between(visit: Visit, warning: str | None, status: int = 200, *, arriving: bool = False) -> Response:
+    """The page for whenever no task is shown. Someone `arriving` by the bare link may not be its owner."""
+    late = visit.latest if visit.latest and visit.latest.timed_out else None
+    running = visit.open and (visit.person.terms.time_limit or visit.person.role == "reader")
+    position = next_position(visit.store, visit.person)
+    return visit.page(
+        "finished.html" if position is None else "pause.html",
+        status,
+        here=f"unsaved={warning}" if warning else "" if arriving else "pause",
+        heading="resume" if arriving or running or warning == "score" else "late" if late else "break",
+        warning=warning,
+        position=position,
+        is_open=visit.open is not None,
+        running=running,
+        late=late and late.entered,
+        late_fields=late and len(late.task.fields),
+    )
+
+
+def _task_page(visit: Visit, shown: ShownTask) -> Response:
     """Give a template only what may be seen, and never the task, which knows its system."""
-    state = {"position": current.position, "draft": current.draft, "seconds_left": current.seconds_left}
-    match current.task:
+    values: dict[str, object]
+    match shown.task:
         case SentenceTask(source=source):
-            return visit.page("sentence.html", 200, source=source, longest=MAX_TRANSLATION, **state)
+            template, values = "sentence.html", {"source": source, "longest": MAX_TRANSLATION}
         case PassageTask(paragraphs=paragraphs, questions=questions):
-            return visit.page(
-                "passage.html", 200, paragraphs=paragraphs, questions=questions, letters=LETTERS, **state
-            )
+            template = "passage.html"
+            values = {"paragraphs": paragraphs, "questions": questions, "letters": LETTERS}
         case PairTask(source=source, translations=translations):
-            return visit.page("pair.html", 200, source=source, translations=translations, **state)
+            template, values = "pair.html", {"source": source, "translations": translations}
+    here = f"task={shown.position}"
+    return visit.page(template, 200, here, position=shown.position, draft=shown.entered, **values)
 
 
-def _consent(visit: Visit, form: dict[str, str]) -> Response:
-    faults = [] if form.get("consent") else ["no_consent"]
-    certificate = None
+def _consent_page(visit: Visit, typed: Mapping[str, str], faults: list[str]) -> Response:
+    status = 422 if faults else 200
+    return visit.page("consent.html", status, "consent", faults=faults, typed=typed, longest=MAX_LABEL)
+
+
+async def _consent(visit: Visit, form: dict[str, str]) -> Response:
+    request, terms = visit.request, visit.person.terms
+    if "decline" in form:
+        await _write(request, record_refusal)
+        return RedirectResponse("?", 303, PRIVATE)
+    read: Certificate | list[str] = Certificate()
     if visit.person.role == "learner":
-        today, months = date.fromtimestamp(visit.now), visit.person.terms.score_months
-        read = read_certificate(form.get("score", ""), form.get("date", ""), today, months)
-        if isinstance(read, Certificate):
-            certificate = read
-        else:
-            faults += read
-    if faults:
-        return visit.page("consent.html", 422, faults=faults, typed=form)
-    record_consent(visit.store, visit.person, certificate, visit.now)
-    return visit.onward()
+        read = read_certificate(form, terms.exam, date.fromtimestamp(visit.now), terms.score_months)
+    if visit.person.consented_at is None:
+        if "lang" in form:
+            return _consent_page(visit, form, [])
+        faults = ([] if form.get("consent") else ["no_consent"]) + (read if isinstance(read, list) else [])
+        if faults:
+            return _consent_page(visit, form, faults)
+
+    def begin(store: Store, person: Person, now: float) -> bool:
+        if person.consented_at is not None or isinstance(read, list):
+            return False
+        record_consent(store, person, read, now)
+        open_task(store, person, next_position(store, person), now)
+        return True
+
+    if await _write(request, begin):
+        return RedirectResponse(_visit(request).address, 303, PRIVATE)
+    # The link was started already: by a double tap, or by someone else, whose score stands.
+    same = "lang" in form or read == _visit(request).person.certificate
+    return RedirectResponse("?" if same else "?unsaved=score", 303, PRIVATE)
 
 
-def _answer(visit: Visit, form: dict[str, str]) -> Response:
-    if "consent" in form:  # Sent twice.
-        return visit.onward()
-    position, draft = form.get("position", ""), "draft" in form
-    if not (position.isascii() and position.isdigit() and len(position) < 10):
-        return visit.page("pause.html", 422, reason="invalid")
-    try:
-        receipt = save_answer(visit.store, visit.person, int(position), form, visit.now, draft=draft)
-    except InputError:
-        return visit.page("pause.html", 422, reason="invalid")
-    if receipt != "saved":
-        return visit.page("pause.html", 409, reason=receipt)
-    return Response(status_code=204, headers=PRIVATE) if draft else visit.onward(form.get("pause"))
+async def _start(request: Request, form: dict[str, str]) -> Response:
+    position = whole_number(form["start"])
+    await _write(request, lambda store, person, now: open_task(store, person, position, now))
+    return RedirectResponse(f"?task={position}", 303, PRIVATE)
+
+
+async def _answer(request: Request, form: dict[str, str]) -> Response:
+    position = whole_number(form.get("position", ""))
+
+    def save(store: Store, person: Person, now: float) -> Receipt:
+        if "draft" in form:
+            return save_edits(store, person, position, form, now, "stay")
+        return save_edits(store, person, position, form, now, "pause" if "pause" in form else "next")
+
+    receipt = await _write(request, save)
+    return _outcome(_visit(request), receipt, onward="draft" not in form)
+
+
+def _outcome(visit: Visit, receipt: str, *, onward: bool = False) -> Response:
+    """The reply to an edit or answer. Only a person who is going `onward` is led to the open task."""
+    saved, refusal = receipt == "saved", 422 if receipt == "invalid" else 409
+    address = f"?unsaved={receipt}" if not saved else visit.address if onward else "?pause"
+    if visit.scripted:
+        return _json(visit.state | {"receipt": receipt, "address": address}, 200 if saved else refusal)
+    return RedirectResponse(address, 303, PRIVATE) if saved else _between(visit, receipt, refusal)

@@ -1,36 +1,21 @@
-"""The people who were invited: their links, their consent, and a learner's TOEIC certificate."""
+"""The people who were invited: their links, their consent or refusal, and their language."""
 
-import calendar
-import re
 import sqlite3
-import unicodedata
-from collections.abc import Sequence
-from dataclasses import dataclass
-from datetime import date, timedelta
+from collections.abc import Mapping, Sequence
+from dataclasses import astuple, dataclass
 from pathlib import Path
-from typing import Literal
 
 import msgspec
 
-from mteval.collect.store import Store, as_json, new_token, organiser_secret, transaction
-from mteval.collect.tasks import Allocation, PairTask, Role, Terms
+from mteval.collect.certificates import Certificate
+from mteval.collect.store import Store, as_json, new_token, organiser_secret
+from mteval.collect.tasks import Allocation, PairTask, Role, Task, Terms
 from mteval.project.project import Project
 
 LOOPBACK = "127.0.0.1"
 DEFAULT_PORT = 8600
 PERSON_PATH = "test"
 ORGANISER_PATH = "organiser"
-
-
-SCORES = range(10, 991, 5)
-
-Fault = Literal["bad_score", "bad_date", "future_date", "old_date"]
-
-
-@dataclass(frozen=True)
-class Certificate:
-    score: int
-    taken: date
 
 
 @dataclass(frozen=True)
@@ -47,8 +32,8 @@ class Person:
     language: str | None
     """Of the pages, once the person has chosen one."""
     consented_at: float | None
-    score: int | None
-    score_date: str | None
+    declined_at: float | None
+    certificate: Certificate
 
     @property
     def link(self) -> str:
@@ -79,16 +64,8 @@ def add_people(
             (new_token(), corpus, role, name, allocation.condition, as_json(terms)),
         ).fetchone()
         store.executemany(
-            "INSERT INTO tasks (person, position, task, author) VALUES (?, ?, ?, ?)",
-            (
-                (
-                    row["id"],
-                    n,
-                    as_json(task),
-                    authors.get(task.learner) if isinstance(task, PairTask) else None,
-                )
-                for n, task in enumerate(allocation.tasks, 1)
-            ),
+            "INSERT INTO tasks (person, position, task, author, answer, walkover) VALUES (?, ?, ?, ?, ?, ?)",
+            ((row["id"], n, *_task_columns(task, authors)) for n, task in enumerate(allocation.tasks, 1)),
         )
         people.append(_person(row))
     return people
@@ -116,50 +93,28 @@ def organiser_link(store: Store, base_url: str) -> str:
     return f"{base_url}/{ORGANISER_PATH}/{organiser_secret(store)}"
 
 
-def record_consent(store: Store, person: Person, certificate: Certificate | None, now: float) -> None:
-    """Record only the first consent, so that a score cannot be changed after seeing the test."""
-    score, taken = (certificate.score, certificate.taken.isoformat()) if certificate else (None, None)
-    with transaction(store):
-        store.execute(
-            "UPDATE people SET consented_at = ?, score = ?, score_date = ? "
-            "WHERE id = ? AND consented_at IS NULL",
-            (now, score, taken, person.id),
-        )
+def record_consent(store: Store, person: Person, certificate: Certificate, now: float) -> None:
+    store.execute(
+        """UPDATE people SET consented_at = ?, declined_at = NULL,
+        score = ?, score_date = ?, other_exam = ?, other_score = ? WHERE id = ?""",
+        (now, *astuple(certificate), person.id),
+    )
+
+
+def record_refusal(store: Store, person: Person, now: float) -> None:
+    """Note that the person declined, unless they have started."""
+    store.execute("UPDATE people SET declined_at = ? WHERE id = ? AND consented_at IS NULL", (now, person.id))
 
 
 def choose_language(store: Store, person: Person, language: str) -> None:
-    with transaction(store):
-        store.execute("UPDATE people SET language = ? WHERE id = ?", (language, person.id))
+    store.execute("UPDATE people SET language = ? WHERE id = ?", (language, person.id))
 
 
-def read_certificate(score: str, taken: str, today: date, months: int) -> Certificate | list[Fault]:
-    """The certificate, or what is wrong with it. Full-width digits read, and a date starts with its year."""
-    digits = unicodedata.normalize("NFKC", score).strip()
-    day = _read_date(taken)
-    faults: list[Fault] = []
-    if not re.fullmatch(r"[0-9]{2,4}", digits) or int(digits) not in SCORES:
-        faults.append("bad_score")
-    if day is None:
-        return [*faults, "bad_date"]
-    if day > today + timedelta(days=1):  # The learner may be a day ahead of the server.
-        faults.append("future_date")
-    if day < _months_before(today, months):
-        faults.append("old_date")
-    return faults or Certificate(int(digits), day)
-
-
-def _months_before(day: date, months: int) -> date:
-    year, month = divmod(day.year * 12 + day.month - 1 - months, 12)
-    return date(year, month + 1, min(day.day, calendar.monthrange(year, month + 1)[1]))
-
-
-def _read_date(typed: str) -> date | None:
-    plain = unicodedata.normalize("NFKC", typed).strip()
-    match = re.fullmatch(r"([0-9]{4})[-/.年]([0-9]{1,2})[-/.月]([0-9]{1,2})日?", plain)
-    try:
-        return date(*map(int, match.groups())) if match else None
-    except ValueError:
-        return None
+def _task_columns(task: Task, authors: Mapping[str, int]) -> tuple[str, int | None, str | None, bool]:
+    if not isinstance(task, PairTask):
+        return as_json(task), None, None, False
+    walkover = task.walkover
+    return as_json(task), authors.get(task.learner), as_json(walkover) if walkover else None, bool(walkover)
 
 
 def _next_name(store: Store, role: Role) -> str:
@@ -170,4 +125,7 @@ def _next_name(store: Store, role: Role) -> str:
 
 
 def _person(row: sqlite3.Row) -> Person:
-    return Person(**{**dict(row), "terms": msgspec.json.decode(row["terms"], type=Terms)})
+    columns = dict(zip(row.keys(), row, strict=True))
+    certificate = Certificate(*map(columns.pop, ("score", "score_date", "other_exam", "other_score")))
+    columns["terms"] = msgspec.json.decode(columns["terms"], type=Terms)
+    return Person(**columns, certificate=certificate)

@@ -1,14 +1,10 @@
-"""The server: a page per person, the organiser's page, and the guards around both.
-
-Handlers call SQLite directly on the event loop. Each call takes well under a millisecond, and SQLite
-admits one writer at a time anyway.
-"""
+"""The server: a page per person, the organiser's page, and the guards around both."""
 
 import socket
 import sqlite3
 import time
-from collections.abc import Callable
-from contextlib import suppress
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
 from urllib.parse import urlsplit
@@ -20,7 +16,8 @@ from starlette.middleware.body_limit import RequestBodyLimitMiddleware
 from starlette.routing import Mount, Route
 from starlette.staticfiles import StaticFiles
 
-from mteval.collect.pages import cannot_save, not_found, organiser_page, person_page
+from mteval.collect.organiser import organiser_page
+from mteval.collect.pages import cannot_save, not_found, person_page, without_slash
 from mteval.collect.people import (
     DEFAULT_PORT,
     LOOPBACK,
@@ -30,7 +27,8 @@ from mteval.collect.people import (
     list_people,
     organiser_link,
 )
-from mteval.collect.store import Store, open_store
+from mteval.collect.store import open_store
+from mteval.collect.writer import Writer
 from mteval.engines.urls import is_loopback
 from mteval.errors import InputError
 from mteval.project.project import find_project
@@ -60,7 +58,8 @@ def serve(
 
     `ready` is called once the server listens.
     """
-    with open_store(find_project(Path(project)).root, create=True) as store:
+    root = find_project(Path(project)).root
+    with open_store(root, create=True) as store:
         linked = _port_behind(latest_base_url(store))
         with _listen(host, linked if port is None else port) as listener:
             address, port = listener.getsockname()[:2]
@@ -71,23 +70,29 @@ def serve(
                 notes.append(Note("collect.other-port", figures={"linked": linked, "port": port}))
             if ready:
                 ready(Serving(url, organiser_link(store, url), notes))
-            with suppress(KeyboardInterrupt):
-                _run(store, listener)
+            with open_app(root) as app, suppress(KeyboardInterrupt):
+                server_of(app).run([listener])
 
 
-def build_app(store: Store, clock: Callable[[], float] = time.time) -> Starlette:
+@contextmanager
+def open_app(root: Path, clock: Callable[[], float] = time.time) -> Iterator[Starlette]:
+    """The pages of the project at `root`. They read by one connection, and so never wait for the other."""
     app = Starlette(
         routes=[
             Route(f"/{PERSON_PATH}/{{token}}", person_page, methods=["GET", "POST"]),
             Route(f"/{ORGANISER_PATH}/{{secret}}", organiser_page),
+            Route(f"/{PERSON_PATH}/{{token}}/", without_slash),
+            Route(f"/{ORGANISER_PATH}/{{secret}}/", without_slash),
             Mount("/static", StaticFiles(packages=[("mteval.collect", "static")])),
         ],
         middleware=[Middleware(RequestBodyLimitMiddleware, max_body_size=MAX_REQUEST_BYTES)],
         exception_handlers={404: not_found, sqlite3.OperationalError: cannot_save},
     )
     app.router.redirect_slashes = False
-    app.state.store, app.state.clock = store, clock
-    return app
+    with open_store(root, create=True) as reading, open_store(root) as writing:
+        app.state.store, app.state.writer = reading, Writer(writing)
+        app.state.root, app.state.clock, app.state.trials = root, clock, {}
+        yield app
 
 
 def _port_behind(base_url: str) -> int:
@@ -110,10 +115,10 @@ def _listen(host: str, port: int) -> socket.socket:
     return listener
 
 
-def _run(store: Store, listener: socket.socket) -> None:
+def server_of(app: Starlette) -> uvicorn.Server:
     # An access log would hold every person's token, and so would uvicorn's lines on WebSocket requests.
     config = uvicorn.Config(
-        build_app(store),
+        app,
         access_log=False,
         log_level="warning",
         ws="none",
@@ -122,4 +127,4 @@ def _run(store: Store, listener: socket.socket) -> None:
         server_header=False,
         timeout_graceful_shutdown=3,
     )
-    uvicorn.Server(config).run([listener])
+    return uvicorn.Server(config)

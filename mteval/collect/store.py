@@ -42,6 +42,15 @@ MIGRATIONS = {
     "002_served_port": ("ALTER TABLE organiser ADD COLUMN port INTEGER",),
     # `segments` is the whole corpus at an invitation, as a JSON list of [id, [source, references]].
     "003_corpus_versions": ("CREATE TABLE corpus_versions (id INTEGER PRIMARY KEY, segments TEXT NOT NULL)",),
+    # `versions` is a JSON object: when each field of the draft was edited.
+    "004_edit_versions": ("ALTER TABLE tasks ADD COLUMN versions TEXT NOT NULL DEFAULT '{}'",),
+    "005_refusals_and_other_exams": (
+        "ALTER TABLE people ADD COLUMN declined_at REAL",
+        "ALTER TABLE people ADD COLUMN other_exam TEXT",
+        "ALTER TABLE people ADD COLUMN other_score TEXT",
+    ),
+    # A walkover is a pair that needs no judge. It has its answer from the start, and is never shown.
+    "006_walkovers": ("ALTER TABLE tasks ADD COLUMN walkover INTEGER NOT NULL DEFAULT 0",),
 }
 
 
@@ -62,7 +71,9 @@ def open_store(root: Path, *, create: bool = False) -> Iterator[Store]:
     if not path.exists():
         path.touch(mode=0o600)
     try:
-        with closing(sqlite3.connect(path, isolation_level=None, timeout=30)) as store:
+        with closing(
+            sqlite3.connect(path, isolation_level=None, timeout=30, check_same_thread=False)
+        ) as store:
             store.row_factory = sqlite3.Row
             for pragma in (
                 "journal_mode = WAL",

@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Container, Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import astuple, dataclass
 from typing import Literal
 
 import msgspec
@@ -13,12 +13,17 @@ from mteval.collect.store import Store, as_json
 from mteval.collect.tasks import PairTask, PassageTask, SegmentTask, SentenceTask
 from mteval.corpus.corpus import Segment
 from mteval.corpus.matching import Key, match_texts
+from mteval.toefl.designs import Booklet, Design
+from mteval.toefl.study import LETTERS, Passage
 
 Kind = Literal["learners", "answers", "judgments", "responses"]
 Row = tuple[str | int | float | None, ...]
 _Version = list[tuple[str, tuple[str, tuple[str, ...]]]]
 """A corpus in order, as (id, (source, references)). What is not known is empty."""
-
+_Texts = dict[tuple[str, str], tuple[str, ...]]
+"""Paragraphs by passage and system."""
+_Keys = dict[tuple[str, str, str, tuple[str, ...]], str]
+"""The right letter, by passage and by the question's id, words and options."""
 
 REQUIRED: dict[Kind, tuple[str, ...]] = {
     "learners": ("learner", "score"),
@@ -41,6 +46,8 @@ class AnswerTable:
     from_panel: bool = False
     left_out: int = 0
     """Answers to sentences that the corpus no longer has."""
+    corrected: int = 0
+    """Questions that are marked by another key than they had when they were asked."""
 
     @property
     def header(self) -> tuple[str, ...]:
@@ -106,9 +113,12 @@ def learner_tables(store: Store, learners: Sequence[Person], ids: SegmentIds) ->
         left_out += len(answers) - len(kept)
         rows += kept
         if kept:
-            scores.append((person.name, person.score, person.score_date))
+            scores.append((person.name, *astuple(person.certificate)))
+    extra: tuple[str, ...] = ("test_date", "other_exam", "other_score")
+    if not any(other_exam for *_, other_exam, _ in scores):
+        extra, scores = extra[:1], [row[:3] for row in scores]
     return [
-        AnswerTable("learners", "learners", ("test_date",), scores),
+        AnswerTable("learners", "learners", extra, scores),
         AnswerTable("answers", "answers", ("seconds",), rows, left_out=left_out),
     ]
 
@@ -150,35 +160,73 @@ def judgment_tables(
     return tables
 
 
-def response_tables(store: Store, readers: Sequence[Person], current: str | None) -> list[AnswerTable]:
-    """One table per design. Designs before the `current` one come marked, as the key has changed."""
-    tables = []
-    for design in dict.fromkeys(reader.terms.design for reader in readers):
-        marked = design != current
-        rows = [
-            row
-            for reader in readers
-            if reader.terms.design == design
-            for each in answers_of(store, reader, PassageTask)
-            for row in _responses(reader, each, marked)
-        ]
-        extra = ("correct" if marked else "choice", "condition", "seconds", "design")
-        tables.append(
-            AnswerTable(f"responses-{design}" if marked else "responses", "responses", extra, rows, design)
-        )
+def response_tables(
+    store: Store, readers: Sequence[Person], design: Design | None, written: Sequence[Passage]
+) -> list[AnswerTable]:
+    """The choices of those who read what `design` holds, and other readers' marked answers apart from them.
+
+    No table has two texts under one system's name. Marking is by the key that is now `written` for a
+    question, unless its words or options have changed since it was asked.
+    """
+    booklets = {booklet.reader: booklet for booklet in design.booklets} if design else {}
+    keys = {(p.id, q.id, q.text, q.options): LETTERS[q.key] for p in written for q in p.questions}
+    current: list[Person] = []
+    apart: dict[str, list[tuple[_Texts, list[Person]]]] = defaultdict(list)
+    for reader in readers:
+        read = {(each.passage, each.system): each.paragraphs for each in tasks_of(store, reader, PassageTask)}
+        booklet = booklets.get(reader.name)
+        if (
+            design
+            and booklet
+            and reader.terms.design == design.fingerprint
+            and read == _texts(design, booklet)
+        ):
+            current.append(reader)
+        else:
+            _join_agreeing(apart[reader.terms.design], reader, read)
+    tables = [_response_table(store, "responses", current, None)] if current else []
+    for fingerprint, groups in apart.items():
+        for number, (_, group) in enumerate(groups, 1):
+            name = f"responses-{fingerprint}" + (f"-{number}" if number > 1 else "")
+            tables.append(_response_table(store, name, group, keys))
     return tables
 
 
-def _responses(reader: Person, answered: Answered[PassageTask], marked: bool) -> list[Row]:
-    task = answered.task
-    seconds = round(answered.seconds / len(task.questions), 2)
-    return [
-        (
-            *(reader.name, task.passage, question.id, task.system),
-            int(choice == key) if marked else choice,
-            *(reader.condition, seconds, reader.terms.design),
-        )
-        for question, choice, key in zip(
-            task.questions, task.choices(answered.answer), task.keys, strict=True
-        )
-    ]
+def _texts(design: Design, booklet: Booklet) -> _Texts:
+    pages = zip(booklet.readings, design.pages(booklet), strict=True)
+    return {(reading.passage, reading.system): paragraphs for reading, (_, paragraphs) in pages}
+
+
+def _join_agreeing(groups: list[tuple[_Texts, list[Person]]], reader: Person, read: _Texts) -> None:
+    """Add the reader to the first group that read no other text under the same names."""
+    for texts, group in groups:
+        if all(texts.get(key, paragraphs) == paragraphs for key, paragraphs in read.items()):
+            texts.update(read)
+            group.append(reader)
+            return
+    groups.append((read, [reader]))
+
+
+def _response_table(store: Store, name: str, readers: Sequence[Person], keys: _Keys | None) -> AnswerTable:
+    """The readers' choices or, with `keys`, their marks."""
+    rows: list[Row] = []
+    corrected = set()
+    for reader in readers:
+        for each in answers_of(store, reader, PassageTask):
+            task = each.task
+            seconds = round(each.seconds / len(task.questions), 2)
+            for asked, choice, frozen in zip(
+                task.questions, task.choices(each.answer), task.keys, strict=True
+            ):
+                key = (keys or {}).get((task.passage, asked.id, asked.text, asked.options), frozen)
+                if key != frozen:
+                    corrected.add((task.passage, asked.id))
+                answer = choice if keys is None else int(choice == key)
+                rows.append(
+                    (
+                        *(reader.name, task.passage, asked.id, task.system),
+                        *(answer, reader.condition, seconds, reader.terms.design),
+                    )
+                )
+    extra = ("choice" if keys is None else "correct", "condition", "seconds", "design")
+    return AnswerTable(name, "responses", extra, rows, readers[0].terms.design, corrected=len(corrected))

@@ -6,6 +6,7 @@ from typing import Literal
 
 import msgspec
 
+from mteval.corpus.panel import TOEIC, Exam
 from mteval.errors import InputError
 from mteval.toefl.study import LETTERS
 
@@ -16,7 +17,7 @@ Answer = dict[str, str]
 MAX_TRANSLATION = 5_000
 """In characters."""
 SCORE_MONTHS = 6
-"""How old a TOEIC score may be, as in Akiba et al. 2004."""
+"""How old an exam score may be, as in Akiba et al. 2004."""
 
 
 class SegmentTask(msgspec.Struct, frozen=True):
@@ -34,13 +35,20 @@ class SegmentTask(msgspec.Struct, frozen=True):
 class SentenceTask(SegmentTask, frozen=True, tag="sentence"):
     """A learner translates `source`."""
 
+    @property
+    def fields(self) -> tuple[str, ...]:
+        return ("translation",)
+
     def read(self, form: Mapping[str, str]) -> Answer:
+        """The task's fields that the form has, checked."""
+        if "translation" not in form:
+            return {}
         # Browsers send every line break as CRLF, whatever was typed.
-        translation = re.sub(r"\r\n?", "\n", form.get("translation", ""))
+        translation = re.sub(r"\r\n?", "\n", form["translation"])
         if len(translation) > MAX_TRANSLATION:
             raise InputError(f"A translation may have at most {MAX_TRANSLATION:,} characters.")
         # NUL cannot be typed, and would make the exported table unreadable. HTML replaces it likewise.
-        return {"translation": translation.replace("\0", "\ufffd")} if translation else {}
+        return {"translation": translation.replace("\0", "\ufffd")}
 
 
 class AskedQuestion(msgspec.Struct, frozen=True):
@@ -60,8 +68,15 @@ class PassageTask(msgspec.Struct, frozen=True, tag="passage"):
     questions: tuple[AskedQuestion, ...]
     keys: tuple[str, ...]
 
+    @property
+    def fields(self) -> tuple[str, ...]:
+        return tuple(f"q{number}" for number in range(1, len(self.questions) + 1))
+
     def read(self, form: Mapping[str, str]) -> Answer:
-        letters = {f"q{n}": tuple(LETTERS[: len(each.options)]) for n, each in enumerate(self.questions, 1)}
+        letters = {
+            field: tuple(LETTERS[: len(question.options)])
+            for field, question in zip(self.fields, self.questions, strict=True)
+        }
         answer = {field: form[field] for field in letters if field in form}
         if any(letter not in letters[field] for field, letter in answer.items()):
             raise InputError("A choice names no option of its question.")
@@ -69,7 +84,7 @@ class PassageTask(msgspec.Struct, frozen=True, tag="passage"):
 
     def choices(self, answer: Answer) -> list[str]:
         """One letter per question; blank where none was chosen."""
-        return [answer.get(f"q{number}", "") for number in range(1, len(self.questions) + 1)]
+        return [answer.get(field, "") for field in self.fields]
 
 
 class PairTask(SegmentTask, frozen=True, tag="pair"):
@@ -88,8 +103,22 @@ class PairTask(SegmentTask, frozen=True, tag="pair"):
             return self.system_text, self.learner_text
         return self.learner_text, self.system_text
 
+    @property
+    def fields(self) -> tuple[str, ...]:
+        return ("better",)
+
+    @property
+    def walkover(self) -> Answer | None:
+        """The answer, if it takes no judge: any translation beats a blank, and the same two are equal."""
+        a, b = (text.strip() for text in self.translations)
+        if a == b:
+            return {"better": "equal"}
+        return None if a and b else {"better": "A" if a else "B"}
+
     def read(self, form: Mapping[str, str]) -> Answer:
-        if form.get("better") not in ("A", "equal", "B"):
+        if "better" not in form:
+            return {}
+        if form["better"] not in ("A", "equal", "B"):
             raise InputError("Choose A, equal or B.")
         return {"better": form["better"]}
 
@@ -111,11 +140,14 @@ class Terms(msgspec.Struct, frozen=True, kw_only=True):
     base_url: str = ""
     time_limit: int | None = None
     """In seconds per task."""
+    exam: Exam = TOEIC
+    """For learners, the exam on which the panel is calibrated."""
     score_months: int = SCORE_MONTHS
     notice: str = ""
     """The organiser's own words on the consent page."""
+    title: str = ""
     instructions: str = ""
-    """A study's own instructions."""
+    """A study's own title and instructions."""
     design: str = ""
     """For readers, the fingerprint of the design that their booklets came from."""
     from_panel: bool = False

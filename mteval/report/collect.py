@@ -38,7 +38,9 @@ def invited_sentence(invited: "Invited") -> str:
     first, last = invited.invitations[0], invited.invitations[-1]
     who = f"{invited.role} {first.id}" if first is last else f"{invited.role}s {first.id} to {last.id}"
     tasks = counted(max(each.tasks for each in invited.invitations), _TASKS[invited.role])
-    return f"Invited {who}, with {tasks} each. Give everyone their own link."
+    width = max(len(each.id) for each in invited.invitations)
+    links = (f"  {each.id:<{width}}  {each.link}" for each in invited.invitations)
+    return "\n".join([f"Invited {who}, with {tasks} each. Give everyone their own link:", *links])
 
 
 def erasure_warnings(erasure: "Erasure") -> list[str]:
@@ -57,6 +59,8 @@ def next_step(step: Note) -> dict[str, str]:
         worded["command"] = _COMMANDS[step.kind].format(subject=shlex.quote(step.subject), **paths)
         if step.figures.get("encoding", "utf-8") != "utf-8":  # The corpus's encoding is not the exports'.
             worded["command"] += " --encoding utf-8"
+        if exam := step.figures.get("exam"):
+            worded["command"] += f" --exam {shlex.quote(exam.name)} {exam.low:g} {exam.high:g} {exam.step:g}"
     if step.kind == "collect.name-scale":
         worded["settings"] = f'scale = "{step.figures["scale"]}"'
     return worded
@@ -74,11 +78,15 @@ def _name_scale(note: Note) -> str:
 
 SENTENCES: Sentences = {
     "collect.learners-per-sentence": (
-        "Learners per sentence so far: {learners:.1f}. "
-        "Calibration leaves out a sentence that fewer than two have answered."
+        "Sentences in use so far: {in_use:,} of {sentences:,}, with {learners:.1f} learners each on average. "
+        "More come into use as you invite more learners."
     ),
     "collect.judged": _judged,
-    "collect.long-test": "That is a long test. With --per-person N, each person gets a balanced subset.",
+    "collect.walkovers": (
+        "Pairs with a blank, or with the same text twice, need no judge ({pairs:,}). They are exported too."
+    ),
+    "collect.corrected-keys": "{subject}: {table} is marked by the corrected key (questions: {questions}).",
+    "collect.long-test": "That is a long test. With --per-person N, each person gets a subset.",
     "collect.earlier-design": (
         "Readers of an earlier design keep their links and texts. Their answers are exported apart."
     ),

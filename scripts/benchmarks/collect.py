@@ -6,6 +6,8 @@ also loads the next page, as a browser does. Run: python scripts/benchmarks/coll
 
 import http.client
 import json
+import os
+import signal
 import statistics
 import subprocess
 import sys
@@ -18,11 +20,11 @@ from contextlib import closing, suppress
 from datetime import date
 from itertools import takewhile
 from pathlib import Path
-from urllib.parse import urlencode, urlsplit
+from urllib.parse import urlencode, urljoin, urlsplit
 
 from mteval.io.tables import read_table
 
-PEOPLE, SECONDS, TARGET_MS = 200, 20, 200
+PEOPLE, SECONDS, TARGET_MS = 200, 20, 150
 
 
 def mteval(root, *arguments):
@@ -46,12 +48,14 @@ def make_project(root):
 
 
 def send(connection, path, **form):
+    """POST the form, or GET without one. Returns the address that the reply leads to."""
     headers = {"Content-Type": "application/x-www-form-urlencoded"}
     connection.request("POST" if form else "GET", path, urlencode(form).encode() or None, headers)
     reply = connection.getresponse()
     reply.read()
     if reply.status != (303 if form else 200):
         raise RuntimeError(f"status {reply.status}")
+    return urljoin(path, reply.getheader("Location"))
 
 
 def answer(invitation, start):
@@ -59,12 +63,12 @@ def answer(invitation, start):
     address, saved = urlsplit(invitation["link"]), {}
     connection = http.client.HTTPConnection(address.netloc, timeout=30)
     with closing(connection), suppress(OSError, http.client.HTTPException):
-        send(connection, address.path, consent="yes", score=600, date=date.today())
+        page = send(connection, address.path, consent="yes", score=600, date=date.today())
         for position in range(1, SECONDS + 1):
-            send(connection, address.path)
+            send(connection, page)
             due, text = start + position, f"This is answer {position} of {invitation['id']}."
             time.sleep(max(0, due - time.perf_counter()))
-            send(connection, address.path, position=position, translation=text)
+            page = send(connection, address.path, position=position, translation=text)
             saved[text] = 1000 * (time.perf_counter() - due)
     return saved
 
@@ -79,13 +83,14 @@ def measure(root, spread, kill_after=None):
                 invitations = printed(invite)["invitations"]
             starts = [time.perf_counter() + 2 + spread * n / PEOPLE for n in range(PEOPLE)]
             if kill_after:
-                threading.Timer(2 + kill_after, server.kill).start()
+                threading.Timer(2 + kill_after, os.kill, (server.pid, signal.SIGKILL)).start()
             saved = {text: ms for each in pool.map(answer, invitations, starts) for text, ms in each.items()}
         finally:
-            server.kill()
+            os.kill(server.pid, signal.SIGKILL)
+            usage = os.wait4(server.pid, 0)[2]
     mteval(root, "export").communicate()
     stored = Counter(read_table(root / "collected/load/answers.csv", ["translation"]).text("translation"))
-    return saved, sum(stored[text] != 1 for text in saved)
+    return saved, sum(stored[text] != 1 for text in saved), usage.ru_utime + usage.ru_stime
 
 
 def main():
@@ -98,11 +103,12 @@ def main():
         ("spread, server killed midway", 1, SECONDS / 2),
     ):
         with tempfile.TemporaryDirectory() as folder:
-            saved, wrong = measure(Path(folder), spread, kill_after)
+            saved, wrong, cpu = measure(Path(folder), spread, kill_after)
         cuts = statistics.quantiles(saved.values(), n=100)
         print(
             f"{label:<29} {len(saved):>5} of {PEOPLE * SECONDS} acknowledged, {wrong} lost or doubled; "
-            f"median {cuts[49]:.1f} ms, p95 {cuts[94]:.1f} ms, p99 {cuts[98]:.1f} ms"
+            f"median {cuts[49]:.1f} ms, p95 {cuts[94]:.1f} ms, p99 {cuts[98]:.1f} ms; "
+            f"the server's CPU time {cpu:.1f} s"
         )
 
 

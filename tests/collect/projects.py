@@ -1,19 +1,20 @@
 """A small project, and a way to take its tests without a browser."""
 
 import asyncio
+from concurrent.futures import ThreadPoolExecutor
 from datetime import date
-from urllib.parse import urlsplit
+from urllib.parse import urljoin, urlsplit
 
 import httpx
 import lxml.html
 
-from mteval.collect.server import build_app
 from mteval.io.tables import read_table
 from tests.files import write_all
 
 SOURCES = ["猫です。", "犬が走る。", "<b>雨</b>が降る。", "駅はどこですか。"]
 REFERENCES = ["It is a cat.", "The dog runs.", "Rain is falling.", "Where is the station?"]
 OUTPUTS = ["Is cat.", "Dog run.", "It rains.", "Where station?"]
+SCRIPT = {"Accept": "application/json"}
 PASSAGE = """
 source = "Bees number {n}."
 control = "蜂は{n}匹だ。"
@@ -68,35 +69,57 @@ class Site:
     def post(self, link, **fields):
         return self.request("POST", link, data=fields)
 
+    def follow(self, link, reply):
+        assert reply.status_code == 303
+        return self.page(urljoin(link, reply.headers["location"]))
+
+    def resume(self, link):
+        """Open the link, and press its button to continue."""
+        [position] = self.page(link).xpath("//button[@name='start']/@value")
+        return self.follow(link, self.post(link, start=position))
+
     def start(self, link, score=600):
-        assert self.post(link, **consent_form(score)).status_code == 303
-        return self.page(link)
+        """Consent, with a score or with the fields that stand for one, and open the first task."""
+        form = consent_form() | score if isinstance(score, dict) else consent_form(score)
+        page = self.follow(link, self.post(link, **form))
+        return page if position_on(page) else self.resume(link)
 
     def take(self, link, answer, score=600, stop_after=None):
         """Consent, and give each page the fields that `answer(page)` returns."""
         page, answered = self.start(link, score), 0
         while page.forms and answered != stop_after:
             self.now += 6
-            reply = self.post(link, position=page.forms[0].fields["position"], **answer(page))
-            assert reply.status_code == 303
-            page, answered = self.page(link), answered + 1
+            page = self.follow(link, self.post(link, position=position_on(page), **answer(page)))
+            answered += 1
         return page
+
+    def state(self, link):
+        """What a page's script is told."""
+        return self.request("GET", link, headers=SCRIPT).json()
 
 
 class LocalSite(Site):
     """The app in this process, with a clock that moves only when told. It keeps every reply."""
 
-    def __init__(self, store, now):
-        self.store, self.now, self.replies = store, now, []
-        self.transport = httpx.ASGITransport(build_app(store, lambda: self.now))
+    def __init__(self, app, now):
+        self.app, self.store, self.now, self.replies = app, app.state.store, now, []
+        app.state.clock = lambda: self.now
+
+    def client(self):
+        return httpx.AsyncClient(transport=httpx.ASGITransport(self.app), base_url="http://127.0.0.1")
 
     def request(self, method, link, **options):
         async def send():
-            async with httpx.AsyncClient(transport=self.transport, base_url="http://127.0.0.1") as client:
+            async with self.client() as client:
                 return await client.request(method, link, **options)
 
-        self.replies.append(asyncio.run(send()))
+        with ThreadPoolExecutor() as apart:  # Playwright keeps an event loop running in this thread.
+            self.replies.append(apart.submit(asyncio.run, send()).result())
         return self.replies[-1]
+
+
+def position_on(page):
+    return next(iter(page.xpath("//input[@name='position']/@value")), None)
 
 
 def source_on(page):

@@ -2,12 +2,18 @@
 
 import http.client
 import json
+import socket
 import subprocess
 import sys
+import threading
+import time
 from contextlib import contextmanager
 from dataclasses import dataclass
 from itertools import takewhile
 from urllib.parse import urlencode, urlsplit
+
+from mteval.collect.people import organiser_link
+from mteval.collect.server import open_app, server_of
 
 
 @dataclass
@@ -33,6 +39,31 @@ def serving(root, port=0):
             yield Server(process, **json.loads(printed + "}"))
         finally:
             process.kill()
+
+
+class ClockedServer:
+    """The server in a thread of this process, with a clock that runs and can be put forward."""
+
+    ahead = 0.0
+
+    @contextmanager
+    def running(self, root):
+        with (
+            open_app(root, lambda: time.time() + self.ahead) as app,
+            socket.create_server(("127.0.0.1", 0)) as listener,
+        ):
+            listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+            self.port = listener.getsockname()[1]
+            self.url = f"http://127.0.0.1:{self.port}"
+            self.organiser = organiser_link(app.state.store, self.url)
+            server = server_of(app)
+            thread = threading.Thread(target=server.run, args=([listener],))
+            thread.start()
+            try:
+                yield self
+            finally:
+                server.should_exit = True
+                thread.join()
 
 
 class Visitor:

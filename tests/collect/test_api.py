@@ -20,7 +20,7 @@ def test_a_panel_is_collected_from_outside_its_project(project, site):
     erased = collect.erase("L002", project=project)
 
     assert kinds(invited.notes) == ["collect.learners-per-sentence", "collect.local-links"]
-    assert invited.notes[0].figures == {"learners": 1.5}
+    assert invited.notes[0].figures == {"learners": 2, "in_use": 3, "sentences": 4}
     assert status.to_frame()[["id", "state", "answered"]].to_numpy().tolist() == [
         ["L001", "finished", 3],
         ["L002", "started", 1],

@@ -1,79 +1,24 @@
-"""Each role in real Chromium, from link to score. MTEVAL_SCREENSHOTS names a folder for pictures."""
+"""Each role in real Chromium, from link to score."""
 
-import os
 import shlex
 from datetime import date
-from pathlib import Path
 
-import httpx
 import pytest
 
-from tests.collect.projects import OUTPUTS, REFERENCES, SOURCES, Site, make_project, rows, source_on
-from tests.collect.servers import serving
-
-DESKTOP = {"viewport": {"width": 1280, "height": 800}}
-PHONE = {"viewport": {"width": 360, "height": 740}, "is_mobile": True, "has_touch": True}
-
-
-@pytest.fixture
-def server(project):
-    with serving(project) as running:
-        yield running
-
-
-@pytest.fixture
-def site(server):
-    with httpx.Client(trust_env=False, timeout=60) as client:
-        yield Site(client.request)
-
-
-@pytest.fixture
-def open_page(browser, server):
-    """Opens a link in a new browser profile. No page may throw, send a referrer or call another server."""
-    contexts, faults = [], []
-
-    def opened(link, **device):
-        context = browser.new_context(**device)
-        contexts.append(context)
-        context.on("weberror", faults.append)
-        context.on(
-            "request", lambda request: request.url.startswith(server.url) or faults.append(request.url)
-        )
-        context.on(
-            "request", lambda request: request.headers.get("referer") and faults.append(request.headers)
-        )
-        page = context.new_page()
-        page.goto(link)
-        return page
-
-    yield opened
-    for context in contexts:
-        context.close()
-    assert faults == []
-
-
-def look(page, name):
-    assert page.evaluate("document.documentElement.scrollWidth") <= page.viewport_size["width"]
-    if folder := os.environ.get("MTEVAL_SCREENSHOTS"):
-        page.screenshot(path=Path(folder) / f"{name}-{page.viewport_size['width']}.png", full_page=True)
-
-
-def press(page, key):
-    with page.expect_navigation():
-        page.keyboard.press(key)
-
-
-def click(page, selector):
-    with page.expect_navigation():
-        page.click(selector)
-
-
-def consent(page, score=None):
-    if score:
-        page.fill("[name=score]", score)
-        page.fill("[name=date]", date.today().isoformat())
-    page.check("[name=consent]")
-    click(page, "button")
+from tests.accessibility import serious_violations
+from tests.collect.browsing import (
+    DESKTOP,
+    PHONE,
+    click,
+    consent,
+    look,
+    press,
+    resume,
+    touch,
+    wait_until,
+    wake,
+)
+from tests.collect.projects import OUTPUTS, REFERENCES, SOURCES, make_project, rows, source_on
 
 
 def consent_by_keyboard(page):
@@ -169,13 +114,18 @@ def test_a_judge_goes_from_link_to_a_placement_by_keys(
     assert page.is_visible("#finished")
     # The system beats the learner at 400 every time, and the one at 800 never.
     assert follow_export(cli)["placements"][0]["score"] == 600
-    look(open_page(server.organiser, **PHONE), "organiser")
 
 
 def test_enter_during_composition_does_not_submit(server, invite, open_page):
     page = open_page(*invite("talk", 1, "--base-url", server.url))
     consent(page, "600")
-    page.evaluate("addEventListener('submit', (event) => { event.preventDefault(); window.sent = true; })")
+    page.evaluate(
+        """addEventListener('submit', (event) => {
+            event.preventDefault();
+            event.stopPropagation();
+            window.sent = true;
+        }, true)"""
+    )
     protocol = page.context.new_cdp_session(page)
     enter = {"type": "rawKeyDown", "key": "Enter", "code": "Enter"}
 
@@ -190,42 +140,14 @@ def test_enter_during_composition_does_not_submit(server, invite, open_page):
     assert page.evaluate("window.sent")
 
 
-def test_a_draft_outlasts_a_closed_tab_a_lost_connection_and_a_change_of_device(server, invite, open_page):
-    [link] = invite("talk", 1, "--base-url", server.url)
-    page = open_page(link)
-    consent(page, "600")
-    page.route("**/test/*", lambda route: route.abort())
-    page.keyboard.type("Half a sen")
-    page.close()
-
-    page = page.context.new_page()
-    with page.expect_response(lambda response: response.status == 204):
-        page.goto(link)
-
-    assert page.input_value("textarea") == open_page(link).input_value("textarea") == "Half a sen"
-
-
-def test_when_time_is_up_the_text_is_sent_and_the_test_waits(cli, project, server, invite, open_page):
-    page = open_page(*invite("talk", 1, "--base-url", server.url, "--time-limit", 60))
-    page.clock.install()
-    consent(page, "600")
-    page.keyboard.type("Unfinish")
-    assert page.inner_text("#clock b").startswith(("1:00", "0:"))
-
-    with page.expect_navigation():
-        page.clock.fast_forward(61_000)
-
-    assert page.inner_text("h1") == "時間切れです"
-    cli("collect", "export")
-    assert rows(project / "collected/talk/answers.csv", "translation") == [("Unfinish",)]
-
-
 def test_the_pages_work_without_javascript(cli, project, server, invite, open_page):
     make_project(project, SOURCES[:2], REFERENCES[:2])
     page = open_page(*invite("talk", 1, "--base-url", server.url), java_script_enabled=False)
     consent(page, "600")
 
     page.fill("textarea", "two\nlines")
+    click(page, "[name=draft]")
+    assert resume(page).input_value("textarea") == "two\nlines"
     click(page, ".primary")
     click(page, "#skip")
 
@@ -233,27 +155,92 @@ def test_the_pages_work_without_javascript(cli, project, server, invite, open_pa
     assert rows(project / "collected/talk/answers.csv", "translation") == [("two\nlines",), ("",)]
 
 
-def test_a_double_click_does_not_skip_the_next_sentence_too(server, invite, open_page):
-    page = open_page(*invite("talk", 1, "--base-url", server.url))
-    consent(page, "600")
-    click(page, "#skip")
+def test_a_change_of_language_keeps_what_was_typed_and_a_learner_may_name_another_exam(
+    cli, project, server, invite, open_page
+):
+    page = open_page(*invite("talk", 1, "--base-url", server.url), **PHONE)
+    page.fill("[name=date]", date.today().isoformat())
+    touch(page, "[name=certificate][value=other]")
+    page.fill("[name=other_exam]", "英検")
+    page.fill("[name=other_score]", "2級")
+    click(page, "#language")
+    assert (page.get_attribute("html", "lang"), page.input_value("[name=date]")) == (
+        "en",
+        date.today().isoformat(),
+    )
+    look(page, "other-exam")
+    consent(page)
 
-    page.mouse.down(click_count=2)
-    page.mouse.up(click_count=2)
+    page.keyboard.type("Half")
+    click(page, "#language")
+    assert (page.get_attribute("html", "lang"), page.input_value("textarea")) == ("ja", "Half")
+    click(page, ".primary")
 
-    assert page.evaluate("document.activeElement.id") == "skip"
-    page.reload()
-    assert page.inner_text(".count") == "2 / 4"
+    cli("collect", "export")
+    assert rows(project / "collected/talk/learners.csv", "score", "other_exam", "other_score") == [
+        ("", "英検", "2級")
+    ]
 
 
-def test_coming_back_to_a_device_keeps_the_newer_draft_from_another(server, invite, site, open_page):
-    [link] = invite("talk", 1, "--base-url", server.url)
-    page = open_page(link)
-    consent(page, "600")
-    page.fill("textarea", "Begun")
-    page.wait_for_function("() => localStorage.length === 0")
-    site.post(link, position=1, translation="Begun, and carried on", draft="yes")
+def test_a_learner_who_is_stuck_can_take_a_break(server, invite, open_page):
+    page = consent(open_page(*invite("talk", 1, "--base-url", server.url, "--time-limit", 600), **PHONE))
 
-    page.reload()
+    click(page, ".aside [name=pause]")
 
-    assert page.input_value("textarea") == "Begun, and carried on"
+    assert (page.get_attribute("#pause", "data-heading"), page.locator("#clock").count()) == ("break", 0)
+
+
+def test_a_reader_is_asked_before_leaving_blanks_and_can_take_a_break(designed, server, invite, open_page):
+    page = consent(open_page(*invite("bees", 1, "--base-url", server.url), **PHONE))
+    assert not page.is_visible("#skip")
+
+    touch(page, "summary")
+    look(page, "leave-blank")
+    click(page, "details [name=pause]")
+
+    assert page.get_attribute("#pause", "data-heading") == "break"
+
+
+@pytest.mark.parametrize("device", [DESKTOP, PHONE | {"color_scheme": "dark"}], ids=["desktop", "dark phone"])
+def test_no_page_has_a_serious_fault_of_accessibility(
+    designed, translated, server, invite, site, open_page, device
+):
+    simulated_learners(site, invite("talk", 5, "--base-url", server.url))
+    [learner] = invite("talk", 1, "--time-limit", 600, "--per-person", 2)
+    page, found = open_page(learner, **device), {}
+
+    def check(name):
+        look(page, name)
+        found[name] = serious_violations(page)
+
+    click(page, "[name=decline]")
+    check("declined")
+    click(page, "main a")
+    page.check("[name=consent]")
+    click(page, ".primary")
+    check("consent-faults")
+    consent(page).keyboard.type("Half a sen")
+    wait_until(page, "saved", "saved")
+    page.context.set_offline(True)
+    page.keyboard.type("tence")
+    wait_until(page, "notice", "offline")
+    check("offline")
+    server.ahead += 700
+    with page.expect_navigation():
+        page.context.set_offline(False)
+    check("late")
+    resume(page).goto(learner)
+    check("resume")
+    server.ahead += 700
+    wake(page)
+    page.wait_for_selector("#finished")
+    check("finished-late")
+    for name, arguments in (("reader", ["bees", 1]), ("judge", ["talk", 1, "--judge", "zebra"])):
+        page.goto(*invite(*arguments))
+        consent(page)
+        check(name)
+    for name, link in (("organiser", server.organiser), ("missing", learner[:-1])):
+        page.goto(link)
+        check(name)
+
+    assert {name: violations for name, violations in found.items() if violations} == {}

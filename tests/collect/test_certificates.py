@@ -2,16 +2,20 @@ from datetime import date
 
 import pytest
 
-from mteval.collect.people import Certificate, read_certificate
+from mteval.collect.certificates import Certificate, read_certificate
+from mteval.corpus.panel import TOEIC
 
 TODAY = date(2025, 8, 31)
 
 
 @pytest.mark.parametrize(
-    ("score", "taken"), [("655", "2025-02-28"), (" ６５５ ", "２０２５／２／２８"), ("655", "2025年2月28日")]
+    ("score", "taken"),
+    [("655", "2025-02-28"), (" ６５５ ", "２０２５／２／２８"), ("655点", "2025年2月28日")],
 )
 def test_a_certificate_of_six_months_ago_reads_however_it_is_typed(score, taken):
-    assert read_certificate(score, taken, TODAY, 6) == Certificate(655, date(2025, 2, 28))
+    assert read_certificate({"score": score, "date": taken}, TOEIC, TODAY, 6) == Certificate(
+        655, "2025-02-28"
+    )
 
 
 @pytest.mark.parametrize(
@@ -28,4 +32,11 @@ def test_a_certificate_of_six_months_ago_reads_however_it_is_typed(score, taken)
     ],
 )
 def test_each_fault_is_named(score, taken, faults):
-    assert read_certificate(score, taken, TODAY, 6) == faults
+    assert read_certificate({"score": score, "date": taken}, TOEIC, TODAY, 6) == faults
+
+
+@pytest.mark.parametrize(("name", "result"), [("", "6.5"), ("IELTS", " "), ("x" * 41, "1"), ("a\0", "1")])
+def test_another_exam_needs_a_name_and_a_result(name, result):
+    form = {"certificate": "other", "other_exam": name, "other_score": result}
+
+    assert read_certificate(form, TOEIC, TODAY, 6) == ["bad_other"]

@@ -7,7 +7,8 @@ import pytest
 
 from mteval import collect
 from mteval.io.sheets import write_table
-from tests.collect.projects import OUTPUTS, REFERENCES, SOURCES, make_project, rows, source_on
+from mteval.toeic.scale import load_scale
+from tests.collect.projects import OUTPUTS, PASSAGE, REFERENCES, SOURCES, make_project, rows, source_on
 
 AWKWARD = [
     *("=1+1", "+81 90", "-no", "@home", "'=quoted", "＝wide", "\t=tab", " =HYPERLINK(1)"),
@@ -166,3 +167,67 @@ def test_readers_choices_are_scored_with_their_times_and_condition(
         ("okapi", "prize", 0),
     }
     assert rows(project / exported["files"][0]["path"], "seconds") == [("3.0",)] * 16
+
+
+def choices_of_readers(site, links):
+    for link in links:
+        site.take(link, lambda page: {"q1": "C", "q2": "A"})
+
+
+def test_readers_of_a_replaced_design_are_marked_by_the_corrected_key(cli, project, designed, invite, site):
+    choices_of_readers(site, invite("bees", 2))
+    (project / "corpora/bees/passages/one.toml").write_text(PASSAGE.format(n=1, key="C"), encoding="utf-8")
+    reworded = PASSAGE.format(n=2, key="C").replace("三匹", "二匹だけ")
+    (project / "corpora/bees/passages/two.toml").write_text(reworded, encoding="utf-8")
+    assert cli("toefl", "design", "bees", "--replace").code == 0
+
+    exported = collect.export(project=project)
+
+    marks = set(rows(exported.files[0].path, "passage", "question", "correct"))
+    assert marks == {("one", "1", "1"), ("one", "2", "1"), ("two", "1", "0"), ("two", "2", "1")}
+    assert [(note.kind, note.figures["questions"]) for note in exported.notes] == [
+        ("collect.corrected-keys", 1)
+    ]
+
+
+def test_a_blank_or_equal_pair_is_decided_without_a_judge(cli, project, translated, invite, site):
+    answers = dict(zip(SOURCES, ["", " ", OUTPUTS[2], "Words."], strict=True))
+    site.take(*invite("talk"), lambda page: {"translation": answers[source_on(page)]})
+    [judge] = collect.invite("talk", 1, judge="zebra", project=project).invitations
+    assert [file.table for file in collect.export(project=project).files] == ["learners", "answers"]
+    seen = []
+
+    site.take(judge.link, lambda page: seen.append(source_on(page)) or {"better": "equal"})
+
+    cli("collect", "export")
+    assert (seen, judge.tasks) == (SOURCES[3:], 1)
+    outcomes = dict(rows(project / "collected/talk/judgments.csv", "segment", "outcome"))
+    assert outcomes == {"1": "win", "2": "win", "3": "tie", "4": "tie"}
+
+
+def test_another_exams_result_or_none_is_never_taken_for_a_score(cli, project, invite, site):
+    other = {"certificate": "other", "other_exam": "英検", "other_score": "準１級"}
+    for link, score in zip(invite("talk", 4), (705, other, {"certificate": "none"}, 500), strict=True):
+        site.take(link, echo, score)
+
+    cli("collect", "export")
+    cli("collect", "erase", "L004")
+
+    assert rows(project / "collected/talk/learners.csv", "score", "other_exam", "other_score") == [
+        ("705", "", ""),
+        ("", "英検", "準1級"),
+        ("", "", ""),
+    ]
+
+
+def test_a_panel_on_another_exam_is_calibrated_on_it(cli, project, invite, site):
+    links = invite("talk", 3, "--exam", "IELTS", 0, 9, 0.5) + invite("talk", 3)
+    for kept, link in enumerate(links, 1):
+        answers = {source: text[: 3 * kept] for source, text in zip(SOURCES, REFERENCES, strict=True)}
+        site.take(link, lambda page, a=answers: {"translation": a[source_on(page)]}, 4 + kept / 2)
+
+    command = cli("collect", "export", "--json").json["next"][0]["command"]
+
+    assert cli(*shlex.split(command)[1:]).code == 0
+    scale = load_scale(project / "corpora/talk/scale.json")
+    assert (scale.exam.name, scale.panel.lowest_score, scale.panel.highest_score) == ("IELTS", 4.5, 7)

@@ -31,6 +31,7 @@ def test_the_store_keeps_itself_out_of_git_and_from_other_users(invite, project)
         (["talk", "--base-url", "tests.example.org"], "not a base URL"),
         (["talk", "--base-url", "https://example.org/?a=1"], "not a base URL"),
         (["talk", "--per-person", "5"], "has 4 sentences"),
+        (["talk", "--exam", "IELTS", "9", "0", "1"], "--exam"),
         (["talk", "--condition", "prize"], "--condition"),
         (["talk", "--judge", "zebar"], "`zebra`"),
         (["talk", "--judge", "zebra"], "mteval run --system zebra"),
@@ -52,13 +53,28 @@ def test_other_commands_ask_for_an_invitation_first(cli, project, command):
     assert "collect invite" in result.stderr
 
 
-def test_a_later_invitation_gets_the_sentences_that_were_left_over(cli, project, invite, site):
+def test_invite_shows_each_id_beside_its_link_on_stderr(cli, project):
+    result = cli("collect", "invite", "talk", "--count", 2)
+
+    beside = [line.split() for line in result.stderr.splitlines() if "/test/" in line]
+    assert beside == [
+        [name, link] for name, link in zip(("L001", "L002"), result.stdout.split(), strict=True)
+    ]
+
+
+def test_a_later_invitation_overlaps_the_earlier_ones(cli, project, invite, site):
     for link in invite("talk", 1, "--per-person", 2) + invite("talk", 1, "--per-person", 2):
         site.take(link, lambda page: {})
 
     cli("collect", "export")
 
-    assert sorted(rows(project / "collected/talk/answers.csv", "segment")) == [("1",), ("2",), ("3",), ("4",)]
+    assert len(set(rows(project / "collected/talk/answers.csv", "segment"))) == 2
+
+
+def test_a_panel_has_one_exam(cli, invite):
+    invite("talk", 1, "--exam", "IELTS", 0, 9, 0.5)
+
+    assert "IELTS" in cli("collect", "invite", "talk", "--count", 1, "--exam", "TOEIC", 10, 990, 5).stderr
 
 
 def test_readers_get_the_designs_booklets_and_an_erased_readers_is_free_again(cli, designed, invite):
@@ -81,11 +97,13 @@ def test_a_condition_picks_among_the_designs_booklets(cli, project, invite):
     assert "plain, prize" in cli("collect", "invite", "bees", "--count", 1, "--condition", "cash").stderr
 
 
-def test_judges_wait_for_learners(cli, translated):
+def test_judges_wait_for_learners_with_a_score(cli, translated, invite, site):
+    site.take(*invite("talk"), lambda page: {"translation": "Words."}, {"certificate": "none"})
+
     result = cli("collect", "invite", "talk", "--count", 1, "--judge", "zebra")
 
     assert (result.code, "[panel]" in result.stderr) == (2, True)
-    assert cli("collect", "status", "--json").json["people"] == []
+    assert len(cli("collect", "status", "--json").json["people"]) == 1
 
 
 def test_a_pair_is_allocated_once_and_a_new_version_is_not_pooled_with_the_old(

@@ -2,10 +2,22 @@ import string
 
 import pytest
 
+from mteval import collect
+from mteval.collect.certificates import Certificate
 from mteval.collect.pages import WORDING
+from mteval.collect.people import list_people
 from mteval.collect.store import organiser_secret
 from mteval.collect.tasks import MAX_TRANSLATION
-from tests.collect.projects import REFERENCES, SOURCES, consent_form, rows, source_on, token_of
+from tests.collect.projects import (
+    REFERENCES,
+    SCRIPT,
+    SOURCES,
+    consent_form,
+    position_on,
+    rows,
+    source_on,
+    token_of,
+)
 
 
 @pytest.fixture
@@ -27,14 +39,55 @@ def test_nothing_is_shown_or_taken_before_consent(invite, site):
     assert not any(source in reply.text for reply in site.replies for source in SOURCES)
 
 
-def test_a_score_cannot_be_changed_after_the_start(cli, project, invite, site):
+def test_a_second_person_on_a_started_link_is_asked_who_they_are_and_their_score_is_refused(
+    project, invite, site
+):
     [link] = invite("talk")
     site.start(link, 500)
 
-    site.take(link, lambda page: {"translation": "x"}, 900)
+    opened = site.page(link + "?lang=en")
+    other, same = (site.follow(link, site.post(link, **consent_form(score))) for score in (900, 500))
 
-    cli("collect", "export")
+    assert [(position_on(page), "L001" in page.findtext(".//h1")) for page in (opened, other, same)] == [
+        (None, True)
+    ] * 3
+    assert [page.xpath("//*[@id='warning']/@data-kind") for page in (other, same)] == [["score"], []]
+    site.post(link, position=1, translation="x")
+    collect.export(project=project)
     assert rows(project / "collected/talk/learners.csv", "score") == [("500",)]
+
+
+def test_declining_is_seen_by_the_organiser_keeps_no_score_and_can_be_undone(project, invite, site):
+    [link] = invite("talk")
+
+    page = site.follow(link, site.post(link, decline="yes", **consent_form(745)))
+
+    assert page.xpath("//*[@id='declined']")
+    assert [person.state for person in collect.status(project=project).people] == ["declined"]
+    assert site.page(f"/organiser/{organiser_secret(site.store)}").xpath("//td[@class='declined']")
+    assert list_people(site.store)[0].certificate == Certificate()
+    assert site.page(link + "?consent").forms
+    site.start(link)
+    site.post(link, decline="yes")
+    assert [person.state for person in collect.status(project=project).people] == ["started"]
+
+
+def test_a_slash_after_a_link_does_not_break_it(invite, site):
+    [link] = invite("talk")
+
+    assert site.page(link + "/?lang=en").xpath("/html[@lang='en']//form[@id='consent']")
+    assert site.page(f"/organiser/{organiser_secret(site.store)}/").xpath("//td[@class='invited']")
+
+
+def test_a_reader_sees_the_studys_title_and_questions_in_their_direction(cli, project, invite, site):
+    (project / "corpora/bees/study.toml").write_text('pair = "en-he"\ntitle = "דבורים"\n', encoding="utf-8")
+    (project / "systems/okapi.toml").write_text('adapter = "file"\npair = "en-he"\npath = "okapi.txt"\n')
+    assert cli("toefl", "design", "bees", "--readers", 2).code == 0
+
+    page = site.start(*invite("bees"))
+
+    assert page.findtext(".//title") == "דבורים"
+    assert page.xpath("//fieldset/@dir | //article/@dir") == ["rtl"] * 3
 
 
 def test_an_answer_is_final_and_repeating_it_is_harmless(invite, site, exported):
@@ -53,10 +106,11 @@ def test_nobody_answers_ahead_or_for_someone_else(invite, site, exported):
     site.start(theirs)
 
     assert site.post(mine, position=2, translation="ahead").status_code == 409
+    assert position_on(site.follow(mine, site.post(mine, start=2))) is None
     site.post(mine, position=1, translation="mine", person=2, learner="L002")
 
     assert exported() == [("L001", "mine")]
-    assert "mine" not in site.page(theirs).text_content()
+    assert "mine" not in site.resume(theirs).text_content()
 
 
 def test_a_wrong_token_gets_404_and_the_two_kinds_of_secret_do_not_mix(invite, site):
@@ -65,7 +119,6 @@ def test_a_wrong_token_gets_404_and_the_two_kinds_of_secret_do_not_mix(invite, s
     wrong = [
         link[:-1],
         link + "0",
-        link + "/",
         "/",
         "/test/",
         "/test/L001",
@@ -119,7 +172,7 @@ def test_markup_stays_text_in_sources_drafts_notices_and_judges_pages(translated
     assert typed in site.page(link).text_content()
     site.start(link)
     site.post(link, position=1, translation=typed, draft="yes")
-    assert site.page(link).find(".//textarea").text == "\n" + typed  # Browsers drop the first line break.
+    assert site.resume(link).find(".//textarea").text == "\n" + typed  # Browsers drop the first line break.
     seen = []
     site.take(link, lambda page: seen.append(source_on(page)) or {"translation": typed})
 
@@ -152,10 +205,12 @@ def test_oversized_and_malformed_requests_save_nothing(invite, site, exported):
 def test_an_answer_that_could_not_be_saved_is_not_acknowledged(invite, site, exported):
     [link] = invite("talk")
     site.start(link)
-    site.store.execute("PRAGMA max_page_count = 1")  # The file may not grow, as on a full disk.
+    site.app.state.writer.store.execute(
+        "PRAGMA max_page_count = 1"
+    )  # The file may not grow, as on a full disk.
 
     assert site.post(link, position=1, translation="猫" * 5000).status_code == 503
-    site.store.execute("PRAGMA max_page_count = 100000")
+    site.app.state.writer.store.execute("PRAGMA max_page_count = 100000")
     assert site.post(link, position=1, translation="again").status_code == 303
     assert exported() == [("L001", "again")]
 
@@ -184,31 +239,90 @@ def test_an_absence_costs_one_sentence_and_a_break_costs_none(invite, site, expo
     [link] = invite("talk", 1, "--time-limit", 60)
     site.start(link)
     site.now += 3600
-    assert not site.page(link).forms
+    assert site.page(link + "?task=1").xpath("//*[@id='late']")
     site.now += 3600
-    site.page(link)
-    pause = site.post(link, position=2, translation="two", pause="break").headers["location"]
-    assert not site.page(f"/test/{pause}").forms
+    site.resume(link)
+    site.post(link, position=2, translation="two", pause="break")
     site.now += 3600
-    site.page(link)
+    site.resume(link)
 
     assert site.post(link, position=3, translation="three").status_code == 303
     assert exported() == [("L001", ""), ("L001", "two"), ("L001", "three")]
 
 
-@pytest.mark.parametrize(
-    ("method", "headers"), [("HEAD", {}), ("GET", {"Sec-Purpose": "prefetch;prerender"})]
-)
-def test_a_request_that_nobody_sees_starts_no_clock(invite, site, exported, method, headers):
+QUERIES = [
+    "",
+    "?pause",
+    "?pause=break",
+    "?task=1",
+    "?task=2",
+    "?task=3",
+    "?unsaved=stale&lang=en",
+    "?consent",
+]
+
+
+def test_no_address_starts_a_clock_and_each_says_whether_one_runs(invite, site, exported):
     [link] = invite("talk", 1, "--time-limit", 60)
     site.start(link)
     site.post(link, position=1, translation="one", pause="break")
 
-    assert site.request(method, link, headers=headers).status_code == 200
+    assert [query for query in QUERIES if site.page(link + query).xpath("//*[@id='clock']")] == []
+    site.post(link, start=1)  # The button of a page that is out of date.
     site.now += 3600
-    site.page(link)
+    site.resume(link)
+    site.now += 20
+    site.post(link, start=2)
 
+    assert {site.page(link + query).get_element_by_id("clock").get("data-seconds") for query in QUERIES} == {
+        "40.0"
+    }
     assert exported() == [("L001", "one")]
+
+
+def test_time_running_out_on_the_last_task_is_said_with_what_was_saved(invite, site):
+    [link] = invite("talk", 1, "--time-limit", 60, "--per-person", 1)
+    site.start(link)
+    site.post(link, position=1, translation="Half a", draft="yes")
+    site.now += 63
+
+    page = site.page(link + "?lang=en")
+
+    assert page.findtext(".//h1") == WORDING["en"]["late_title"]
+    assert "Half a" in page.get_element_by_id("late").text_content()
+    assert WORDING["en"]["all_saved"] not in page.text_content()
+
+
+def test_each_question_keeps_its_newest_choice_and_an_old_page_cannot_send_over_it(
+    project, designed, invite, site
+):
+    [link] = invite("bees")
+    site.start(link)
+    began = round(site.now * 1000)
+    site.now += 10
+
+    def post(form):
+        return site.request("POST", link, data={"position": 1, **form}, headers=SCRIPT).json()["receipt"]
+
+    assert post({"q1": "C", "q1.version": began + 5000, "draft": "yes"}) == "saved"
+    assert (
+        post({"q1": "A", "q1.version": began + 1000, "q2": "B", "q2.version": began + 2000}) == "superseded"
+    )
+    assert post({}) == "saved"
+    collect.export(project=project)
+    assert rows(project / "collected/bees/responses.csv", "choice") == [("C",), ("B",)]
+
+
+def test_a_device_whose_clock_is_a_year_ahead_does_not_win_for_ever(invite, site):
+    [link] = invite("talk")
+    site.start(link)
+
+    for text, ahead in (("first", 365 * 86_400), ("second", 0)):
+        site.now += 1
+        version = {"translation.version": round((site.now + ahead) * 1000)}
+        site.post(link, position=1, translation=text, draft="yes", **version)
+
+    assert site.state(link)["edits"]["translation"]["value"] == "second"
 
 
 def test_pages_start_in_the_persons_language_and_remember_a_choice(invite, site):

@@ -1,0 +1,154 @@
+"""The organiser's page: everyone's progress, and how near each panel of learners is to a scale."""
+
+import asyncio
+import math
+import secrets
+from bisect import bisect_right
+from collections import Counter, defaultdict
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+import msgspec
+from starlette.exceptions import HTTPException
+from starlette.requests import Request
+from starlette.responses import Response
+
+from mteval.collect.answers import Progress, close_all_overdue, progress_of
+from mteval.collect.pages import page, visitor_language
+from mteval.collect.people import Person, list_people
+from mteval.collect.store import Store, open_store, organiser_secret
+from mteval.corpus.panel import Exam
+from mteval.engines.functions import call_function
+from mteval.errors import InputError, RunError
+
+ADVISED_LEARNERS = 30
+_RANGE_STARTS = (0.0, 0.4, 0.55, 0.7, 0.85)
+"""As shares of the exam's scale. The first range is wide, since few people score near the bottom."""
+_TRIAL_SECONDS = 600
+
+
+@dataclass(frozen=True)
+class ScoreRange:
+    """`wanted` is how many more learners would give the range an equal share of the panel."""
+
+    low: float
+    high: float
+    learners: int
+    wanted: int
+
+
+class Trial(msgspec.Struct, frozen=True):
+    """A calibration on the answers so far. `margin` is half the 95% interval of a placement."""
+
+    learners: int
+    lowest: float
+    highest: float
+    mean_error: float
+    margin: float
+    doubled_margin: float
+    """With twice as many learners."""
+    informative: bool
+    """Whether it beats guessing the panel's middle score."""
+
+
+@dataclass(frozen=True)
+class Recruitment:
+    exam: Exam
+    ranges: list[ScoreRange]
+    unscored: int
+    needed: int
+    """How many more learners with a score it takes to try a calibration."""
+    trial: Trial | str | None
+    """The calibration, or why it failed; None if it was not tried."""
+
+
+async def organiser_page(request: Request) -> Response:
+    """Show counts, and nobody's link, score or answers."""
+    state = request.app.state
+    store: Store = state.store
+    if not secrets.compare_digest(request.path_params["secret"].encode(), organiser_secret(store).encode()):
+        raise HTTPException(404)
+    now = state.clock()
+    await state.writer.write(lambda writing: close_all_overdue(writing, now))
+    groups: dict[tuple[str, str], list[Progress]] = defaultdict(list)
+    learners: dict[str, list[tuple[Person, int]]] = defaultdict(list)
+    for person in list_people(store):
+        progress = progress_of(store, person)
+        groups[person.corpus, person.role].append(progress)
+        if person.role == "learner":
+            learners[person.corpus].append((person, progress.answered))
+    panels = {corpus: await _recruitment(request, corpus, each) for corpus, each in learners.items()}
+    return page("organiser.html", visitor_language(request), groups=groups, panels=panels)
+
+
+def score_ranges(scores: Sequence[float], exam: Exam) -> list[ScoreRange]:
+    starts = sorted({exam.nearest(exam.low + share * (exam.high - exam.low)) for share in _RANGE_STARTS})
+    ends = [*(exam.nearest(start - exam.step) for start in starts[1:]), exam.high]
+    counts = Counter(bisect_right(starts, score) - 1 for score in scores)
+    share = math.ceil(max(ADVISED_LEARNERS, len(scores)) / len(starts))
+    return [
+        ScoreRange(low, high, counts[n], max(0, share - counts[n]))
+        for n, (low, high) in enumerate(zip(starts, ends, strict=True))
+    ]
+
+
+def try_calibration(corpus: str) -> object:
+    """A `Trial` on the project in the current folder, or the reason why there is none, as a JSON value."""
+    import pandas as pd
+
+    from mteval import toeic
+    from mteval.collect.tables import SegmentIds, learner_tables
+    from mteval.corpus.corpus import load_corpus
+    from mteval.project.project import find_project
+    from mteval.toeic.planning import precision_with
+
+    try:
+        folder = find_project(Path()).folder(corpus)
+        with open_store(Path()) as store:
+            people = list_people(store, corpus, "learner")
+            tables = learner_tables(store, people, SegmentIds(store, load_corpus(folder).segments))
+        learners, answers = (pd.DataFrame(table.rows, columns=list(table.header)) for table in tables)
+        exam = msgspec.structs.astuple(people[0].terms.exam)
+        made = toeic.calibrate(folder, learners=learners, answers=answers, exam=exam)
+    except InputError as error:
+        return str(error)
+    scale, panel = made.scale, made.scale.panel
+    trial = Trial(
+        learners=panel.learners,
+        lowest=panel.lowest_score,
+        highest=panel.highest_score,
+        mean_error=scale.errors.mean_error,
+        margin=precision_with(scale, panel.learners).placement,
+        doubled_margin=precision_with(scale, 2 * panel.learners).placement,
+        informative=all(note.kind != "toeic.uninformative" for note in made.notes),
+    )
+    return msgspec.to_builtins(trial)
+
+
+async def _recruitment(request: Request, corpus: str, answered: Sequence[tuple[Person, int]]) -> Recruitment:
+    from mteval.toeic.scale import MIN_LEARNERS
+
+    exam = answered[0][0].terms.exam
+    stated = [person.certificate.score for person, count in answered if count]
+    scores = [score for score in stated if score is not None]
+    needed, trial = max(0, MIN_LEARNERS - len(scores)), None
+    if not needed:
+        # One trial at a time runs for a corpus, and serves until there is another answer.
+        trials, answers = request.app.state.trials, [(person.name, count) for person, count in answered]
+        if corpus not in trials or (trials[corpus][0] != answers and trials[corpus][1].done()):
+            running = asyncio.to_thread(_trial_apart, request.app.state.root, corpus)
+            trials[corpus] = answers, asyncio.create_task(running)
+        trial = await asyncio.shield(trials[corpus][1])
+        if isinstance(trial, str):
+            trials.pop(corpus, None)  # The cause may be in the project's files, and get mended.
+    return Recruitment(exam, score_ranges(scores, exam), len(stated) - len(scores), needed, trial)
+
+
+def _trial_apart(root: Path, corpus: str) -> Trial | str:
+    """Calibrate in another process: in a thread of this one, it would hold up people's answers."""
+    try:
+        result = call_function(f"{__name__}:{try_calibration.__name__}", root, corpus, timeout=_TRIAL_SECONDS)
+    except RunError as error:
+        return str(error)
+    return result if isinstance(result, str) else msgspec.convert(result, Trial)
