@@ -244,8 +244,8 @@ def _learners_translations(store: Store, corpus: Corpus, ids: SegmentIds) -> tup
     panel = corpus.settings.panel
     if panel is None or panel.answers is None:
         raise InputError(
-            f"Judges need translations by learners with a score, and {corpus.name} has none, collected or under [panel]. "
-            "Invite learners first, and wait for their answers."
+            f"Judges need translations by learners with a score, and {corpus.name} has none, "
+            "collected or under [panel]. Invite learners first, and wait for their answers."
         )
     known = Known(segments=[segment.id for segment in corpus.segments])
     cells = read_answers(corpus.folder / panel.answers, known, panel.blank, corpus.settings.encoding)
