@@ -11,10 +11,11 @@ from mteval.corpus.corpus import Segment
 _TRAIL = "[\x80-\xbf€‚ƒ„…†‡ˆ‰Š‹ŒŽ‘’“”•–—˜™š›œžŸ]"
 _DAMAGE = re.compile(
     rf"""
-    (?P<replaced> [\ufffd⁇]+ | ï¿½ | (?<=[^\W\d_])\?{{1,2}}(?=[a-z]{{1,20}}\b(?![=&_]))(?<!\.php\?)
+    (?P<replaced> [\ufffd⁇〓]+ | (?<=[のはがをに])\?{{2,}}(?=[のはがをにで]) | ï¿½
+      | (?<=[^\W\d_])\?{{1,2}}(?=[a-z]{{1,20}}\b(?![=&_]))(?<!\.php\?)
       | (?<![^\s(])\?{{2,}}(?=\ ?[^\W\d_]) | ^[?\ ]{{4,}}$ )
     | (?P<mojibake> (?:[ÂÃ]{_TRAIL} | [ÐÑ]{_TRAIL}[ÐÑ]{_TRAIL} | [âãï]{_TRAIL}{{2}}
-      | (?:[ä-é]{_TRAIL}{{2}}){{2}} | ðŸ | â€ | ‚[\xa0-\xf1]‚)+
+      | (?:[ä-é]{_TRAIL}{{2}}){{2}} | (?:[¤¥][\xa1-\xf6]){{3}} | ðŸ | â€ | ‚[\xa0-\xf1]‚)+
       # UTF-8 read as Shift_JIS: kana, and curly quotes.
       | (?:[縺繧繝][^縺繧繝]{{1,3}}){{2,}} | [縺繧繝][｡-ﾟ] | (?<![ぁ-ん])窶(?![ぁ-ん]) )
     | (?P<escape> (?:\\u[0-9a-fA-F]{{4}})+ | (?:\\x[89a-fA-F][0-9a-fA-F]){{2,}} )
@@ -22,7 +23,7 @@ _DAMAGE = re.compile(
     """,
     re.VERBOSE,
 )
-_SIGNS = r"[\x00-\x08\x0b-\x1f\x7f-\x9fÂÃÐÑâãä-éïð‚\ud800-\uf8ff\ufffd-\uffff⁇縺繧繝窶\\]"
+_SIGNS = r"[\x00-\x08\x0b-\x1f\x7f-\x9fÂÃÐÑâãä-éïð‚\ud800-\uf8ff\ufffd-\uffff⁇〓¤縺繧繝窶\\]"
 _ODD_QUESTION_MARK = re.compile(r"\?[?a-z]|^\? ")
 
 

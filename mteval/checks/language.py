@@ -1,7 +1,7 @@
 """Lines in another language than the target, and words of one left in a line."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from functools import cache
 
 import numpy as np
@@ -29,6 +29,20 @@ _ENGLISH_ENDING = re.compile(f"[a-z]{{3}}{any_of(_WORDS['en']['endings'].split()
 
 
 def language_lines(lines: Lines) -> Iterator[Flaw]:
+    return _beside(lines, lines.other) if lines.other else _alone(lines)
+
+
+def _beside(lines: Lines, others: Lines) -> Iterator[Flaw]:
+    """With no reference, the other side's Japanese shows that an English word is no name."""
+    excused = lines.having("language", "untranslated", "leaked", "garbled")
+    rows = zip(lines.hypotheses, others.hypotheses, lines.segments, strict=True)
+    for position, (line, other, segment) in enumerate(rows) if lines.pair.target == "ja" else ():
+        judged = segment.references or segment.id in excused
+        if not judged and _KANA.search(line) and _KANA.search(other) and (span := _left_over(line, [other])):
+            yield _word(position, line, span)
+
+
+def _alone(lines: Lines) -> Iterator[Flaw]:
     pair, script, excused = lines.pair, script_of(lines.pair.target), lines.having("leaked", "garbled")
     foreign = counts(lines.hypotheses, rf"[[\p{{L}}\uffff]--[{_at_home(script)}]]") > 0
     for position in np.flatnonzero(foreign | _doubtful(lines)).tolist():
@@ -65,28 +79,30 @@ def _foreign_letters(script: str) -> "regex.Pattern[str]":
     )
 
 
-def _identified(text: str) -> tuple[str, float]:
+def _identified(text: str, expected: str = "") -> tuple[str, float]:
     """The language of the text's words, and the identifier's score, which is near 1,000 for typical text."""
-    _, code, _, score = pycld2.detect(_NOT_WORDS.sub(" ", text[:1000]), isPlainText=True, bestEffort=True)[2][
-        0
-    ]
+    hint = {"hintLanguage": expected} if expected else {}
+    words = _NOT_WORDS.sub(" ", text[:1000])
+    _, code, _, score = pycld2.detect(words, isPlainText=True, bestEffort=True, **hint)[2][0]
     return code.partition("-")[0], score
 
 
 def _other_language(position: int, line: str, segment: Segment, pair: Pair) -> Flaw | None:
-    """The line is identified as a third language, and is not made of names or of its source's own words."""
+    """The line is identified as another language, and is not made of names or of its source's own words."""
     if pair.target != "ja" and pair.target not in _GROUP:
         return None
-    code, score = _identified(line)
+    # In a short line the identifier leans to English and confuses neighbours, so other targets get its trust.
+    expected = "" if pair.target in ("en", "ja") else pair.target
+    code, score = _identified(line, expected)
     if _GROUP.get(code) in (None, _GROUP.get(pair.target)) or score < _LEAST_SCORE:
         return None
     known = set(_NOT_WORDS.split(" ".join((segment.source, *segment.references)).lower()))
     own = [word for word in _NOT_WORDS.split(prose(line)) if word and word.lower() not in known]
-    if len(own) < 3 or sum(word[0].islower() for word in own) < max(2, 0.35 * len(own)):
+    if len(own) < (5 if expected else 3) or sum(word[0].islower() for word in own) < max(2, 0.35 * len(own)):
         return None
-    if _identified(" ".join(own))[0] != code or any(
-        _identified(text)[0] == code for text in segment.references
-    ):
+    if _identified(" ".join(own), expected)[0] != code:
+        return None
+    if any(_identified(text, expected)[0] == code for text in segment.references):
         return None
     return Flaw(position, "other", got=language_name(language_code(code)), span=(0, len(line)))
 
@@ -128,7 +144,7 @@ def _not_japanese(position: int, line: str, segment: Segment, pair: Pair) -> Fla
             return Flaw(position, "other", got=language_name("zh"), span=(0, len(line)))
     if span := _simplified(line, segment):
         return Flaw(position, "simplified", got=line[slice(*span)], span=span)
-    if span := _left_over(line, segment):
+    if span := _left_over(line, segment.references):
         return None if in_wrong_script(line, segment, script_of("ja")) else _word(position, line, span)
     return None
 
@@ -159,18 +175,18 @@ def _simplified(line: str, segment: Segment) -> Span | None:
     return next(((at, at + 1) for at, character in enumerate(line) if character in found), None)
 
 
-def _left_over(line: str, segment: Segment) -> Span | None:
-    """Lower-case words in the Japanese itself: not in code, a name, a quotation or a reference."""
+def _left_over(line: str, translations: Sequence[str]) -> Span | None:
+    """Lower-case words in the Japanese itself: not in code, a name, a quotation or other `translations`."""
     for run in _LEFT_IN_JAPANESE.finditer(_unquoted(line)):
         found = run[0].split()
         lower = [word for word in found if word.islower()]
-        if any(found[0] in text.lower() for text in segment.references):
+        if any(found[0] in text.lower() for text in translations):
             continue
         if len(lower) >= 3 and set(lower).intersection(_ENGLISH_GRAMMAR):
             return run.span()
         alone = not line[max(run.start() - 2, 0) : run.start()].strip().isascii() or run.start() == 0
         spaced = line[run.start() - 1 : run.start()] == " " or line[run.end() : run.end() + 1] == " "
-        ordinary = _ENGLISH_ENDING.search(run[0]) or (len(run[0]) >= 5 and not spaced)
+        ordinary = _ENGLISH_ENDING.search(run[0]) or (translations and len(run[0]) >= 5 and not spaced)
         if alone and len(lower) == len(found) and ordinary and prose(line)[run.start()] != " ":
             return run.span()
     return None

@@ -49,11 +49,13 @@ def repeated_lines(lines: Lines) -> list[Flaw]:
     # A reference may say something twice in slightly different words, which is no loop but is no fresher.
     excused = (freshness > 0.8) & (usual_fresh <= 0.8) & (2 * found.loop >= found.echoed)[suspects]
     looping = (found.loop[suspects] > 3 * usual_loop) & ~excused
-    return [
+    flaws = [
         _flaw(row, lines.hypotheses[row])
         for row in suspects[looping | (freshness <= 0.6)].tolist()
         if not (0 < found.loop[row] <= _SHORT_LOOP and _THRICE.search(segments[row].source))
     ]
+    # Columns are padded to another width in another language.
+    return [flaw for flaw in flaws if flaw.got or "  " not in segments[flaw.position].source]
 
 
 def _flaw(position: int, line: str) -> Flaw:

@@ -61,15 +61,25 @@ def _is_detached(line: str, segment: Segment, pattern: re.Pattern[str]) -> bool:
     """A stray space among attached marks is a slip of the pen."""
     if any(map(pattern.search, (segment.source, *segment.references))):
         return False
-    return len(pattern.findall(line)) > len(re.findall(r"[^\W\d_]{3}[,.](?= |$)", line))
+    detached = pattern.findall(line)
+    return any("'" in mark for mark in detached) or len(detached) > len(
+        re.findall(r"[^\W\d_]{3}[,.](?= |$)", line)
+    )
 
 
 def _wants_capitals(line: str, segment: Segment) -> bool:
     """Whether the line is a sentence, and neither its source nor a reference opens in lower case."""
     texts = (segment.source, *segment.references)
-    if line.upper() == line.title() or any(text.lstrip(' "“(')[:1].islower() for text in texts):
+    if not _opens_in_lower_case(line) or any(map(_opens_in_lower_case, texts)):
         return False
-    return bool(_SENTENCE.match(line)) and not any(text.islower() for text in segment.references)
+    sentence = _SENTENCE.match(line) or (segment.references and line[0].isalpha() and line.count(" ") >= 5)
+    return bool(sentence) and not any(text.islower() for text in segment.references)
+
+
+def _opens_in_lower_case(text: str) -> bool:
+    """Georgian counts as lower case, and has no capital to begin a sentence with."""
+    first = text.lstrip(' "“(')[:1]
+    return first.islower() and first.title() != first
 
 
 def _beside(lines: Lines, others: Lines) -> Iterator[Flaw]:

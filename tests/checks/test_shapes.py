@@ -87,7 +87,7 @@ def joined(sentences):
         ("en-ja", "儘管如此，我們還是決定去山上的古寺。", "language", None),
         ("en-ja", "Nous avons quand même visité le vieux temple.", "language", None),
         ("en-ja", JA[1].replace("訪", "访"), "language", "访"),
-        ("en-ja", JA[1].replace("寺", "temple"), "language", "temple"),
+        ("en-ja", JA[1].replace("予定", "planned"), "language", "planned"),
         ("en-ja", JA[1].replace("寺", "사원"), "language", "사원"),
         ("ja-en", EN[1].replace("te", "\ufffd"), "garbled", "\ufffd"),
         ("ja-en", EN[1].replace("old", "⁇"), "garbled", "⁇"),
@@ -96,6 +96,8 @@ def joined(sentences):
         ("ja-en", EN[1].replace("old", "o\x00ld"), "garbled", "\x00"),
         ("en-ja", JA[1].replace("ある", "縺ゅｋ縺ョ"), "garbled", "縺ゅｋ縺ョ古い"),
         ("ja-en", EN[1].replace(",", " ,").replace(".", " ."), "tokenized", " ,"),
+        ("ja-en", EN[1].replace("we", "we 've"), "tokenized", " 've"),
+        ("en-ja", JA[1].replace("予定どおり、山", "??の山"), "garbled", "??"),
         ("ja-en", EN[1].lower(), "tokenized", None),
         ("en-ja", "それでも 私 たち は 予定 どおり 、 山 の 上 の 古い 寺 を 訪ね た 。", "tokenized", None),
         ("ja-en", "I'm sorry, but I can't help with that request.", "leaked", "I can't help with"),
@@ -139,6 +141,9 @@ def test_the_source_alone_shows_the_fault_and_its_place(pair, line, kind, text):
         ("en-zh", EN[1], "尽管如此，我们还是决定按计划去山顶的古寺。"),
         ("en-ko", EN[1], "그래도 우리는 예정대로 산 위에 있는 오래된 절을 찾아가기로 했다."),
         ("en-ru", EN[1], "И всё же мы решили, как и планировали, посетить старый храм на вершине горы."),
+        ("en-fr", "Recovery has paused", "Restauration mise en pause"),
+        ("en-uk", "Please wait", "Будь ласка, зачекайте"),
+        ("en-ja", "I got it on amazon.", "amazonで買いました。"),
         ("en-pt", "No, it is not an exception.", "NÃO, não é uma exceção."),
     ],
 )
@@ -222,3 +227,11 @@ def test_like_sources_may_have_one_translation():
 def test_a_copied_label_is_untranslated_only_where_the_baseline_translated_it():
     assert marked("Cancel", "Cancel", "en-ja") == {}
     assert rows(beside(["Cancel"], ["キャンセル"], ["Cancel"], "en-ja"), "untranslated") == [0]
+
+
+def test_a_word_that_may_be_a_name_is_foreign_only_where_another_translation_does_without_it():
+    line = JA[1].replace("寺", "temple")
+
+    assert marked(line, EN[1], "en-ja") == {}
+    assert marked(line, EN[1], "en-ja", reference=JA[1]) == {"language": "temple"}
+    assert rows(beside([line], [JA[1]], [EN[1]], "en-ja"), "language") == [0]
