@@ -33,6 +33,7 @@ CHECKS = (
     _rule("garbled", "garbled"),
     _rule("repeated", "repetition"),
     _rule("language", "language"),
+    _rule("language", "language", "baseline"),
     _rule("untranslated", "untranslated"),
     _rule("untranslated", "untranslated", "baseline"),
     _rule("shifted", "shifted"),
