@@ -6,7 +6,7 @@ from typing import Annotated
 import typer
 
 from mteval.cli.console import print_json, print_table, progress, say, warn
-from mteval.cli.options import Encoding, Json, PairOption, References, comma_separated
+from mteval.cli.options import Encoding, Json, OptionalReferences, PairOption, comma_separated
 from mteval.errors import InputError
 from mteval.io.settings import convert_settings, read_toml, suggest
 from mteval.metrics.scoring import Metrics, Scores, score_files
@@ -41,7 +41,7 @@ def score(
         typer.Argument(metavar="HYP...", help="Translations: one per line, TMX, XLIFF, PO or JSON Lines."),
     ],
     pair: PairOption,
-    references: References,
+    references: OptionalReferences = None,
     source: Annotated[Path | None, typer.Option(help="The source text, for metrics that read it.")] = None,
     names: MetricNames = None,
     tokenizer: TokenizerOption = None,
@@ -53,7 +53,7 @@ def score(
     """Score plain files against their references. Needs no project."""
     metrics, root = chosen_metrics(names, tokenizer, sentencepiece, metrics_file)
     scores = score_files(
-        files, references, pair, source, metrics=metrics, encoding=encoding, root=root, track=progress
+        files, references or (), pair, source, metrics=metrics, encoding=encoding, root=root, track=progress
     )
     notes = list(map(sentence, scores.notes))
     for note in notes:

@@ -12,7 +12,6 @@ from mteval.gate.settings import EvaluationSettings, GateSettings
 from mteval.io.settings import suggest
 from mteval.metrics.base import Context, Measurement, Metric, Workspace
 from mteval.metrics.registry import build_metrics, unreferenced_notes, wanted_rows
-from mteval.metrics.scoring import short_line_notes
 from mteval.metrics.settings import CORPUS_METRICS
 from mteval.reasons import Note
 
@@ -82,7 +81,7 @@ class Evaluator:
         for metric in metrics:
             try:
                 measurements[metric.measure.name] = measurement = metric.evaluate(output)
-                notes += short_line_notes(metric, measurement, output)
+                notes += measurement.notes
             except MtevalError as error:
                 if not metric.advisory:
                     raise

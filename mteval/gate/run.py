@@ -18,7 +18,7 @@ from mteval.gate.evaluator import Evaluation
 from mteval.gate.spending import FEWEST_SEGMENTS, Latency
 from mteval.gate.verdict import Verdict
 from mteval.io.digests import json_digest
-from mteval.metrics.base import Score
+from mteval.metrics.base import Comment, Score
 from mteval.reasons import Reason
 from mteval.toefl.model_reading import ModelReading
 from mteval.toefl.nightly import RunScore
@@ -46,6 +46,8 @@ class SegmentResult(msgspec.Struct, frozen=True, kw_only=True, omit_defaults=Tru
     """The baseline's translation, where it differs. With it, a run explains its verdict by itself."""
     deltas: dict[str, float] = {}
     findings: tuple[Finding, ...] = ()
+    comments: tuple[Comment, ...] = ()
+    """The errors that a judge marked."""
 
 
 class BaselineUse(msgspec.Struct, frozen=True, kw_only=True):
@@ -157,7 +159,9 @@ def _silenced(reasons: Sequence[Reason]) -> tuple[Reason, ...]:
 
 def _without_text(line: SegmentResult) -> SegmentResult:
     texts = {name: getattr(line, name) and "" for name in ("source", "hypothesis", "failure", "baseline")}
-    return replace(line, references=(), findings=tuple(map(Finding.redacted, line.findings)), **texts)
+    return replace(
+        line, references=(), comments=(), findings=tuple(map(Finding.redacted, line.findings)), **texts
+    )
 
 
 def output_of(name: str, lines: Sequence[SegmentResult | None]) -> Output:
@@ -209,9 +213,11 @@ def scored_lines(
     findings: dict[str, list[Finding]] = {}
     for finding in all_findings(evaluation, verdict):
         findings.setdefault(finding.segment, []).append(finding)
+    commented = [each.comments for each in evaluation.measurements.values() if each.comments]
     bare, lines = bare_lines(evaluation.evaluator.corpus.segments, evaluation.output, rows), []
     for line, row, after, before in zip(bare, rows, new_scores, old_scores, strict=True):
-        line = replace(line, scores=after, findings=tuple(findings.get(line.segment, ())))
+        comments = tuple(comment for marked in commented for comment in marked.get(row, ()))
+        line = replace(line, scores=after, findings=tuple(findings.get(line.segment, ())), comments=comments)
         if line.hypothesis is not None and old[row] not in (None, line.hypothesis):
             deltas = {name: round(score - before[name], 4) for name, score in after.items() if name in before}
             line = replace(line, baseline=old[row], deltas=deltas)

@@ -1,10 +1,10 @@
 """What every metric is: additive statistics for each segment of one test set."""
 
-from collections.abc import Callable, Iterator, MutableMapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, MutableMapping, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, Protocol, TypeVar
+from typing import TYPE_CHECKING, Any, Protocol, TypeVar, runtime_checkable
 
 import msgspec
 import numpy as np
@@ -33,6 +33,14 @@ class Score(msgspec.Struct, frozen=True):
 
     score: float
     signature: str
+
+
+class Comment(msgspec.Struct, frozen=True, omit_defaults=True):
+    """An error that a metric has marked in a translation. It counts only through that metric's score."""
+
+    severity: str
+    reason: str = ""
+    span: tuple[int, int] | None = None
 
 
 class Workspace:
@@ -92,6 +100,9 @@ class Measurement:
     """What a run shows in place of a bare score, such as a placement."""
     segment_scores: np.ndarray | None = None
     """(segments,), with NaN for none. By default, each counted segment's statistics are scored alone."""
+    comments: Mapping[int, tuple[Comment, ...]] = field(default_factory=dict)
+    """By row."""
+    notes: Sequence[Note] = ()
 
 
 class Metric:
@@ -126,7 +137,10 @@ class Metric:
         raise NotImplementedError
 
     def score(self, measurement: Measurement) -> Score:
-        return Score(float(self.measure.score(measurement.statistics.sum(axis=0))), self.measure.signature)
+        total = (
+            self.measure.score(measurement.statistics.sum(axis=0)) if measurement.counted.any() else np.nan
+        )
+        return Score(float(total), self.measure.signature)
 
 
 class Scorer(Protocol):
@@ -138,6 +152,13 @@ class Scorer(Protocol):
     def statistics(self, hypotheses: Sequence[str]) -> np.ndarray:
         """One hypothesis for each of `context.segments` -> (segments, k), whose sum `measure.score` takes."""
         ...
+
+
+@runtime_checkable
+class Reviewer(Protocol):
+    """A `Scorer` that also says what is wrong, and that may fail to judge a segment."""
+
+    def review(self, hypotheses: Sequence[str]) -> Sequence[tuple[Comment, ...] | None]: ...
 
 
 def reference_signature(references: References, settings: str) -> str:

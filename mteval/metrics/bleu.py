@@ -12,6 +12,7 @@ from mteval.metrics.blocks import Blocks
 from mteval.metrics.ngrams import NgramIndex, ngram_totals
 from mteval.metrics.symbols import Vocabulary
 from mteval.metrics.tokenizers import Tokenizer
+from mteval.reasons import Note
 from mteval.stats.measure import Measure
 
 ORDERS = 4
@@ -40,6 +41,13 @@ def bleu_score(totals: np.ndarray) -> np.ndarray:
     log_precision = np.log(smoothed / np.maximum(ngrams, 1)).mean(axis=-1)
     log_brevity_penalty = np.minimum(1 - reference_length / np.maximum(length, 1), 0)
     return np.where(scorable, 100 * np.exp(log_precision + log_brevity_penalty), 0.0)
+
+
+def short_line_notes(measure: Measure, statistics: np.ndarray, name: str) -> list[Note]:
+    """BLEU is 0, however good the output, if none of its lines is long enough to hold a 4-gram."""
+    if measure.score is bleu_score and statistics[:, 0].any() and not statistics[:, -1].any():
+        return [Note("corpus.short-lines", measure.name, figures={"name": name, "words": ORDERS})]
+    return []
 
 
 class _BleuBlock:

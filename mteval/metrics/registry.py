@@ -1,9 +1,10 @@
 """Metrics by name: built in, defined in the settings, or offered by an installed package."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import nullcontext
 from dataclasses import dataclass, replace
 from importlib import import_module
+from typing import TYPE_CHECKING
 
 import numpy as np
 
@@ -11,12 +12,15 @@ from mteval.corpus.corpus import Need, Segment, rows_with
 from mteval.corpus.output import Output
 from mteval.errors import InputError, RunError
 from mteval.io.settings import suggest
-from mteval.metrics.base import Context, Measurement, Metric, References, Scorer, Workspace
-from mteval.metrics.bleu import Bleu
+from mteval.metrics.base import Context, Measurement, Metric, References, Reviewer, Scorer, Workspace
+from mteval.metrics.bleu import Bleu, short_line_notes
 from mteval.metrics.chrf import Chrf
 from mteval.metrics.settings import CORPUS_METRICS, ExternalSettings
 from mteval.metrics.tokenizers import Tokenizer, choose_tokenizer, load_sentencepiece, load_tokenizer
-from mteval.reasons import Note
+from mteval.reasons import Note, Reason
+
+if TYPE_CHECKING:
+    from mteval.gate.comparison import MetricResult
 
 ENTRY_POINTS = "mteval.metrics"
 MAX_REFERENCES = 256
@@ -54,12 +58,21 @@ def _ter(context: Context) -> Scorer:
     return Ter(_references(context), _tokenizer(context), context.workspace.advance)
 
 
+def _judge(context: Context) -> Scorer:
+    from mteval.metrics.judge import Judge
+
+    if not any(segment.source for segment in context.segments):
+        raise InputError("The metric `judge` needs the source text. Give it with `--source` or `sources`.")
+    return Judge(context)
+
+
 METRICS = {
     "bleu": Entry(lambda context: Bleu(_references(context), _tokenizer(context))),
     "chrf": Entry(lambda context: Chrf(_references(context))),
     "chrf++": Entry(lambda context: Chrf(_references(context), word_order=2)),
     "ter": Entry(_ter, slow=True),
     "spbleu": Entry(_spbleu),
+    "judge": Entry(_judge, frozenset(), slow=True, outside=True),
 }
 
 
@@ -86,16 +99,38 @@ class SegmentMetric(Metric):
         counted = np.zeros(len(statistics), bool)
         statistics[self._rows], counted[self._rows] = scored, output.translated[self._rows]
         statistics[~counted] = 0
-        return Measurement(statistics, counted)
+        if not isinstance(self._scorer, Reviewer):
+            return Measurement(
+                statistics, counted, notes=short_line_notes(self.measure, statistics, output.name)
+            )
+        reviews = {
+            row: found
+            for row, found in zip(self._rows, self._scorer.review(texts), strict=True)
+            if counted[row]
+        }
+        skipped = [row for row, review in reviews.items() if review is None]
+        counted[skipped], ids = False, tuple(self._context.corpus.segments[row].id for row in skipped)
+        notes = [Note("gate.unreviewed", self.measure.name, ids)] if ids else []
+        return Measurement(
+            statistics, counted, comments={row: c for row, c in reviews.items() if c}, notes=notes
+        )
+
+    def interpret(self, before: Measurement, after: Measurement, result: "MetricResult") -> Iterator[Reason]:
+        """A pass must not rest on the few segments that a reviewer could judge."""
+        judged = int((before.counted & after.counted).sum())
+        if result.gated and isinstance(self._scorer, Reviewer) and 2 * judged < len(self._rows):
+            figures = {"judged": judged, "segments": len(self._rows)}
+            yield Reason("gate.little-reviewed", self.measure.name, figures=figures, effect="failed")
 
     def try_once(self) -> str:
-        """Its value for one reference, taken as a translation. A cached value would hide a broken metric."""
+        """Its value for one reference, or else a source. A cached value would hide a broken metric."""
         context = self._context
         segment = next((each for each in context.segments if each.source), context.segments[0])
         scorer = self._entry.build(
             replace(context, segments=[segment], workspace=Workspace(context.workspace.root))
         )
-        return f"{float(self.measure.score(scorer.statistics(segment.references[:1]).sum(0))):.4g}"
+        statistics = scorer.statistics(segment.references[:1] or [segment.source])
+        return f"{float(self.measure.score(statistics.sum(axis=0))):.4g}"
 
 
 def build_metrics(context: Context) -> list[Metric]:
@@ -106,7 +141,11 @@ def build_metrics(context: Context) -> list[Metric]:
     wanted = wanted_rows(brought, len(context.segments))
     named: list[Metric] = []
     for name in context.settings.names:
-        entry = METRICS.get(name) or _from_outside(name, context)
+        entry = (
+            _from_outside(name, context)
+            if name in context.settings.external or name not in METRICS
+            else METRICS[name]
+        )
         if rows := rows_with(entry.needs, context.segments, wanted):
             named.append(SegmentMetric(name, entry, context, rows))
     return named + brought

@@ -15,8 +15,7 @@ from mteval.corpus.output import Output
 from mteval.errors import InputError
 from mteval.io.progress import Track, untracked
 from mteval.io.settings import convert_settings
-from mteval.metrics.base import Context, Measurement, Metric, Score, Workspace
-from mteval.metrics.bleu import ORDERS, bleu_score
+from mteval.metrics.base import Context, Score, Workspace
 from mteval.metrics.registry import build_metrics, unreferenced_notes
 from mteval.metrics.settings import MetricSettings
 from mteval.reasons import Note
@@ -100,8 +99,9 @@ def metric_settings(metrics: Metrics, defaults: MetricSettings | None = None) ->
 
 
 def _score(corpus: Corpus, outputs: Sequence[Output], metrics: Metrics, workspace: Workspace) -> Scores:
-    require_references(corpus.segments, corpus.name)
     built = build_metrics(Context(corpus, corpus.segments, metric_settings(metrics), workspace))
+    if not built:
+        require_references(corpus.segments, corpus.name)
     systems: dict[str, dict[str, Score]] = {output.name: {} for output in outputs}
     notes = [*corpus.notes, *unreferenced_notes(corpus.segments)]
     for output in outputs:
@@ -109,15 +109,5 @@ def _score(corpus: Corpus, outputs: Sequence[Output], metrics: Metrics, workspac
         for metric in built:
             measurement = metric.evaluate(output)
             systems[output.name][metric.measure.name] = metric.score(measurement)
-            notes += short_line_notes(metric, measurement, output)
+            notes += measurement.notes
     return Scores(systems, [metric.measure for metric in built], notes)
-
-
-def short_line_notes(metric: Metric, measurement: Measurement, output: Output) -> list[Note]:
-    """BLEU is 0, however good the output, if none of its lines is long enough to hold a 4-gram."""
-    statistics = measurement.statistics
-    if metric.measure.score is bleu_score and statistics[:, 0].any() and not statistics[:, -1].any():
-        return [
-            Note("corpus.short-lines", metric.measure.name, figures={"name": output.name, "words": ORDERS})
-        ]
-    return []

@@ -5,6 +5,7 @@ import re
 
 import msgspec
 
+from mteval.engines.chat_settings import ChatSettings
 from mteval.io.settings import Settings
 from mteval.metrics.tokenizers import TokenizerName
 
@@ -46,6 +47,15 @@ class ExternalSettings(Settings, frozen=True, kw_only=True):
             raise ValueError("`timeout` must be a positive number of seconds")
 
 
+class JudgeSettings(ChatSettings, frozen=True, kw_only=True):
+    """`[metrics.judge]`: a language model that marks each translation's errors."""
+
+    base_url: str
+    use_references: bool = True
+    guidelines: str = ""
+    """Added to the instruction, such as a style guide."""
+
+
 class MetricSettings(Settings, frozen=True, kw_only=True):
     """Paths are relative to the project's root."""
 
@@ -54,6 +64,7 @@ class MetricSettings(Settings, frozen=True, kw_only=True):
     """For BLEU and TER, in place of the target language's."""
     sentencepiece: str | None = None
     """The model that `spbleu` counts pieces with."""
+    judge: JudgeSettings | None = None
     external: dict[str, ExternalSettings] = msgspec.field(default_factory=dict)
 
     def __post_init__(self) -> None:
@@ -61,6 +72,8 @@ class MetricSettings(Settings, frozen=True, kw_only=True):
             raise ValueError("`names` is empty; name at least one metric, such as `chrf`")
         if "spbleu" in self.names and not self.sentencepiece:
             raise ValueError("`spbleu` needs a model, named by `--sentencepiece` or the `sentencepiece` key")
+        if "judge" in self.names and not (self.judge or "judge" in self.external):
+            raise ValueError("`judge` needs a [metrics.judge] table, with its `model` and `base_url`")
         for name in self.external:
             if name in _RESERVED:
                 raise ValueError(f"`{name}` is built in; give the external metric another name")
@@ -73,5 +86,11 @@ class MetricSettings(Settings, frozen=True, kw_only=True):
     def names(self) -> tuple[str, ...]:
         """The metrics to score: by default BLEU, chrF and whatever else these settings define."""
         if self.chosen is None:
-            return ("bleu", "chrf", *(["spbleu"] if self.sentencepiece else []), *self.external)
+            return (
+                "bleu",
+                "chrf",
+                *(["spbleu"] if self.sentencepiece else []),
+                *(["judge"] if self.judge else []),
+                *self.external,
+            )
         return tuple(dict.fromkeys(name.lower() for name in self.chosen))

@@ -32,7 +32,7 @@ class Example:
     old: str | None = None
     new: str | None = None
     messages: tuple[str, ...] = ()
-    """What each of its new findings says."""
+    """What its new findings, and any judge, say of it."""
 
     @property
     def title(self) -> str:
@@ -159,7 +159,8 @@ def _example(line: SegmentResult, comparison: Comparison, withheld: bool) -> Exa
         return Example(line.segment, kinds)
     start = _first_difference(line.baseline or "", line.hypothesis)
     old = None if line.baseline is None else _excerpt(line.baseline, start)
-    messages = tuple(_excerpt(message(finding)) for finding in findings[:EXAMPLES])
+    said = [*map(message, findings), *(f"({c.severity}) {c.reason}" for c in line.comments if c.reason)]
+    messages = tuple(map(_excerpt, said[:EXAMPLES]))
     return Example(
         line.segment, kinds, _excerpt(line.source) or None, old, _excerpt(line.hypothesis, start), messages
     )

@@ -16,10 +16,12 @@ from mteval.project.project import find_project
 from tests.adapters.servers import Server
 from tests.files import toml, write
 from tests.metrics.building import train_pieces
+from tests.metrics.test_judge import stand_in
 from tests.project.scorers import PROGRAM, SETTINGS, reply, write_panel, write_study
 from tests.projects import ProjectFolder, sentences
 
-NAMES = [*METRICS, "zebras", "exact", *CORPUS_METRICS]
+# `meaning` needs a model, and `toefl` is a summary of people's answers, with no statistics of its own.
+NAMES = [name for name in (*METRICS, "zebras", "exact", *CORPUS_METRICS) if name not in ("meaning", "toefl")]
 REFERENCES = sentences(24)
 pytestmark = pytest.mark.parametrize("name", NAMES)
 
@@ -47,11 +49,13 @@ def subject(name, tmp_path, plugin):
     corpus = toml(pair="ja-en", source="s", references=["r"])
     folder.write("corpora/c/s", [f"これは第{n}番の文です。" for n in range(24)])
     folder.write("corpora/c/r", REFERENCES)
-    with Server(reply) as server:
+    with Server(stand_in if name == "judge" else reply) as server:
         settings = f"[metrics]\n{toml(names=[name])}"
         if name == "spbleu":
             train_pieces(folder.root / "pieces.model", 40, REFERENCES)
             settings += toml(sentencepiece="pieces.model")
+        elif name == "judge":
+            settings += f"[metrics.judge]\n{toml(model='m', base_url=f'{server.url}/v1')}"
         elif name == "zebras":
             settings = SETTINGS
             folder.write("zebras.py", PROGRAM)

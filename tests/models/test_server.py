@@ -10,6 +10,8 @@ from pathlib import Path
 import httpx
 import pytest
 
+import mteval
+from mteval.metrics.settings import JudgeSettings, MetricSettings
 from mteval.toefl.reader import Item, build_reader
 from mteval.toefl.reader_settings import ReaderSettings
 from tests.adapters.contract import make_adapter, make_job, outputs_of
@@ -72,3 +74,14 @@ def test_a_served_reader_chooses_as_the_same_model_does_in_this_process(base_url
     local = build_reader(ReaderSettings(model=CHAT, dtype="float32", device="cpu"), tmp_path)
 
     assert list(served.choose(items)) == list(local.choose(items))
+
+
+def test_a_judge_too_small_for_the_task_has_each_segment_judged_or_counted(base_url):
+    judge = JudgeSettings(model=CHAT, base_url=base_url, extra={"max_tokens": 30}, concurrency=1)
+    lines, sources = ["Good morning.", ""], ["Guten Morgen.", "Danke."]
+
+    result = mteval.compare(lines, lines, None, "de-en", sources, metrics=MetricSettings(judge=judge))
+
+    unjudged = [s for note in result.grounds.notes if note.kind == "gate.unreviewed" for s in note.segments]
+    assert unjudged in ([], ["1"])
+    assert (result.verdict, result.metrics["judge"].delta) == ("pass", 0)
