@@ -205,6 +205,8 @@ def _invite_readers(
     if condition and designed and condition not in designed:
         raise InputError(f"The design has no condition `{condition}`. Choose from: {', '.join(designed)}.")
     terms = replace(terms, design=design.fingerprint, title=design.title, instructions=design.instructions)
+    if design.waves:
+        terms = replace(terms, wave=design.latest_booklets[0].reader)
     with transaction(store):
         readers = list_people(store, study, "reader")
         taken = {each.name for each in readers if each.terms.design == terms.design}

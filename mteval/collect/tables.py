@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Container, Iterable, Sequence
-from dataclasses import astuple, dataclass
+from dataclasses import astuple, dataclass, field
 from typing import Literal
 
 import msgspec
@@ -160,6 +160,21 @@ def judgment_tables(
     return tables
 
 
+@dataclass
+class _Readers:
+    """Readers, and all the texts that they were given."""
+
+    people: list[Person] = field(default_factory=list)
+    texts: _Texts = field(default_factory=dict)
+
+    def add(self, people: Sequence[Person], texts: _Texts) -> None:
+        self.people += people
+        self.texts |= texts
+
+    def agrees_with(self, other: "_Readers") -> bool:
+        return all(self.texts.get(name, text) == text for name, text in other.texts.items())
+
+
 def response_tables(
     store: Store, readers: Sequence[Person], design: Design | None, written: Sequence[Passage]
 ) -> list[AnswerTable]:
@@ -171,7 +186,7 @@ def response_tables(
     booklets = {booklet.reader: booklet for booklet in design.booklets} if design else {}
     keys = {(p.id, q.id, q.text, q.options): LETTERS[q.key] for p in written for q in p.questions}
     current: list[Person] = []
-    apart: dict[str, list[tuple[_Texts, list[Person]]]] = defaultdict(list)
+    waves: dict[tuple[str, str], _Readers] = defaultdict(_Readers)
     for reader in readers:
         read = {(each.passage, each.system): each.paragraphs for each in tasks_of(store, reader, PassageTask)}
         booklet = booklets.get(reader.name)
@@ -183,28 +198,24 @@ def response_tables(
         ):
             current.append(reader)
         else:
-            _join_agreeing(apart[reader.terms.design], reader, read)
+            waves[reader.terms.design, reader.terms.wave].add([reader], read)
+    apart: dict[str, list[_Readers]] = defaultdict(list)
+    for (fingerprint, _), wave in waves.items():
+        if agreeing := next((group for group in apart[fingerprint] if group.agrees_with(wave)), None):
+            agreeing.add(wave.people, wave.texts)
+        else:
+            apart[fingerprint].append(wave)
     tables = [_response_table(store, "responses", current, None)] if current else []
     for fingerprint, groups in apart.items():
-        for number, (_, group) in enumerate(groups, 1):
+        for number, group in enumerate(groups, 1):
             name = f"responses-{fingerprint}" + (f"-{number}" if number > 1 else "")
-            tables.append(_response_table(store, name, group, keys))
+            tables.append(_response_table(store, name, group.people, keys))
     return tables
 
 
 def _texts(design: Design, booklet: Booklet) -> _Texts:
     pages = zip(booklet.readings, design.pages(booklet), strict=True)
     return {(reading.passage, reading.system): paragraphs for reading, (_, paragraphs) in pages}
-
-
-def _join_agreeing(groups: list[tuple[_Texts, list[Person]]], reader: Person, read: _Texts) -> None:
-    """Add the reader to the first group that read no other text under the same names."""
-    for texts, group in groups:
-        if all(texts.get(key, paragraphs) == paragraphs for key, paragraphs in read.items()):
-            texts.update(read)
-            group.append(reader)
-            return
-    groups.append((read, [reader]))
 
 
 def _response_table(store: Store, name: str, readers: Sequence[Person], keys: _Keys | None) -> AnswerTable:

@@ -150,6 +150,8 @@ class Terms(msgspec.Struct, frozen=True, kw_only=True):
     """A study's own title and instructions."""
     design: str = ""
     """For readers, the fingerprint of the design that their booklets came from."""
+    wave: str = ""
+    """For readers of a top-up wave, the id of its first booklet."""
     from_panel: bool = False
     """For judges, whether the learners are those of the corpus's panel, and not collected ones."""
     corpus_version: int = 0

@@ -231,3 +231,30 @@ def test_a_panel_on_another_exam_is_calibrated_on_it(cli, project, invite, site)
     assert cli(*shlex.split(command)[1:]).code == 0
     scale = load_scale(project / "corpora/talk/scale.json")
     assert (scale.exam.name, scale.panel.lowest_score, scale.panel.highest_score) == ("IELTS", 4.5, 7)
+
+
+def test_a_waves_readers_are_scored_on_its_text_and_never_on_another_waves(
+    cli, project, designed, invite, site
+):
+    design = project / "corpora/bees/design.json"
+    choices_of_readers(site, invite("bees", 4))
+    first_wave = design.read_bytes()
+
+    def top_up(text):
+        """Add a wave in place of the last, as after a `git checkout`, and have two of its readers read."""
+        design.write_bytes(first_wave)
+        (project / "okapi.txt").write_text(f"{text}\n{text}\n", encoding="utf-8")
+        assert cli("toefl", "design", "bees", "--add", "okapi", "--fresh", "--readers", 4).code == 0
+        invited, read = collect.invite("bees", 4, project=project).invitations, []
+        for each in invited:
+            site.take(each.link, lambda page: read.append(page.findtext(".//article/p")) or {"q2": "A"})
+        assert text in read
+        return {each.id for each in invited}
+
+    waves = [top_up(text) for text in ("蟻の一。", "蟻の二。", "蟻の三。")]
+
+    exported = cli("collect", "export", "--json").json
+    readers = [{name for (name,) in rows(project / file["path"], "examinee")} for file in exported["files"]]
+    assert readers == [{"R01", "R02", "R03", "R04"} | waves[2], waves[0], waves[1]]
+    scored = cli(*shlex.split(exported["next"][0]["command"])[1:], "--json").json
+    assert {each["name"] for each in scored["systems"]} == {"quagga", "okapi", "okapi@2"}
