@@ -1,6 +1,7 @@
 """Tags of HTML, XML and XLIFF, and Markdown's links, emphasis and code."""
 
 import re
+from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from html import unescape
 from typing import NamedTuple
@@ -69,7 +70,14 @@ def _compare_tags(source: str, line: str, counted: bool) -> Iterator[Flaw]:
     missing, added = surplus(wanted, given, counted=counted), surplus(given, wanted, counted=counted)
     if not ours and "＜" in source:
         return  # Japanese sets off a heading so, and its translation may take the narrow signs.
-    yield from differences(missing, added)
+    # Only a tag of the same name stands in another's place, so that a second fault in a line is a new one.
+    sorts = {tag.piece: (tag.name, tag.closing) for tag in (*ours, *theirs)}
+    alike: dict[tuple[str, bool], tuple[list[Piece], list[Piece]]] = defaultdict(lambda: ([], []))
+    for side, pieces in enumerate((missing, added)):
+        for piece in pieces:
+            alike[sorts[piece]][side].append(piece)
+    for lost, gained in alike.values():
+        yield from differences(lost, gained)
     paired = {tag.name for tag in ours if tag.closing}
     if not (missing or added or _misnested(ours, paired)) and (tag := _misnested(theirs, paired)):
         yield flaw("nesting", None, tag.piece)

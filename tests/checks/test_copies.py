@@ -159,6 +159,13 @@ def test_a_malformed_icu_message_is_a_fault(line):
     assert kind == "placeholder.syntax"
 
 
+def test_an_added_tag_does_not_hide_behind_a_lost_one():
+    assert faults("<i>Save</i>", "<i><br>保存") == [
+        ("markup.missing", "</i>", ""),
+        ("markup.added", "", "<br>"),
+    ]
+
+
 def test_spans_mark_both_sides():
     [finding] = findings(["Hello, {name}."], ["やあ、{名前}さん。"])
 

@@ -83,7 +83,7 @@ def url(segment, hypothesis, pair, rng):
     choices = ["", text[:middle], text[:middle] + text[middle + 1 :], f"{text[:middle]} {text[middle:]}"]
     choices += [text.replace(".", ". ", 1), text.replace(".", "。"), text.replace("://", ": //"), wide(text)]
     choices += [text.replace(".com", ".co.jp"), text.replace("@", "@ "), text.replace("user", "ユーザー")]
-    return replaced(match, choices, rng)
+    return replaced(match, choices, rng).strip() or None  # A line with nothing left is `empty`.
 
 
 def glossary_planter(terms):
