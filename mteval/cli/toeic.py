@@ -14,10 +14,11 @@ from mteval.cli.console import print_json, print_table, progress, say, warn
 from mteval.cli.options import Encoding, Json
 from mteval.corpus.panel import Blank, MarkingName, MethodName
 from mteval.errors import InputError
+from mteval.io.outputs import FIGURES, PAGES, require_output
 from mteval.reasons import Note
 from mteval.report import toeic_tables as tables
 from mteval.report.wording import sentence
-from mteval.toeic.placement import half_width
+from mteval.toeic.placement import half_width, system_half_width
 
 app = typer.Typer()
 
@@ -32,11 +33,16 @@ BlankOption = Annotated[Blank | None, Option(help="What a blank cell of a wide t
 Length = Annotated[int | None, Option(min=1, help="Keep this many segments: a short test.")]
 CorpusFolder = Annotated[Path | None, Option(help="The scale's corpus folder, if it is not where it was.")]
 TableOutput = Annotated[Path | None, Option("--output", "-o", help="Write a CSV or xlsx table.")]
+SystemMarks = Annotated[Path | None, Option(help="A table of marks whose `learner` column names systems.")]
+Strongest = Annotated[bool, Option("--strongest", help="Choose the short test to tell the strongest apart.")]
+FigureOutput = Annotated[Path | None, Option(metavar="FILE", help="Also draw the result, as SVG or PNG.")]
 
 
 def _panel_options(
     *,
-    learners: Annotated[Path | None, Option(help="A table of learner, score.")] = None,
+    learners: Annotated[
+        Path | None, Option(help="A table of learner, score. Without it, nobody has a score.")
+    ] = None,
     answers: Answers = None,
     marks: Marks = None,
     blank: BlankOption = None,
@@ -81,10 +87,13 @@ def validate(
     paper_filter: Annotated[
         bool, Option("--paper-filter", help="Count only learners who beat everyone with a lower score.")
     ] = False,
+    strongest: Strongest = False,
+    figure: FigureOutput = None,
     as_json: Json = False,
     **panel: Any,
 ) -> None:
     """Compare selection methods by their error on learners who were left out."""
+    require_output(figure, FIGURES)
     result = toeic.validate(
         folder,
         methods=method or (),
@@ -92,9 +101,12 @@ def validate(
         protocol=protocol,
         lengths=_lengths(lengths),
         paper_filter=paper_filter,
+        strongest=strongest,
         track=progress,
         **panel,
     )
+    if figure:
+        toeic.figure(result).save(figure)
     fields = {key: value for key, value in asdict(result).items() if key not in ("segments", "notes")} | {
         "optimistic": result.protocol == "fixed",
         "by_length": [{"length": size, "methods": table} for size, table in result.by_length.items()],
@@ -108,18 +120,28 @@ def calibrate(
     folder: Folder = None,
     method: Annotated[MethodName | None, Option(help="By default the panel's, or auto.")] = None,
     length: Length = None,
+    strongest: Strongest = False,
+    figure: FigureOutput = None,
     as_json: Json = False,
     **panel: Any,
 ) -> None:
     """Make a scale from a panel. It names no learner, so it can be committed."""
-    result = toeic.calibrate(folder, method=method, length=length, output=output, track=progress, **panel)
-    scale = result.scale
+    require_output(figure, FIGURES)
+    result = toeic.calibrate(
+        folder, method=method, length=length, strongest=strongest, output=output, track=progress, **panel
+    )
+    if figure:
+        toeic.figure(result).save(figure)
+    scale, scoring = result.scale, result.scale.scoring
     fields = {
         "selected": scale.selected,
-        "mean_error": scale.errors.mean_error,
-        "errors": scale.errors,
-        "half_width": half_width(scale),
-        "line": scale.line,
+        "mean_error": scoring and scoring.errors.mean_error,
+        "errors": scoring and scoring.errors,
+        "half_width": scoring and half_width(scoring),
+        "system_half_width": scoring and system_half_width(scale),
+        "line": scoring and scoring.line,
+        "supported_length": result.supported_length,
+        "waves": result.waves,
         "flagged": [{"learner": learner, "reasons": flags} for learner, flags in result.flagged.items()],
         "notes": list(map(sentence, result.notes)),
         "simulated": scale.simulated,
@@ -133,6 +155,7 @@ def place(
     hypotheses: Outputs = None,
     answers: Answers = None,
     marks: Marks = None,
+    system_marks: SystemMarks = None,
     blank: BlankOption = None,
     marking: Annotated[
         str | None, Option(help="State how `--marks` were made. It must be the scale's marking.")
@@ -145,15 +168,23 @@ def place(
         str | None, Option(metavar="NAME", help="Show differences from this one; by default the first HYP.")
     ] = None,
     output: TableOutput = None,
+    figure: FigureOutput = None,
+    statement: Annotated[
+        Path | None, Option(metavar="FILE.html", help="Also write a page on each system, for a customer.")
+    ] = None,
     encoding: Encoding = "utf-8",
     as_json: Json = False,
 ) -> None:
-    """Place systems from their outputs, or people from their answers or marks."""
+    """Place systems from their outputs or marks, or people from their answers or marks."""
+    reading = [scale, answers, marks, system_marks, *(hypotheses or ())]
+    require_output(figure, FIGURES, reading)
+    require_output(statement, PAGES, reading)
     result = toeic.place(
         scale,
         hypotheses or None,
         answers=answers,
         marks=marks,
+        system_marks=system_marks,
         blank=blank,
         marking=marking,
         corpus=corpus,
@@ -163,6 +194,10 @@ def place(
         encoding=encoding,
         track=progress,
     )
+    if figure:
+        toeic.figure(result).save(figure)
+    if statement:
+        toeic.statement(result, statement)
     differences = [
         {"a": name, "b": result.against, **asdict(gap)} for name, gap in result.differences.items()
     ]
@@ -175,9 +210,7 @@ def paired(
     folder: Folder = None,
     hypotheses: Outputs = None,
     judgments: Annotated[Path | None, Option(help="A table of system, learner, segment, outcome.")] = None,
-    system_marks: Annotated[
-        Path | None, Option(help="A table of marks whose `learner` column names systems.")
-    ] = None,
+    system_marks: SystemMarks = None,
     method: Annotated[Literal["all", "sugaya"], Option(help="Which segments count.")] = "all",
     tie: Annotated[float, Option(min=0, max=1, help="Marks this close are a tie.")] = 0.0,
     as_json: Json = False,

@@ -49,6 +49,8 @@ class SelectionSettings(Settings, frozen=True, kw_only=True):
 
     method: MethodName = "auto"
     length: Count | None = None
+    strongest: bool = False
+    """Choose `auto`'s short test to tell the strongest apart, and not the whole panel."""
     min_discrimination: Share = 0.3
     seed: NonNegative = 0
 
@@ -56,7 +58,8 @@ class SelectionSettings(Settings, frozen=True, kw_only=True):
 class PanelSettings(SelectionSettings, frozen=True, kw_only=True):
     """The `[panel]` table of corpus.toml. Paths are relative to that file."""
 
-    learners: str
+    learners: str | None = None
+    """Without it, nobody has a score, and a system gets only its standing among them."""
     answers: str | None = None
     marks: str | None = None
     blank: Blank | None = None
@@ -66,6 +69,8 @@ class PanelSettings(SelectionSettings, frozen=True, kw_only=True):
     """Mark the strings as they are, so that case, punctuation, spacing and width count."""
     exam: Exam = TOEIC
     simulated: bool = False
+    about: str | None = None
+    """Who these people are, and their credit. It is shown with every placement."""
 
     def __post_init__(self) -> None:
         if bool(self.answers) == bool(self.marks):

@@ -5,10 +5,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from itertools import groupby, pairwise
 
-from mteval.corpus.panel import TOEIC
 from mteval.gate.run import RunHeader
-from mteval.toeic.metric import RunPlacement, ScaleSketch
-from mteval.toeic.placement import CEFR_MINIMA
 
 MOST_RUNS = 120
 
@@ -40,62 +37,6 @@ def axis_around(values: Iterable[float], least_span: float = 0) -> Axis:
     low, high = min(found := list(values)), max(found)
     half = 0.56 * (max(high - low, least_span) or 1)
     return Axis((low + high) / 2 - half, (low + high) / 2 + half)
-
-
-@dataclass(frozen=True)
-class Ruler:
-    """Systems among the learners of one scale."""
-
-    corpus: str
-    placements: Sequence[RunPlacement]
-    """The best first."""
-    axis: Axis
-    bands: Sequence[tuple[str, float, float]]
-    scale: ScaleSketch | None
-
-
-def rulers_of(headers: Sequence[RunHeader]) -> list[Ruler]:
-    """One for each scale that a run was placed on."""
-    groups: dict[tuple[str, object], list[RunPlacement]] = {}
-    for header in headers:
-        if p := header.toeic:
-            scale = (
-                p.scale.digest if p.scale else (p.exam, p.learners, p.panel_low, p.panel_high, p.simulated)
-            )
-            groups.setdefault((header.corpus, scale), []).append(p)
-    return [
-        _ruler(corpus, sorted(group, key=lambda p: -p.line_score)) for (corpus, _), group in groups.items()
-    ]
-
-
-def _ruler(corpus: str, placements: Sequence[RunPlacement]) -> Ruler:
-    scale = placements[0].scale
-    exam = scale.exam if scale else TOEIC if placements[0].exam == TOEIC.name else None
-    ends = [end for p in placements for end in (p.low, p.high, p.panel_low, p.panel_high) if end is not None]
-    edges = pairwise([*CEFR_MINIMA.values(), TOEIC.high])
-    bands = [(name, *edge) for name, edge in zip(CEFR_MINIMA, edges, strict=True)] if exam == TOEIC else []
-    return Ruler(corpus, placements, Axis(exam.low, exam.high) if exam else axis_around(ends), bands, scale)
-
-
-@dataclass(frozen=True)
-class Plot:
-    """Score against mark. The line and its 95% prediction band span only the learners' marks."""
-
-    marks: Axis
-    scores: Axis
-    line: Sequence[tuple[float, float]]
-    band: Sequence[tuple[float, float]]
-    """Like `line`, in percent from the top left."""
-
-
-def plot_of(scale: ScaleSketch, placements: Sequence[RunPlacement]) -> Plot:
-    ends = scale.mark_range
-    band = [(mark, scale.line.at(mark) + scale.half_width) for mark in ends]
-    band += [(mark, scale.line.at(mark) - scale.half_width) for mark in reversed(ends)]
-    marks = axis_around([*ends, *(placement.mark for placement in placements)])
-    scores = axis_around([placements[0].panel_low, placements[0].panel_high, *(y for _, y in band)])
-    line = [(marks.x(mark), scores.y(scale.line.at(mark))) for mark in ends]
-    return Plot(marks, scores, line, [(marks.x(mark), scores.y(score)) for mark, score in band])
 
 
 @dataclass(frozen=True)
@@ -153,7 +94,8 @@ def _scores(header: RunHeader) -> dict[str, tuple[float, str | None]]:
         n: (s.score, s.signature) for n, s in header.scores.items()
     }
     if placement := header.toeic:
-        name = f"{placement.exam} mark{' (simulated panel)' * placement.simulated}"
+        exam = "panel" if placement.panel_low is None else placement.exam
+        name = f"{exam} mark{' (simulated panel)' * placement.simulated}"
         scores[name] = (placement.mark, placement.scale.digest if placement.scale else None)
     if (toefl := header.toefl) and toefl.score is not None:
         # Estimates get a chart of their own, so that none is taken for what people scored.

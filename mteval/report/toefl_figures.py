@@ -7,9 +7,9 @@ from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
 
 from mteval.errors import InputError
-from mteval.io.outputs import require_output
+from mteval.io.outputs import FIGURES, require_output
 from mteval.report.charts import axis_around
-from mteval.report.figures import FIGURES, Figure, draw
+from mteval.report.figures import Figure, draw
 from mteval.report.toefl import named, score_text, tested_cells
 
 if TYPE_CHECKING:

@@ -2,9 +2,11 @@
 
 import msgspec
 
+from mteval.corpus.panel import TOEIC
 from mteval.reasons import Note
 from mteval.report.wording import Sentences
-from mteval.toeic.placement import ROUNDING, Placement
+from mteval.toeic.placement import PanelEstimate, Placement, band
+from mteval.toeic.standing import ROUNDING
 
 
 def _ignored_columns(note: Note) -> str:
@@ -18,7 +20,14 @@ def _not_placed(note: Note) -> str:
 
 def _floor_missed(note: Note) -> str:
     placement = msgspec.convert(note.figures["placement"], Placement)
-    return f"The placement misses `min_toeic` = {note.figures['floor']:g}: {describe(placement)}."
+    floor, reached = note.figures["floor"], placement.score or placement.at_least
+    if reached and (placement.score is None or reached >= floor):
+        return (
+            f"The placement cannot be shown to reach `min_toeic` = {floor:g}: {describe(placement)}. "
+            f"So near the top of the panel, it assures only {placement.assured:g}. "
+            "Lower the floor, or add stronger learners."
+        )
+    return f"The placement misses `min_toeic` = {floor:g}: {describe(placement)}."
 
 
 def _points(note: Note) -> str:
@@ -49,24 +58,94 @@ SENTENCES: Sentences = {
         "giving everyone the panel's mean score. Its placements say next to nothing."
     ),
     "toeic.not-placed": _not_placed,
+    "toeic.about": "{about}",
+    "toeic.floor-no-scores": "`min_toeic` was not checked, since this panel has no scores.",
+    "toeic.outdated": (
+        "This scale is from an earlier release, so systems are placed as people are, with a wider interval. "
+        "Run `mteval toeic calibrate` again."
+    ),
+    "toeic.some-scores": "{scored} of {total} learners have a score. The others count only in a standing.",
+    "toeic.too-few-scores": (
+        "The {scored} of {total} learners who have a score cannot support a line: that needs five, "
+        "whose marks rise with their scores. So there are standings, but no scores."
+    ),
+    "toeic.weak-panel": (
+        "These learners' marks do not clearly rise with their scores, so a system gets a standing but no "
+        "score. Recruit more learners, of levels further apart."
+    ),
+    "toeic.too-short": (
+        "This panel supports a test of {supported} segments or more. A shorter one may cost over a tenth "
+        "more error than all segments, even if it measures well on these few learners."
+    ),
+    "toeic.segments-drifted": (
+        "The wave `{subject}` fares differently from earlier learners on {count}, so its answers there are "
+        "left out: {ids}."
+    ),
+    "toeic.wave-shifted": (
+        "The wave `{subject}` has drifted: on {common} common segments its marks differ by {shift:+.3f} from "
+        "those of earlier learners with the same score, so systems' intervals are wider. "
+        "Check that both took the test under the same conditions."
+    ),
 }
 
 
-def describe(placement: Placement) -> str:
-    """One phrase for a log, such as `TOEIC 615 (490-740), B1; 30 simulated learners, 255-880`."""
-    p = placement
-    if p.range == "inside":
-        text = f"{p.exam} {p.score:g} ({p.low:g}-{p.high:g})" + (f", {p.band}" if p.band else "")
-    else:
-        text = f"{p.range} the {p.exam} panel (extrapolated: {points(p.line_score)})"
-    text += f"; {panel_phrase(p.learners, p.simulated)}, {p.panel_low:g}-{p.panel_high:g}"
-    return "; ".join([text, *caveats(p)])
+_NO_SCORE = {
+    "broken": "no score: the output is mostly empty or broken",
+    "weak-panel": "no score: the panel is too weak to give one",
+}
+
+
+def describe(p: Placement) -> str:
+    """One phrase for a log, such as `TOEIC 615 (555-675), B1; better than 18 of 30 learners (13-23)`."""
+    phrases = standing_phrases(p)[1 if p.no_score == "no-scores" else 0 :]
+    if p.panel_low is not None:
+        phrases.append(f"{panel_name(p)}, {p.panel_low:g}-{p.panel_high:g}")
+    return "; ".join([headline(p), *phrases, *caveats(p)])
+
+
+def headline(p: Placement) -> str:
+    """The one figure to quote."""
+    if p.no_score:
+        return _NO_SCORE.get(p.no_score) or standing_phrases(p)[0]
+    if p.score is not None:
+        return f"{p.exam} {p.score:g} ({p.low:g}-{p.high:g})" + (f", {bands(p)}" if p.band else "")
+    if p.at_least is not None:
+        return f"{p.exam} at least {p.at_least:g}, above the panel"
+    return f"{p.range} the {p.exam} panel"
+
+
+def bands(p: PanelEstimate) -> str | None:
+    """The CEFR bands that the interval reaches, such as `A2-B1`."""
+    return "-".join(dict.fromkeys(band(TOEIC, end) or "" for end in (p.low, p.high))) if p.band else None
+
+
+def standing_phrases(p: Placement) -> list[str]:
+    """Its standing in each group of the panel, and the shares that keep moving above the panel."""
+    all_scored = p.panel_low is not None and p.standing is not None and p.standing.of <= p.learners
+    groups = {"learners" if all_scored else "translators": p.standing, "professionals": p.professionals}
+    phrases = [
+        f"better than {s.beats} of {s.of} {'simulated ' * p.simulated}{who} ({s.low}-{s.high})"
+        for who, s in groups.items()
+        if s and p.no_score != "broken"
+    ]
+    if p.faulty is not None and p.score is None:
+        phrases.append(f"a fault in {p.faulty:.1%} of sentences")
+    if p.behind is not None and p.score is None and p.no_score != "broken":
+        phrases.append(f"below the panel's mean on {p.behind:.1%} of sentences")
+    return phrases
+
+
+def panel_name(p: Placement) -> str:
+    who = "learners" if p.panel_low is not None else "translators" if p.standing else "professionals"
+    return f"{p.learners} {'simulated ' * p.simulated}{who}"
 
 
 def caveats(p: Placement) -> list[str]:
+    beyond = p.score is not None and not (p.panel_low or 0) <= p.score <= (p.panel_high or 0)
     applies = {
         f"from {p.answered} of {p.segments} segments": p.answered < p.segments,
         "answers unlike the learners'": p.unusual,
+        "beyond the learners' scores": beyond and p.placed_as == "system",
         "full marks, so it may be higher": p.range == "inside" and p.mark > 1 - ROUNDING,
         "no marks, so it may be lower": p.range == "inside" and p.mark < ROUNDING,
     }

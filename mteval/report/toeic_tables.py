@@ -4,8 +4,9 @@ from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
-from mteval.report.toeic import caveats, panel_phrase, points
-from mteval.toeic.placement import PanelEstimate, PlacementDifference, half_width
+from mteval.report.toeic import bands, caveats, headline, panel_phrase, points
+from mteval.toeic.paired_comparison import Crossing
+from mteval.toeic.placement import Placement, PlacementDifference, half_width, system_half_width
 from mteval.toeic.results import (
     NamedCalibration,
     PairedPlacements,
@@ -14,7 +15,10 @@ from mteval.toeic.results import (
     ScaleSegments,
     Validation,
 )
+from mteval.toeic.scale import Scale
+from mteval.toeic.standing import Standing
 from mteval.toeic.validation import Errors
+from mteval.toeic.waves import WaveLink
 
 
 class TitledTable(NamedTuple):
@@ -50,17 +54,25 @@ def show_validation(result: Validation) -> Blocks:
 
 
 def show_calibration(result: NamedCalibration, output: Path) -> Blocks:
-    scale, panel, line = result.scale, result.scale.panel, result.scale.line
+    scale = result.scale
     yield (
         f"Wrote {output}: {len(scale.selected)} of {len(scale.segments)} segments by `{scale.method}`, "
         f"{f'marked by {scale.marking}' if scale.marking else 'marked elsewhere'}.\n"
-        f"Panel: {panel_phrase(panel.learners, scale.simulated)}, "
-        f"{scale.exam.name} {panel.lowest_score:g}-{panel.highest_score:g}.\n"
-        f"Line: {scale.exam.name} = {line.slope:.4g} × mark {'-' if line.intercept < 0 else '+'} "
-        f"{abs(line.intercept):.4g}, for marks {panel.lowest_mark:.3f}-{panel.highest_mark:.3f}.\n"
-        f"A newcomer's mean error is {points(scale.errors.mean_error)} points; "
-        f"a 95% interval is ±{points(half_width(scale))}."
+        f"Panel: {_panel(scale)}."
     )
+    if scoring := scale.scoring:
+        line, panel, system = scoring.line, scoring.panel, system_half_width(scale)
+        yield (
+            f"Line: {scale.exam.name} = {line.slope:.4g} × mark {'-' if line.intercept < 0 else '+'} "
+            f"{abs(line.intercept):.4g}, for marks {panel.lowest_mark:.3f}-{panel.highest_mark:.3f}.\n"
+            f"A newcomer's mean error is {points(scoring.errors.mean_error)} points. A 95% interval is "
+            f"±{points(half_width(scoring))} for a person"
+            + ("." if system is None else f", and about ±{points(system)} for a system in mid-panel.")
+            + f"\nThe panel supports a short test of {result.supported_length} segments or more."
+        )
+    if result.waves:
+        columns = ["Wave", "Learners", "Common segments", "Shift in mark", "95% interval", "Drifted segments"]
+        yield TitledTable(columns, list(map(_wave, result.waves)), "\nEach wave against those before it")
     if rows := [[name, "; ".join(_FLAGS[flag] for flag in flags)] for name, flags in result.flagged.items()]:
         yield TitledTable(
             ["Learner", "Why"], rows, "\nLearners to look at. They count until you remove their rows."
@@ -68,29 +80,23 @@ def show_calibration(result: NamedCalibration, output: Path) -> Blocks:
 
 
 def show_placements(result: Placements) -> Blocks:
-    scale, panel = result.scale, result.scale.panel
+    scale, rows = result.scale, [_placement(result.scale, p) for p in result.placements]
+    columns = [column for column in rows[0] if any(row[column] for row in rows)]
     yield TitledTable(
-        ["Name", "Mark", scale.exam.name, "95% interval", "CEFR", ""],
-        [
-            [p.name, f"{p.mark:.3f}", *_estimate(p, p.line_score), "; ".join(caveats(p))]
-            for p in result.placements
-        ],
-        f"Estimates from {panel_phrase(panel.learners, scale.simulated)} "
-        f"with {scale.exam.name} {panel.lowest_score:g}-{panel.highest_score:g}; not official scores",
+        columns,
+        [[row[column] for column in columns] for row in rows],
+        f"Estimates from {_panel(scale)}" + ("; not official scores" if scale.scoring else ""),
     )
-    if rows := [[name, *_difference(gap)] for name, gap in result.differences.items()]:
+    if gaps := [[name, *_difference(gap)] for name, gap in result.differences.items()]:
         yield TitledTable(
-            ["Name", "Difference", "95% interval", ""], rows, f"Less {result.against}, paired by segment"
+            ["Name", "Difference", "95% interval", ""], gaps, f"Less {result.against}, paired by segment"
         )
 
 
 def show_paired(result: PairedPlacements) -> Blocks:
     yield TitledTable(
         ["System", "Winning rate", result.exam.name, "95% interval", "CEFR", "Learners", "Segments"],
-        [
-            [c.name, f"{c.winning_rate:.1%}", *_estimate(c, c.line_score), c.learners, c.segments]
-            for c in result.placements
-        ],
+        [[c.name, f"{c.winning_rate:.1%}", *_estimate(c), c.learners, c.segments] for c in result.placements],
         f"Paired comparison with {'simulated ' * result.simulated}learners; not official scores",
     )
 
@@ -103,25 +109,73 @@ def show_segments(result: ScaleSegments, output: Path | None) -> Blocks:
     yield TitledTable(
         [name.capitalize() for name in columns],
         [[f"{row[c]:.4f}" if isinstance(row[c], float) else row[c] for c in columns] for row in result.rows],
-        f"From {panel_phrase(result.scale.panel.learners, result.scale.simulated)}",
+        f"From {_panel(result.scale)}",
     )
 
 
 def show_plan(result: PanelPlan, precision: float | None) -> Blocks:
     scale = result.scale
     yield TitledTable(
-        ["Learners", "A placement", "The line"],
-        [[size.learners, f"±{points(size.placement)}", f"±{points(size.line)}"] for size in result.sizes],
-        f"95% intervals in {scale.exam.name} points, "
-        f"projected from {panel_phrase(scale.panel.learners, scale.simulated)}",
+        ["Learners", "A system", "A person", "The line"],
+        [
+            [size.learners, *(w and f"±{points(w)}" for w in (size.system, size.placement, size.line))]
+            for size in result.sizes
+        ],
+        f"95% intervals in {scale.exam.name} points, projected from {_panel(scale)}",
     )
     yield (
-        "Learners with one mark differ in score, so no panel takes a placement below "
+        "Learners with one mark differ in score, so no panel takes a person's placement below "
         f"±{points(result.floor)}. That needs more segments or references, or fresher certificates."
     )
     if needed := result.needed:
-        for what, count in (("A placement", needed.placement), ("The line", needed.line)):
+        counts = {"A system": needed.system, "A person": needed.placement, "The line": needed.line}
+        for what, count in counts.items():
             yield f"{what} to ±{precision:g}: {f'about {count} learners' if count else 'out of reach'}."
+
+
+def _panel(scale: Scale) -> str:
+    """Who is behind a scale, as in `30 learners with TOEIC 255-880, 4 professionals`."""
+    simulated, parts = "simulated " * scale.simulated, []
+    unscored = len(scale.people.marks) if scale.people else 0
+    if scale.scoring:
+        panel = scale.scoring.panel
+        scores = f"{scale.exam.name} {panel.lowest_score:g}-{panel.highest_score:g}"
+        parts.append(f"{panel_phrase(panel.learners, scale.simulated)} with {scores}")
+        unscored -= panel.learners
+    if unscored > 0:
+        parts.append(f"{unscored} {simulated}translators{' without a score' if scale.scoring else ''}")
+    if scale.professionals:
+        parts.append(f"{len(scale.professionals.marks)} {simulated}professionals")
+    return ", ".join(parts)
+
+
+def _placement(scale: Scale, p: Placement) -> dict[str, str | None]:
+    """Its cells, by column."""
+    score, interval, cefr = (None, None, None) if p.no_score else _estimate(p)
+    remarks = [headline(p)] if p.no_score in ("broken", "weak-panel") else []
+    return {
+        "Name": p.name,
+        "Mark": f"{p.mark:.3f}",
+        scale.exam.name: score,
+        "95% interval": interval,
+        "CEFR": cefr,
+        "Beats": _standing(p.standing),
+        "Professionals beaten": _standing(p.professionals),
+        "With a fault": None if p.faulty is None else f"{p.faulty:.1%}",
+        "Below the mean": None if p.behind is None else f"{p.behind:.1%}",
+        "": "; ".join([*remarks, *caveats(p)]),
+    }
+
+
+def _standing(standing: Standing | None) -> str | None:
+    return f"{standing.beats} of {standing.of} ({standing.low}-{standing.high})" if standing else None
+
+
+def _wave(wave: WaveLink) -> list[object]:
+    shift = (
+        [None, None] if wave.shift is None else [f"{wave.shift:+.3f}", f"{wave.low:+.3f} to {wave.high:+.3f}"]
+    )
+    return [wave.wave, wave.learners, wave.common, *shift, len(wave.drifted)]
 
 
 def _errors(methods: Mapping[str, Errors], title: str) -> TitledTable:
@@ -141,12 +195,12 @@ def _error(error: float | None) -> str | None:
     return None if error is None else f"{error:.{1 if error >= 1 else 2}f}"
 
 
-def _estimate(estimate: PanelEstimate, line_score: float | None) -> list[str | None]:
-    """The cells of the score, its interval and its band."""
+def _estimate(estimate: Placement | Crossing) -> list[str | None]:
+    """The cells of the score, its interval and its bands."""
     if estimate.range == "inside":
-        return [f"{estimate.score:g}", f"{estimate.low:g}-{estimate.high:g}", estimate.band]
-    line = None if line_score is None else f"(extrapolated: {points(line_score)})"
-    return [f"{estimate.range} the panel", line, None]
+        return [f"{estimate.score:g}", f"{estimate.low:g}-{estimate.high:g}", bands(estimate)]
+    bound = None if estimate.at_least is None else f"at least {estimate.at_least:g}"
+    return [f"{estimate.range} the panel", bound, None]
 
 
 def _difference(gap: PlacementDifference) -> list[str | None]:

@@ -41,6 +41,19 @@ def t_quantile(freedom: float, alpha: float = 0.05) -> float:
     return float(stdtrit(freedom, 1 - alpha / 2))
 
 
+def fieller(line: Line, bound: np.ndarray) -> tuple[float, float] | None:
+    """The x at which `line` is not significantly off zero; `None` if they have no end (Fieller 1954).
+
+    `bound` is the covariance of (intercept, slope), times the square of the test's critical value.
+    """
+    terms = np.array([line.intercept, line.slope])
+    (constant, linear), (_, square) = np.outer(terms, terms) - bound
+    if square <= 0:
+        return None
+    root = np.sqrt(max(linear**2 - square * constant, 0))
+    return float((-linear - root) / square), float((-linear + root) / square)
+
+
 def correlations(columns: np.ndarray, y: np.ndarray) -> np.ndarray:
     """Pearson's r of each column with `y`, or 0 where either is constant: (n, k), (n,) -> (k,)."""
     covariances = (y - y.mean()) @ (columns - columns.mean(axis=0)) / len(y)

@@ -4,13 +4,16 @@ from importlib import import_module
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
+    from mteval.report.toeic_results import figure, statement
     from mteval.toeic.workflows import calibrate, paired, place, plan, segments, validate
 
-__all__ = ["calibrate", "paired", "place", "plan", "segments", "validate"]
+__all__ = ["calibrate", "figure", "paired", "place", "plan", "segments", "statement", "validate"]
+
+_HOMES = {"figure": "report.toeic_results", "statement": "report.toeic_results"}
 
 
 def __getattr__(name: str) -> object:
     # Loaded on first use, so that reading a stored placement does not load the workflows.
     if name not in __all__:
         raise AttributeError(f"module 'mteval.toeic' has no attribute {name!r}")
-    return getattr(import_module("mteval.toeic.workflows"), name)
+    return getattr(import_module(f"mteval.{_HOMES.get(name, 'toeic.workflows')}"), name)

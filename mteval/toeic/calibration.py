@@ -1,5 +1,7 @@
 """Calibration: fitting a scale to a marked panel."""
 
+import dataclasses
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 import msgspec
@@ -12,17 +14,20 @@ from mteval.io.progress import Advance, ignore_progress
 from mteval.reasons import Note
 from mteval.stats.fitting import TINY, fit_line
 from mteval.toeic.item_responses import Profiles, fit_profiles, outliers, person_fit, unusual_learners
+from mteval.toeic.mark_line import fit_mark_line
 from mteval.toeic.panel import Panel, PanelSource, load_panel
-from mteval.toeic.scale import Origin, PanelSummary, Scale, ScaleSegment, WholeTest, digest
+from mteval.toeic.scale import Origin, PanelSummary, Scale, ScaleSegment, Scoring, WholeTest, digest
 from mteval.toeic.selection import Selection, discriminations
-from mteval.toeic.validation import fit_test, guessing_error, held_out_residuals, summarise
+from mteval.toeic.standing import group_of
+from mteval.toeic.validation import fit_test, guessing_error, held_out, summarise, supported_length
+from mteval.toeic.waves import WaveLink, link_waves
 
 
 class LearnerPoint(msgspec.Struct, frozen=True):
     """One learner, without a name."""
 
     mark: float
-    score: float
+    score: float | None
     unusual: bool
     """Fails easy segments and passes hard ones, as a careless learner does."""
     outlier: bool
@@ -36,47 +41,54 @@ class Calibration(msgspec.Struct, frozen=True):
     points: tuple[LearnerPoint, ...]
     notes: tuple[Note, ...] = ()
     """They name no learner."""
+    waves: tuple[WaveLink, ...] = ()
+    supported_length: int | None = None
+    """The shortest test that is expected to cost little; `None` without scores."""
 
 
 def calibrate_panel(
     panel: Panel, settings: SelectionSettings, advance: Advance = ignore_progress
 ) -> Calibration:
-    """Select segments, fit the line and measure its nested error. The points follow `panel.learners`."""
+    """Select segments, fit the lines and measure their nested error. The points follow `panel.learners`."""
     require_length(panel, settings)
-    selection = fit_test(panel.marks, panel.scores, settings).selection
-    profiles = fit_profiles(panel.marks, panel.scores)
-    totals, variances = profiles.weighted_marks(panel.marks, selection.weights)
-    line = fit_line(totals, panel.scores)
-    if not TINY < line.slope < 1 / TINY:
-        raise InputError(
-            f"On the segments that `{settings.method}` selects, marks do not rise with the score, "
-            "so they cannot support a scale. Use another method, or a longer test."
-        )
-    residuals = held_out_residuals(panel.marks, panel.scores, settings, advance=advance)
-    rms_error, selected = float(np.sqrt(np.mean(residuals**2))), selection.weights > 0
-    extremes = (panel.scores.min(), panel.scores.max(), totals.min(), totals.max(), variances.mean())
+    marks, waves = link_waves(panel)
+    panel = dataclasses.replace(panel, marks=marks)
+    scored, notes = _scored(panel, settings)
+    profiles = fit_profiles(marks, np.where(panel.scored, panel.scores, np.nan))
+    chooser = settings if scored else SelectionSettings(method="all")
+    selection = fit_test((scored or panel).marks, (scored or panel).scores, chooser).selection
+    totals, selected = profiles.weighted_marks(marks, selection.weights)[0], selection.weights > 0
+    errors, tested = profiles.sampling_errors(marks, selection.weights), ~np.isnan(marks[:, selected]).all(1)
+    notes += [*selection_notes(settings, selection), *_wave_notes(waves)]
+
+    scoring, length, far = None, None, np.zeros(len(totals), bool)
+    if scored:
+        scoring, residuals = _scoring(scored, settings, selection, profiles, waves, advance)
+        far[panel.scored] = outliers(residuals, panel.exam.step)
+        length = supported_length(scored.marks, scored.scores, profiles)
+        notes += _error_notes(scoring, scored.scores, settings, length)
+    people, professionals = (
+        group_of(totals[rows & tested], errors[rows & tested])
+        for rows in (~panel.professional, panel.professional)
+    )
     scale = Scale(
         exam=panel.exam,
         simulated=panel.simulated,
         corpus=Origin(panel.corpus.name, str(panel.corpus.pair)) if panel.corpus else None,
         marking=panel.marking,
-        method=settings.method,
-        line=line,
-        slope_error=rms_error / float(np.linalg.norm(totals - totals.mean())),
-        rms_error=rms_error,
-        errors=summarise(residuals, selection, panel.exam),
-        panel=PanelSummary(len(panel.learners), *np.array(extremes).tolist()),
-        pattern=person_fit(panel.marks[:, selected], profiles.means[selected]),
-        whole=_whole_test(panel, profiles),
-        segments=_segments(panel, selection, profiles),
+        method=chooser.method,
+        about=panel.about,
+        scoring=scoring,
+        people=people,
+        professionals=professionals,
+        pattern=person_fit(marks[:, selected], profiles.means[selected]),
+        segments=_segments(panel, selection, profiles, scored is not None),
     )
-    flags = unusual_learners(panel.marks, profiles.means), outliers(residuals, panel.exam.step)
-    points = tuple(map(LearnerPoint, totals.tolist(), panel.scores.tolist(), *flags))
-    return Calibration(
-        scale,
-        points,
-        (*panel.notes, *selection_notes(settings, selection), *_error_notes(scale, panel.scores)),
-    )
+    scores = [
+        score if known else None for score, known in zip(panel.scores.tolist(), panel.scored, strict=True)
+    ]
+    points = map(LearnerPoint, totals.tolist(), scores, unusual_learners(marks, profiles.means), far.tolist())
+    return Calibration(scale, tuple(points), (*panel.notes, *notes), waves, length)
 
 
 def calibrate_corpus(corpus: Corpus, advance: Advance = ignore_progress) -> Calibration:
@@ -84,8 +96,8 @@ def calibrate_corpus(corpus: Corpus, advance: Advance = ignore_progress) -> Cali
     settings = panel_settings(corpus)
     panel = load_panel(PanelSource(settings, corpus, corpus.settings.encoding), advance)
     calibration = calibrate_panel(panel, settings)
-    points = sorted(calibration.points, key=lambda point: (point.mark, point.score))
-    return Calibration(calibration.scale, tuple(points), calibration.notes)
+    points = sorted(calibration.points, key=lambda point: (point.mark, point.score or 0))
+    return msgspec.structs.replace(calibration, points=tuple(points))
 
 
 def panel_settings(corpus: Corpus) -> PanelSettings:
@@ -107,6 +119,8 @@ def require_length(panel: Panel, settings: SelectionSettings) -> None:
         raise InputError(
             "The method `all` keeps every segment, so it takes no length. Use `auto` for a short test."
         )
+    if settings.strongest and not (settings.length and settings.method == "auto"):
+        raise InputError("`strongest` chooses a short test by the method `auto`, so give it a `length`.")
     if settings.length and settings.length > len(panel.segments):
         raise InputError(
             f"The length {settings.length} is over the {len(panel.segments)} segments in the panel."
@@ -121,19 +135,80 @@ def selection_notes(settings: SelectionSettings, selection: Selection) -> list[N
     return []
 
 
+def scale_notes(scale: Scale) -> list[Note]:
+    """What to know about every system's placement on this scale."""
+    about = [Note("toeic.about", figures={"about": scale.about})] if scale.about else []
+    return [*about, Note("toeic.outdated")] if scale.is_outdated else about
+
+
+def _scored(panel: Panel, settings: SelectionSettings) -> tuple[Panel | None, list[Note]]:
+    """The learners with scores, if they can support a line. If not, a panel still gives a standing."""
+    counts = {"scored": int(panel.scored.sum()), "total": int((~panel.professional).sum())}
+    if counts["scored"] == counts["total"] > 0:
+        return panel.only(panel.scored), []
+    try:
+        return panel.with_scores(), [Note("toeic.some-scores", figures=counts)]
+    except InputError as problem:
+        if settings.length or settings.method not in ("auto", "all"):
+            raise InputError(f"Selecting segments needs learners with scores. {problem}") from None
+        return None, [Note("toeic.too-few-scores", figures=counts)] if counts["scored"] else []
+
+
+def _scoring(
+    panel: Panel,
+    settings: SelectionSettings,
+    selection: Selection,
+    profiles: Profiles,
+    waves: Sequence[WaveLink],
+    advance: Advance,
+) -> tuple[Scoring, np.ndarray]:
+    """The lines through a panel in which everyone has a score, and the nested residuals."""
+    totals, variances = profiles.weighted_marks(panel.marks, selection.weights)
+    line = fit_line(totals, panel.scores)
+    if not TINY < line.slope < 1 / TINY:
+        raise InputError(
+            f"On the segments that `{settings.method}` selects, marks do not rise with the score, "
+            "so they cannot support a scale. Use another method, or a longer test."
+        )
+    residuals, unseen_marks = held_out(panel.marks, panel.scores, settings, advance=advance)
+    doubts = profiles.unshrunk_marks(panel.marks, selection.weights)[1]
+    mark_line = fit_mark_line(panel.scores, unseen_marks, doubts)
+    if mark_line and (shifts := [wave.shift or 0 for wave in waves if wave.shifted]):
+        # Waves that differ are two panels, and nothing says which is the right one.
+        between = max(shift**2 for shift in shifts) / 4
+        mark_line = msgspec.structs.replace(mark_line, height_variance=mark_line.height_variance + between)
+    rms_error = float(np.sqrt(np.mean(residuals**2)))
+    extremes = (panel.scores.min(), panel.scores.max(), totals.min(), totals.max(), variances.mean())
+    scoring = Scoring(
+        line=line,
+        slope_error=rms_error / float(np.linalg.norm(totals - totals.mean())),
+        rms_error=rms_error,
+        errors=summarise(residuals, selection, panel.exam),
+        panel=PanelSummary(len(panel.learners), *np.array(extremes).tolist()),
+        whole=_whole_test(panel, profiles),
+        mark_line=mark_line,
+    )
+    return scoring, residuals
+
+
 def _whole_test(panel: Panel, profiles: Profiles) -> WholeTest:
-    leads = profiles.leads(panel.marks)
-    pattern = person_fit(panel.marks, profiles.means)
-    return WholeTest(fit_line(leads, panel.scores), float(leads.min()), float(leads.max()), pattern)
+    leads, pattern = profiles.leads(panel.marks), person_fit(panel.marks, profiles.means)
+    unshrunk = profiles.unshrunk_marks(panel.marks, np.ones(len(profiles.means)))[0] - profiles.means.mean()
+    lines = fit_line(leads, panel.scores), fit_line(panel.scores, unshrunk)
+    return WholeTest(lines[0], float(leads.min()), float(leads.max()), pattern, lines[1])
 
 
-def _segments(panel: Panel, selection: Selection, profiles: Profiles) -> tuple[ScaleSegment, ...]:
+def _segments(
+    panel: Panel, selection: Selection, profiles: Profiles, by_score: bool
+) -> tuple[ScaleSegment, ...]:
+    filled = profiles.filled(panel.marks)
+    ranked = (filled[panel.scored], panel.scores[panel.scored]) if by_score else (filled, filled.mean(axis=1))
     digests = {segment.id: digest(segment) for segment in panel.corpus.segments} if panel.corpus else {}
     columns = (
         selection.weights,
         (~np.isnan(panel.marks)).sum(axis=0),
         profiles.means,
-        discriminations(profiles.filled(panel.marks), panel.scores),
+        discriminations(*ranked),
         profiles.loadings,
         profiles.noises,
     )
@@ -141,7 +216,21 @@ def _segments(panel: Panel, selection: Selection, profiles: Profiles) -> tuple[S
     return tuple(ScaleSegment(name, digests.get(name), *values) for name, *values in rows)
 
 
-def _error_notes(scale: Scale, scores: np.ndarray) -> list[Note]:
-    if scale.errors.mean_error < (guess := guessing_error(scores)):
-        return []
-    return [Note("toeic.uninformative", figures={"error": scale.errors.mean_error, "guess": guess})]
+def _error_notes(
+    scoring: Scoring, scores: np.ndarray, settings: SelectionSettings, length: int
+) -> list[Note]:
+    error, guess = scoring.errors.mean_error, guessing_error(scores)
+    applies = [
+        (Note("toeic.uninformative", figures={"error": error, "guess": guess}), error >= guess),
+        (Note("toeic.weak-panel"), not (scoring.mark_line and scoring.mark_line.rises)),
+        (Note("toeic.too-short", figures={"supported": length}), (settings.length or length) < length),
+    ]
+    return [note for note, holds in applies if holds]
+
+
+def _wave_notes(waves: Sequence[WaveLink]) -> Iterator[Note]:
+    for wave in waves:
+        if wave.drifted:
+            yield Note("toeic.segments-drifted", wave.wave, wave.drifted)
+        if wave.shifted:
+            yield Note("toeic.wave-shifted", wave.wave, figures={"shift": wave.shift, "common": wave.common})

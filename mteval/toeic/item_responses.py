@@ -10,7 +10,7 @@ from dataclasses import dataclass
 import msgspec
 import numpy as np
 
-from mteval.stats.fitting import TINY
+from mteval.stats.fitting import TINY, t_quantile
 
 MIN_ANSWERS = 2
 """With fewer, a segment's difficulty cannot be told from its learner's ability."""
@@ -39,6 +39,40 @@ class Profiles:
         means = np.where(missing, self.means, marks) @ weights + unseen_loading * levels
         return means.clip(0, 1), unseen_loading**2 * doubts + missing @ (weights**2 * self.noises)
 
+    def unshrunk_marks(self, marks: np.ndarray, weights: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """As `weighted_marks`, but not drawn towards the average, which would flatten a line through them.
+
+        NaN for a learner who answered none of the weighted segments.
+        """
+        weights, stretches = weights / weights.sum(), self._stretches(marks, weights)
+        excess = np.nan_to_num(marks - self.means) @ weights
+        noises = weights**2 * self.noises
+        added = stretches**2 * (~np.isnan(marks) @ noises) - noises.sum()
+        return weights @ self.means + stretches * excess, added.clip(0)
+
+    def sampling_errors(self, marks: np.ndarray, weights: np.ndarray) -> np.ndarray:
+        """The standard error of each learner's `weighted_marks`, with the segments taken as a sample."""
+        answered = ~np.isnan(marks) @ ((weights / weights.sum()) ** 2 * self.noises)
+        return np.asarray(np.sqrt(answered + self.weighted_marks(marks, weights)[1]))
+
+    def margins(self, marks: np.ndarray, weights: np.ndarray) -> tuple[float, float]:
+        """Half the 95% intervals of one's unshrunk and shrunk mark, with the segments taken as a sample.
+
+        The scatter is that of these `marks` (segments,) around those of a learner at the same level, since
+        a system may find other segments hard than people do. The learners' own counts as two more segments.
+        """
+        weights, asked = weights / weights.sum(), ~np.isnan(marks)
+        lead = self.unshrunk_marks(marks[None], weights)[0][0] - weights @ self.means
+        reaches = self._reaches()
+        gaps = (marks - (self.means + reaches * lead / (weights @ reaches)).clip(0, 1))[asked]
+        used = weights[asked]
+        count = used.sum() ** 2 / (used @ used)
+        own = used**2 @ (gaps - np.average(gaps, weights=used)) ** 2
+        variance = (count * own + 2 * used**2 @ self.noises[asked]) / (count + 1)
+        stretch, critical = self._stretches(marks[None], weights)[0], t_quantile(count + 1)
+        missing = self.weighted_marks(marks[None], weights)[1][0]
+        return float(critical * stretch * np.sqrt(variance)), float(critical * np.sqrt(variance + missing))
+
     def leads(self, marks: np.ndarray) -> np.ndarray:
         """Each learner's unweighted mean over all segments, less an average learner's."""
         return np.asarray(self.weighted_marks(marks, np.ones(len(self.means)))[0] - self.means.mean())
@@ -46,6 +80,16 @@ class Profiles:
     def filled(self, marks: np.ndarray) -> np.ndarray:
         levels, _ = self._levels(marks, np.ones(len(self.means)))
         return np.where(np.isnan(marks), (self.means + np.outer(levels, self.loadings)).clip(0, 1), marks)
+
+    def _reaches(self) -> np.ndarray:
+        """The loadings, none so near zero that a few answers could be stretched without limit."""
+        return np.asarray(np.maximum(self.loadings, self.loadings.mean() / 4) + TINY)
+
+    def _stretches(self, marks: np.ndarray, weights: np.ndarray) -> np.ndarray:
+        """The whole test's loading over that of the part which each learner answered; NaN for no part."""
+        reaches = weights * self._reaches()
+        answered = ~np.isnan(marks) @ reaches
+        return np.asarray(reaches.sum() / np.where(answered > 0, answered, np.nan))
 
     def _levels(self, marks: np.ndarray, weights: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """The mean and variance of each learner's level, given the weighted sum of their marks."""
@@ -80,7 +124,8 @@ def _abilities(marks: np.ndarray, scores: np.ndarray) -> np.ndarray:
     """The learners' terms in the least-squares fit of mark = segment + learner, centred on zero.
 
     They are drawn weakly towards a line on the certified scores. That decides between "these segments are
-    hard" and "these learners are weak" where two groups have few segments in common, or none.
+    hard" and "these learners are weak" where two groups have few segments in common, or none. Someone whose
+    score is NaN is drawn towards the average.
     """
     asked = ~np.isnan(marks)
     if asked.all():
@@ -88,7 +133,8 @@ def _abilities(marks: np.ndarray, scores: np.ndarray) -> np.ndarray:
     per_segment = asked.sum(axis=0).clip(1)
     excess = np.nansum(marks - np.nansum(marks, axis=0) / per_segment, axis=1)
     normal = np.diag(asked.sum(axis=1) + _SCORE_PULL) - (asked / per_segment) @ asked.T
-    centred = scores - scores.mean()
+    known = ~np.isnan(scores)
+    centred = np.where(known, scores - scores[known].sum() / max(known.sum(), 1), 0)
     # Not quite free along the scores, so that the system has a solution even if the marks say nothing there.
     normal -= 0.999 * _SCORE_PULL * np.outer(centred, centred) / (centred @ centred + TINY)
     return np.linalg.solve(normal, excess)

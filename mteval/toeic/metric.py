@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING
 
 import msgspec
 import numpy as np
-from msgspec.structs import asdict
+from msgspec.structs import asdict, replace
 
 from mteval import __version__
 from mteval.corpus.corpus import Corpus
@@ -16,10 +16,12 @@ from mteval.metrics.base import Context, Measurement, Metric, Workspace
 from mteval.reasons import Note, Reason
 from mteval.stats.fitting import Line
 from mteval.stats.measure import Measure, mean_score, mean_statistics
-from mteval.toeic.calibration import Calibration, calibrate_corpus, panel_files
+from mteval.toeic.calibration import Calibration, calibrate_corpus, panel_files, scale_notes
+from mteval.toeic.faults import find_faults
+from mteval.toeic.mark_line import MarkLine
 from mteval.toeic.marking import mark_system
-from mteval.toeic.placement import Placement, difference, half_width, place
-from mteval.toeic.scale import Scale, load_scale
+from mteval.toeic.placement import Placement, difference, half_width, place_system
+from mteval.toeic.scale import FORMAT, Scale, load_scale
 
 if TYPE_CHECKING:
     from mteval.gate.comparison import MetricResult
@@ -33,11 +35,14 @@ class ScaleSketch(msgspec.Struct, frozen=True, kw_only=True):
     """Placements compare only where this is the same."""
     exam: Exam
     method: str
-    line: Line
-    half_width: float
-    mean_error: float
-    mark_range: tuple[float, float]
-    points: list[tuple[float, float, bool]]
+    about: str | None = None
+    line: Line | None = None
+    """This and the rest are absent if the panel has no scores."""
+    mark_line: MarkLine | None = None
+    half_width: float = 0.0
+    mean_error: float = 0.0
+    mark_range: tuple[float, float] = (0.0, 1.0)
+    points: list[tuple[float, float, bool]] = []
     """Each learner's mark and score, and whether they answer unusually or lie far from the line."""
 
 
@@ -49,15 +54,18 @@ class RunPlacement(Placement, frozen=True, kw_only=True):
 class Mark(Metric):
     """The weighted mean mark, from 0 to 1. A system above the panel can still lose it."""
 
-    def __init__(self, corpus: Corpus, calibration: Calibration) -> None:
+    def __init__(self, context: Context, calibration: Calibration) -> None:
+        corpus = self._corpus = context.corpus
         self._segments, self._scale = corpus.segments, calibration.scale
-        self._sketch = _sketch(calibration)
+        self._checks_off = context.project.checks.off if context.project else ()
+        self._sketch = sketch(calibration)
         weights = self._scale.weights
         self._weights = np.array([weights.get(segment.id, 0.0) for segment in corpus.segments])
         self.measure = Measure("toeic", _signature(self._scale), mean_score, span=1.0)
         self.wanted = self._weights > 0 if corpus.settings.selected_only else None
         self.advisory = self._scale.marking is None
-        self.notes = [*calibration.notes, *([Note("toeic.marked-elsewhere")] if self.advisory else [])]
+        self.notes = [*calibration.notes, *scale_notes(self._scale)]
+        self.notes += [Note("toeic.marked-elsewhere")] if self.advisory else []
 
     def evaluate(self, output: Output) -> Measurement:
         rows = np.flatnonzero(output.translated).tolist()
@@ -67,7 +75,9 @@ class Mark(Metric):
         counted = ~np.isnan(values) & (self._weights > 0)
         placement = None
         if counted.any():
-            placement = RunPlacement(**asdict(place(self._scale, output.name, marks)), scale=self._sketch)
+            faults = find_faults(self._scale, self._corpus, output, self._checks_off)
+            placed = place_system(self._scale, output.name, marks, faults)
+            placement = RunPlacement(**asdict(placed), scale=self._sketch)
         statistics = mean_statistics(np.nan_to_num(values), self._weights * counted)
         return Measurement(statistics, counted, placement, values)
 
@@ -77,18 +87,20 @@ class Mark(Metric):
             return
         if self._scale.exam.name != TOEIC.name:
             yield Note("toeic.floor-other-exam", "toeic", figures={"exam": self._scale.exam.name})
-        elif not isinstance(placement, Placement):
+        elif self._scale.scoring is None:
+            yield Note("toeic.floor-no-scores", "toeic")
+        elif not isinstance(placement, Placement) or placement.no_score == "weak-panel":
             yield Reason("toeic.floor-unplaced", "toeic", effect="invalid")
-        elif placement.range == "below" or (placement.score is not None and placement.score < floor):
-            figures = {"floor": floor, "placement": asdict(placement) | {"scale": None}}
-            yield Reason("toeic.floor-missed", "toeic", figures=figures, effect="regressed")
-        elif placement.range == "above" and floor > placement.panel_high:
-            yield Note("toeic.floor-above-panel", "toeic", figures={"floor": floor})
+        elif self._scale.is_outdated and placement.range != "below":
+            yield from _judge_without_bound(placement, floor)
+        elif placement.assured is None or placement.assured < floor:
+            yield _floor_missed(placement, floor)
 
     def interpret(self, before: Measurement, after: Measurement, result: "MetricResult") -> Iterator[Note]:
         """The gate tests the mark, but a team thinks in the exam's points."""
-        if result.regressed or result.improved:
-            change = difference(self._scale, self._marks(after), self._marks(before))
+        if not (result.regressed or result.improved):
+            return
+        if change := difference(self._scale, self._marks(after), self._marks(before), of_systems=True):
             yield Note("toeic.points", "toeic", figures={"exam": self._scale.exam.name, **asdict(change)})
 
     def _marks(self, measurement: Measurement) -> dict[str, float]:
@@ -97,17 +109,31 @@ class Mark(Metric):
         return {segment.id: mark for segment, mark in pairs if not np.isnan(mark)}
 
 
+def _floor_missed(placement: Placement, floor: float) -> Reason:
+    figures = {"floor": floor, "placement": msgspec.to_builtins(asdict(placement) | {"scale": None})}
+    return Reason("toeic.floor-missed", "toeic", figures=figures, effect="regressed")
+
+
+def _judge_without_bound(placement: Placement, floor: float) -> Iterator[Reason]:
+    """A scale of format 1 has only a person's interval, which is too wide to hold a system to."""
+    if placement.score is not None and placement.score < floor:
+        yield _floor_missed(placement, floor)
+    elif placement.range == "above" and floor > (placement.panel_high or 0):
+        yield Note("toeic.floor-above-panel", "toeic", figures={"floor": floor})
+
+
 def build(context: Context) -> Metric | None:
     corpus = context.corpus
     if corpus.settings.scale:
         scale = load_scale(corpus.folder / corpus.settings.scale).require_corpus(corpus)
-        return Mark(corpus, Calibration(scale, ()))
-    return Mark(corpus, _calibration(corpus, context.workspace)) if corpus.settings.panel else None
+        return Mark(context, Calibration(scale, ()))
+    return Mark(context, _calibration(corpus, context.workspace)) if corpus.settings.panel else None
 
 
 def _calibration(corpus: Corpus, workspace: Workspace) -> Calibration:
     """A panel is calibrated again only when it, its corpus or a setting has changed."""
-    key = json_digest([__version__, corpus.fingerprint, corpus.settings, digest_files(panel_files(corpus))])
+    files = digest_files(panel_files(corpus))
+    key = json_digest([__version__, FORMAT, corpus.fingerprint, corpus.settings, files])
     cached = workspace.cached("calibration", corpus.name)
     if stored := cached.get(key):
         return msgspec.json.decode(stored, type=Calibration)
@@ -125,16 +151,23 @@ def _signature(scale: Scale) -> str:
     return signature + "|panel:simulated" * scale.simulated
 
 
-def _sketch(calibration: Calibration) -> ScaleSketch:
-    scale = calibration.scale
-    line = [round(scale.line.slope, 4), round(scale.line.intercept, 4)]
-    return ScaleSketch(
-        digest=json_digest([_signature(scale), scale.exam, line])[:16],
-        exam=scale.exam,
-        method=scale.method,
-        line=scale.line,
-        half_width=half_width(scale),
-        mean_error=scale.errors.mean_error,
-        mark_range=(scale.panel.lowest_mark, scale.panel.highest_mark),
-        points=[(round(p.mark, 4), p.score, bool(p.unusual or p.outlier)) for p in calibration.points],
+def sketch(calibration: Calibration) -> ScaleSketch:
+    scale, scoring = calibration.scale, calibration.scale.scoring
+    ruler = [round(scoring.line.slope, 4), round(scoring.line.intercept, 4)] if scoring else scale.people
+    digest = json_digest([_signature(scale), scale.exam, ruler])[:16]
+    bare = ScaleSketch(digest=digest, exam=scale.exam, method=scale.method, about=scale.about)
+    if scoring is None:
+        return bare
+    return replace(
+        bare,
+        line=scoring.line,
+        mark_line=scoring.mark_line,
+        half_width=half_width(scoring),
+        mean_error=scoring.errors.mean_error,
+        mark_range=(scoring.panel.lowest_mark, scoring.panel.highest_mark),
+        points=[
+            (round(point.mark, 4), point.score, point.unusual or point.outlier)
+            for point in calibration.points
+            if point.score is not None
+        ],
     )

@@ -9,9 +9,9 @@ import numpy as np
 
 from mteval.corpus.panel import Exam
 from mteval.errors import InputError
-from mteval.stats.fitting import TINY, Line, fit_line, t_quantile
+from mteval.stats.fitting import TINY, Line, fieller, fit_line, t_quantile
 from mteval.toeic.panel import require_spread
-from mteval.toeic.placement import PanelEstimate, Range, estimate, range_of
+from mteval.toeic.placement import PanelEstimate, Range, estimate, lower_bound, range_of
 from mteval.toeic.selection import remaining_after_removal
 from mteval.toeic.validation import folds
 
@@ -25,6 +25,9 @@ class Crossing(PanelEstimate, frozen=True, kw_only=True):
     """Where the line crosses one half; `None` if it does not fall."""
     winning_rate: float
     segments: int
+    beats: int
+    """The learners against whom it wins more often than it loses."""
+    at_least: float | None
 
 
 def outcomes_from_marks(system: np.ndarray, learners: np.ndarray, tie: float = 0.0) -> np.ndarray:
@@ -52,23 +55,24 @@ def place_paired(
     rates = winning_rates(outcomes, scores)
     line = fit_line(scores, rates)
 
-    line_score, bounds = None, (exam.low, exam.high)
+    line_score, bounds = None, None
     if line.slope < -TINY:
         line_score = (0.5 - line.intercept) / line.slope
         where = range_of(line_score, scores.min(), scores.max())
         covariance = _line_covariance(outcomes, scores, rates, held_out)
         freedom = max(min(len(scores) - 2, outcomes.shape[1] - 1), 1)
-        bounds = _fieller(line, covariance * t_quantile(freedom) ** 2) or bounds
+        bounds = fieller(Line(line.slope, line.intercept - 0.5), covariance * t_quantile(freedom) ** 2)
     else:
         where = _side_of_panel(name, line, scores)
-    placed = estimate(
-        name, exam, where, (line_score or 0.0, *bounds), (len(scores), scores.min(), scores.max()), simulated
-    )
+    interval = (line_score or 0.0, *(bounds or (exam.low, exam.high)))
+    placed = estimate(name, exam, where, interval, (len(scores), scores.min(), scores.max()), simulated)
     return Crossing(
         **msgspec.structs.asdict(placed),
         line_score=line_score,
         winning_rate=float(rates.mean()),
         segments=outcomes.shape[1],
+        beats=int((rates > 0.5 + TINY).sum()),
+        at_least=lower_bound(exam, bounds[0], scores.max()) if bounds and where == "above" else None,
     )
 
 
@@ -131,16 +135,6 @@ def _line_covariance(
         by_segment @ by_segment.T - (influence * (shares**2).sum(axis=1)) @ influence.T
     )
     return np.asarray(variance * influence @ influence.T + (vectors * values.clip(0)) @ vectors.T)
-
-
-def _fieller(line: Line, bound: np.ndarray) -> tuple[float, float] | None:
-    """The scores at which the line is not significantly off one half; `None` if they have no end."""
-    terms = np.array([line.intercept - 0.5, line.slope])
-    (constant, linear), (_, square) = np.outer(terms, terms) - bound
-    if square <= 0:
-        return None
-    root = np.sqrt(max(linear**2 - square * constant, 0))
-    return float((-linear - root) / square), float((-linear + root) / square)
 
 
 def _side_of_panel(name: str, line: Line, scores: np.ndarray) -> Range:

@@ -1,7 +1,7 @@
 """A panel, read and marked: who scored what, and how well each translated each segment."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any, TypedDict
 
@@ -20,11 +20,14 @@ from mteval.toeic.item_responses import MIN_ANSWERS
 from mteval.toeic.marking import mark_answers, require_same_numbering
 from mteval.toeic.scale import MIN_LEARNERS, Marking
 from mteval.toeic.tables import (
+    MAX_LEARNERS,
     Known,
+    Learner,
     PanelCells,
     PanelTable,
     T,
     as_matrix,
+    natural_order,
     panel_table,
     read_answers,
     read_learners,
@@ -62,7 +65,9 @@ class PanelSource:
         folder = self.corpus.folder if self.corpus else Path()
         return self.given.get(key) or folder / str(getattr(self.settings, key))
 
-    def scores(self) -> dict[str, float]:
+    def learners(self) -> dict[str, Learner] | None:
+        if self.settings.learners is None:
+            return None
         return read_learners(self.table("learners"), self.settings.exam, self.encoding)
 
     @property
@@ -76,15 +81,45 @@ class Panel:
 
     learners: tuple[str, ...]
     scores: np.ndarray
+    """NaN for someone without one."""
     segments: tuple[str, ...]
     marks: np.ndarray
     """(learners, segments), from 0 to 1; NaN where a learner was not asked."""
+    professional: np.ndarray
+    """(learners,) of bool"""
+    waves: np.ndarray
+    """(learners,), as positions in `wave_names`."""
+    wave_names: tuple[str, ...] = ("",)
     exam: Exam = TOEIC
     simulated: bool = False
+    about: str | None = None
     marking: Marking | None = None
     corpus: Corpus | None = None
     notes: tuple[Note, ...] = ()
     """What was left out. They name no learner."""
+
+    @property
+    def scored(self) -> np.ndarray:
+        """A mask of the learners through whom a line is fitted. Professionals are only anchors."""
+        return np.asarray(~np.isnan(self.scores) & ~self.professional)
+
+    def only(self, rows: np.ndarray) -> "Panel":
+        """The people in the mask `rows`."""
+        return replace(
+            self,
+            learners=tuple(name for name, kept in zip(self.learners, rows, strict=True) if kept),
+            scores=self.scores[rows],
+            marks=self.marks[rows],
+            professional=self.professional[rows],
+            waves=self.waves[rows],
+        )
+
+    def with_scores(self) -> "Panel":
+        """Only the `scored`, who must be able to support a line."""
+        scored = self.only(self.scored)
+        require_spread(scored.scores, "The panel")
+        _require_rising(scored, "The panel")
+        return scored
 
 
 def open_corpus(path: str | Path) -> Corpus:
@@ -109,9 +144,9 @@ def find_panel(folder: str | Path | None, options: PanelOptions) -> PanelSource:
     values: dict[str, Any] = msgspec.to_builtins(stored) if stored else {}
     if corpus and stored and ("answers" in given or "marks" in given):
         values |= {"answers": None, "marks": None}
-        own = corpus.folder / stored.learners
+        own = corpus.folder / (stored.learners or "")
         if isinstance(learners := given.get("learners"), Path) and learners.resolve() != own.resolve():
-            values["simulated"] = False  # Both tables are replaced, so these are other people.
+            values |= {"simulated": False, "about": None}  # Both tables are replaced: these are others.
     if "marks" in given:
         values["marking"] = None  # The corpus's marking says nothing about another table's marks.
     values |= {key: str(table) for key, table in given.items()}
@@ -120,7 +155,7 @@ def find_panel(folder: str | Path | None, options: PanelOptions) -> PanelSource:
     }
     if exam := options.get("exam"):
         values["exam"] = dict(zip(Exam.__struct_fields__, exam, strict=False))
-    if "learners" not in values:
+    if not (stored or given):
         raise InputError("Name a panel: a corpus folder that has a [panel], or `--learners` with `--marks`.")
     encoding = options.get("encoding") or (corpus.settings.encoding if corpus else "utf-8")
     return PanelSource(
@@ -131,8 +166,8 @@ def find_panel(folder: str | Path | None, options: PanelOptions) -> PanelSource:
 def load_panel(source: PanelSource, advance: Advance = ignore_progress) -> Panel:
     """Read, mark and check a panel. `advance` counts answers."""
     settings, corpus = source.settings, source.corpus
-    path, scores = source.table("marks" if settings.marks else "answers"), source.scores()
-    known, marking = Known(scores, source.segment_ids), None
+    path, people = source.table("marks" if settings.marks else "answers"), source.learners()
+    known, marking = Known(people, source.segment_ids), None
     if corpus and (settings.answers or settings.marking):
         marking = Marking(settings.marking or "chrf", settings.strict, corpus.pair.target)
     if settings.marks:
@@ -142,7 +177,10 @@ def load_panel(source: PanelSource, advance: Advance = ignore_progress) -> Panel
     else:
         raise InputError(f"{path} cannot be marked without references. Name a corpus folder.")
 
-    learners, segments = sorted(scores), cells.segments
+    people = people or dict.fromkeys(cells.by_learner(), Learner())
+    if len(people) > MAX_LEARNERS:
+        raise InputError(f"{path} has {len(people):,} learners; the limit is {MAX_LEARNERS:,}. Use a sample.")
+    learners, segments = sorted(people), cells.segments
     if corpus:
         cells = _with_references(cells, corpus, path)
         asked = set(cells.segments)
@@ -154,19 +192,33 @@ def load_panel(source: PanelSource, advance: Advance = ignore_progress) -> Panel
             f"{path}: no segment was answered by two learners, so they cannot be compared. Collect more."
         )
     learners = [learners[row] for row in kept]
+    members = [people[learner] for learner in learners]
+    waves = sorted({member.wave for member in members}, key=natural_order)
     panel = Panel(
         learners=tuple(learners),
-        scores=np.array([scores[learner] for learner in learners]),
+        scores=np.array([member.score for member in members]),
         segments=tuple(segments),
         marks=marks[kept],
+        professional=np.array([member.professional for member in members], bool),
+        waves=np.array([waves.index(member.wave) for member in members], int),
+        wave_names=tuple(waves),
         exam=settings.exam,
+        about=settings.about,
         simulated=settings.simulated,
         marking=marking,
         corpus=corpus,
         notes=(*cells.notes, *notes),
     )
-    require_spread(panel.scores, f"{source.table('learners')} and {path}")
-    _require_rising(panel, path)
+    if settings.learners and (panel.scored | panel.professional).all() and not panel.professional.all():
+        require_spread(panel.scores[panel.scored], f"{source.table('learners')} and {path}")
+        _require_rising(panel.only(panel.scored), path)
+    elif len(learners) < MIN_LEARNERS:
+        raise InputError(
+            f"{path}: too few people. {len(learners)} have answers to compare; "
+            f"a panel needs at least {MIN_LEARNERS}, and about 20 to be of use."
+        )
+    else:
+        _require_different_marks(plain_marks(panel.marks, panel.scores), path)
     return panel
 
 
@@ -220,13 +272,17 @@ def require_spread(scores: np.ndarray, where: str) -> None:
         )
 
 
-def _require_rising(panel: Panel, path: PanelTable) -> None:
-    totals = plain_marks(panel.marks, panel.scores)
+def _require_different_marks(totals: np.ndarray, path: PanelTable | str) -> None:
     if np.ptp(totals) <= TINY:
         raise InputError(
             f"{path}: every learner has the same mark, {totals[0]:.3g}, so there is no spread. "
             "Use segments that tell the learners apart, or a graded marking."
         )
+
+
+def _require_rising(panel: Panel, path: PanelTable | str) -> None:
+    totals = plain_marks(panel.marks, panel.scores)
+    _require_different_marks(totals, path)
     if fit_line(totals, panel.scores).slope <= TINY:
         raise InputError(
             f"{path}: learners with higher scores do not get higher marks (the slope is not positive), "

@@ -5,17 +5,21 @@ from typing import Literal, NamedTuple
 
 import msgspec
 import numpy as np
+from msgspec.structs import asdict, replace
 
 from mteval.corpus.panel import TOEIC, Exam
 from mteval.errors import InputError
-from mteval.stats.fitting import t_quantile
+from mteval.stats.fitting import TINY, t_quantile
+from mteval.toeic.faults import Faults
 from mteval.toeic.item_responses import Profiles
-from mteval.toeic.scale import Scale, ScaleSegment
+from mteval.toeic.scale import Scale, ScaleSegment, Scoring
+from mteval.toeic.standing import ROUNDING, Standing
 
 Range = Literal["inside", "above", "below"]
 CEFR_MINIMA = {"A1": 120, "A2": 225, "B1": 550, "B2": 785, "C1": 945}
 """On TOEIC Listening and Reading."""
-ROUNDING = 1e-9
+NoScore = Literal["broken", "no-scores", "weak-panel"]
+MOST_BROKEN = 0.5
 
 
 class PanelEstimate(msgspec.Struct, frozen=True, kw_only=True):
@@ -30,22 +34,40 @@ class PanelEstimate(msgspec.Struct, frozen=True, kw_only=True):
     band: str | None
     exam: str
     learners: int
-    panel_low: float
-    panel_high: float
+    panel_low: float | None
+    panel_high: float | None
     """The lowest and highest certified score in the panel."""
     simulated: bool
 
 
 class Placement(PanelEstimate, frozen=True, kw_only=True):
-    """A mark on a scale. `low` and `high` predict the certified score of a learner who earns it."""
+    """A system's or a person's mark on a scale."""
 
     mark: float
-    line_score: float
+    line_score: float | None
+    """By the paper's line, unrounded; `None` if the panel has no scores."""
     answered: int
     segments: int
     """How many of the scale's selected segments were marked, and how many it has."""
     unusual: bool
     """Fails easy segments and passes hard ones as the learners do not, so the score means less."""
+    placed_as: Literal["system", "person"] = "person"
+    """A system's score is the one at which learners earn its mark on average. A person's is the paper's
+    line, and its interval predicts their certificate."""
+    beats: int | None = None
+    """How many of the panel, professionals aside, have a lower mark."""
+    at_least: float | None = None
+    """Above the panel: the lower end of the interval, or the panel's highest score if that is less."""
+    assured: float | None = None
+    """What a floor is compared with: `at_least`, or a score of no more than the top of the panel assures."""
+    no_score: NoScore | None = None
+    """Why there is neither score nor bound, apart from being below the panel."""
+    standing: Standing | None = None
+    professionals: Standing | None = None
+    faulty: float | None = None
+    """The share of a system's sentences in which a check finds a fault; `None` if placed from marks."""
+    behind: float | None = None
+    """The share of its sentences that are marked below the panel's mean on them."""
 
 
 class PlacementDifference(msgspec.Struct, frozen=True, kw_only=True):
@@ -60,22 +82,33 @@ class PlacementDifference(msgspec.Struct, frozen=True, kw_only=True):
 
 
 class _Check(NamedTuple):
-    score: float
+    person_score: float
+    system_score: float | None
     range: Range
     unusual: bool
+
+
+class _Score(NamedTuple):
+    """Unrounded."""
+
+    value: float
+    low: float
+    high: float
+    top_low: float
+    """The lower end of the interval at the best learner's mark."""
 
 
 def estimate(
     name: str,
     exam: Exam,
     where: Range,
-    interval: tuple[float, float, float],
-    panel: tuple[int, float, float],
+    interval: tuple[float, float, float] | None,
+    panel: tuple[int, float | None, float | None],
     simulated: bool,
 ) -> PanelEstimate:
     """A score as it is reported, from an unrounded (score, low, high) and the panel's (size, least, most)."""
     score = low = high = None
-    if where == "inside":
+    if where == "inside" and interval:
         score, (low, high) = exam.nearest(interval[0]), exam.span(*interval[1:])
     return PanelEstimate(
         name=name,
@@ -86,14 +119,19 @@ def estimate(
         band=band(exam, score),
         exam=exam.name,
         learners=panel[0],
-        panel_low=float(panel[1]),
-        panel_high=float(panel[2]),
+        panel_low=None if panel[1] is None else float(panel[1]),
+        panel_high=None if panel[2] is None else float(panel[2]),
         simulated=simulated,
     )
 
 
 def range_of(value: float, lowest: float, highest: float) -> Range:
     return "above" if value > highest + ROUNDING else "below" if value < lowest - ROUNDING else "inside"
+
+
+def lower_bound(exam: Exam, low: float, panel_high: float) -> float:
+    """What someone above the panel has at least. No line can be trusted beyond the panel's scores."""
+    return exam.span(min(low, panel_high), exam.high)[0]
 
 
 def band(exam: Exam, score: float | None) -> str | None:
@@ -103,34 +141,96 @@ def band(exam: Exam, score: float | None) -> str | None:
     return next((name for name, least in reversed(CEFR_MINIMA.items()) if score >= least), "below A1")
 
 
-def place(scale: Scale, name: str, marks: Mapping[str, float]) -> Placement:
-    """Place marks given by segment id. Missing segments are estimated, and widen the interval."""
+def place_person(scale: Scale, name: str, marks: Mapping[str, float]) -> Placement:
+    """By the paper's line. Marks are by segment id; missing ones are estimated, and widen the interval."""
+    return _place(scale, name, marks, is_system=False)
+
+
+def place_system(
+    scale: Scale, name: str, marks: Mapping[str, float], faults: Faults | None = None
+) -> Placement:
+    """At the score at which learners earn its mark on average. An outdated scale places it as a person."""
+    placed = _place(scale, name, marks, is_system=not scale.is_outdated)
+    gaps = [marks[segment.id] - segment.mean for segment in scale.segments if segment.id in marks]
+    placed = replace(placed, faulty=faults and faults.faulty, behind=float(np.mean(np.less(gaps, -ROUNDING))))
+    # No marks at all are what an empty file earns, even if a learner did no better.
+    is_broken = faults is not None and faults.broken > MOST_BROKEN
+    if is_broken or (placed.range == "inside" and not any(marks.get(name) for name in scale.selected)):
+        nothing = dict.fromkeys(("score", "low", "high", "band", "at_least", "assured"))
+        return replace(placed, range="below", no_score="broken" if is_broken else None, **nothing)
+    return placed
+
+
+def _place(scale: Scale, name: str, marks: Mapping[str, float], is_system: bool) -> Placement:
     selected = [segment for segment in scale.segments if segment.weight]
     given, weights, profiles = _as_arrays(selected, marks)
     if np.isnan(given).all():
         raise InputError(f"`{name}` has no mark on any of the scale's {len(selected)} selected segments.")
     mark, variance = (float(values[0]) for values in profiles.weighted_marks(given[None], weights))
-
-    line_score, margin, panel = scale.line.at(mark), half_width(scale, variance), scale.panel
-    where = range_of(mark, panel.lowest_mark, panel.highest_mark)
-    low, high = line_score - margin, line_score + margin
+    unshrunk_margin, margin = profiles.margins(given, weights)
     unusual = scale.pattern is not None and scale.pattern.is_unusual(given, profiles.means)
-    if check := _without_selection(scale, marks):
+    standing, professionals = (
+        group.standing(mark, margin) if group else None for group in (scale.people, scale.professionals)
+    )
+
+    score, scoring = None, scale.scoring
+    extent: tuple[int, float | None, float | None]
+    if scoring:
+        extent = (scoring.panel.learners, scoring.panel.lowest_score, scoring.panel.highest_score)
+        where = range_of(mark, scoring.panel.lowest_mark, scoring.panel.highest_mark)
+        if is_system:
+            unshrunk = float(profiles.unshrunk_marks(given[None], weights)[0][0])
+            score = _system_score(scoring, unshrunk, unshrunk_margin)
+        else:
+            score = _person_score(scoring, mark, variance)
+    else:
+        group = scale.people or scale.professionals
+        assert group is not None
+        extent, where = (len(group.marks), None, None), range_of(mark, group.marks[0][0], group.marks[-1][0])
+
+    if scoring and (check := _without_selection(scale, marks)):
         # A selection cannot tell apart those who get all of it right, or none. The other segments can.
         if (check.range, round(mark, 9)) in {("above", 1), ("below", 0)}:
             where = check.range
-        unusual |= check.unusual or _contradicts(scale, check.score, line_score, margin)
-        low, high = min(low, check.score), max(high, check.score)
-    extent = (panel.learners, panel.lowest_score, panel.highest_score)
-    placed = estimate(name, scale.exam, where, (line_score, low, high), extent, scale.simulated)
+        unusual |= check.unusual or _contradicts(scale, check.person_score, mark, variance)
+        if score and (other := check.system_score if is_system else check.person_score) is not None:
+            score = score._replace(low=min(score.low, other), high=max(score.high, other))
+
+    placed = estimate(name, scale.exam, where, score[:3] if score else None, extent, scale.simulated)
+    at_least = assured = None
+    if scoring and score and where == "above":
+        at_least = assured = lower_bound(scale.exam, score.low, scoring.panel.highest_score)
+    elif scoring and score and placed.score is not None:
+        # Without this limit, a system could pass a floor, improve to above the panel, and then miss it.
+        assured = min(placed.score, lower_bound(scale.exam, score.top_low, scoring.panel.highest_score))
     return Placement(
-        **msgspec.structs.asdict(placed),
+        **asdict(placed),
         mark=mark,
-        line_score=line_score,
+        line_score=scoring.line.at(mark) if scoring else None,
         answered=int((~np.isnan(given)).sum()),
         segments=len(selected),
         unusual=unusual,
+        placed_as="system" if is_system else "person",
+        beats=standing.beats if standing else None,
+        at_least=at_least,
+        assured=assured,
+        no_score=None if score else "weak-panel" if scoring else "no-scores",
+        standing=standing,
+        professionals=professionals,
     )
+
+
+def _person_score(scoring: Scoring, mark: float, missing_variance: float) -> _Score:
+    score, margin = scoring.line.at(mark), half_width(scoring, missing_variance)
+    return _Score(score, score - margin, score + margin, scoring.line.at(scoring.panel.highest_mark) - margin)
+
+
+def _system_score(scoring: Scoring, mark: float, margin: float) -> _Score | None:
+    line = scoring.mark_line
+    if line is None or not line.rises:
+        return None
+    top_low = line.interval(scoring.panel.highest_mark, margin)[0]
+    return _Score(line.score(mark), *line.interval(mark, margin), top_low)
 
 
 def _as_arrays(
@@ -148,51 +248,75 @@ def _without_selection(scale: Scale, marks: Mapping[str, float]) -> _Check | Non
     A segment that every learner gets right has no weight, yet a system can fail it.
     """
     given, weights, profiles = _as_arrays(scale.segments, marks)
-    whole = scale.whole
-    if whole is msgspec.UNSET or whole.line.slope <= 0 or np.isnan(given[weights == 0]).all():
+    whole = scale.require_scoring().whole
+    if whole is None or whole.line.slope <= 0 or np.isnan(given[weights == 0]).all():
         return None
-    lead = float(profiles.leads(given[None])[0])
+    lead, earned = float(profiles.leads(given[None])[0]), whole.lead_line
     return _Check(
         whole.line.at(lead),
+        (lead - earned.intercept) / earned.slope if earned and earned.slope > TINY else None,
         range_of(lead, whole.lowest_lead, whole.highest_lead),
         whole.pattern is not None and whole.pattern.is_unusual(given, profiles.means),
     )
 
 
-def _contradicts(scale: Scale, score: float, line_score: float, margin: float) -> bool:
-    """Whether two scores differ by over the margin. Lines diverge beyond the panel, so both are clipped."""
-    ends = scale.line.at(scale.panel.lowest_mark), scale.line.at(scale.panel.highest_mark)
-    return bool(np.ptp(np.clip([score, line_score], *ends)) > margin + scale.exam.step)
+def _contradicts(scale: Scale, score: float, mark: float, missing_variance: float) -> bool:
+    """Whether `score` is outside the mark's interval. Lines diverge beyond the panel, so both are clipped."""
+    scoring = scale.require_scoring()
+    ends = scoring.line.at(scoring.panel.lowest_mark), scoring.line.at(scoring.panel.highest_mark)
+    gap = np.ptp(np.clip([score, scoring.line.at(mark)], *ends))
+    return bool(gap > half_width(scoring, missing_variance) + scale.exam.step)
 
 
-def half_width(scale: Scale, missing_variance: float = 0.0) -> float:
-    """Half of the prediction interval, for a mark to which missing segments add `missing_variance`."""
-    extra = max(missing_variance - scale.panel.missing_variance, 0) * scale.line.slope**2
-    return t_quantile(scale.panel.learners - 2) * float(np.sqrt(scale.rms_error**2 + extra))
+def half_width(scoring: Scoring, missing_variance: float = 0.0) -> float:
+    """Half of a person's interval, for a mark to which missing segments add `missing_variance`."""
+    extra = max(missing_variance - scoring.panel.missing_variance, 0) * scoring.line.slope**2
+    return t_quantile(scoring.panel.learners - 2) * float(np.sqrt(scoring.rms_error**2 + extra))
+
+
+def system_half_width(scale: Scale, learners: int | None = None) -> float | None:
+    """Half the interval of a system in the middle of the panel, or of one with so many `learners`."""
+    scoring = scale.require_scoring()
+    if (line := scoring.mark_line) is None or not line.rises:
+        return None
+    if learners:
+        share = scoring.panel.learners / learners
+        variances = {name: getattr(line, name) * share for name in ("height_variance", "slope_variance")}
+        line = replace(line, freedom=learners - 2, **variances)
+    noise = sum(segment.weight**2 * segment.noise for segment in scale.segments)
+    margin = t_quantile(len(scale.selected) + 1) * float(np.sqrt(noise))
+    return line.interval(line.line.at(line.centre), margin)[1] - line.centre if line.rises else None
 
 
 def difference(
-    scale: Scale, marks_a: Mapping[str, float], marks_b: Mapping[str, float]
-) -> PlacementDifference:
-    """`a` less `b`, paired by segment. The intercept and the learners' scatter cancel; the slope does not."""
+    scale: Scale, marks_a: Mapping[str, float], marks_b: Mapping[str, float], *, of_systems: bool = False
+) -> PlacementDifference | None:
+    """`a` less `b`, paired by segment. The intercept and the learners' scatter cancel; the slope does not.
+
+    `None` if the scale gives them no scores.
+    """
     shared = {s: weight for s, weight in scale.weights.items() if s in marks_a and s in marks_b}
     if not shared:
         raise InputError("The two have none of the scale's selected segments in common.")
+    placed = [_place(scale, "", marks, of_systems and not scale.is_outdated) for marks in (marks_a, marks_b)]
+    if (scoring := scale.scoring) is None or placed[0].no_score:
+        return None
     weights = np.array(list(shared.values())) / sum(shared.values())
     gaps = np.array([marks_a[segment] - marks_b[segment] for segment in shared])
     gap, count = float(weights @ gaps), 1 / float(weights @ weights)
-    delta = scale.line.slope * gap
-    low = high = None
-    if count > 1 + ROUNDING:
-        gap_error = np.sqrt(weights**2 @ (gaps - gap) ** 2 * count / (count - 1))
-        margin = float(
-            np.hypot(
-                t_quantile(max(count - 1, 1)) * scale.line.slope * gap_error,
-                t_quantile(scale.panel.learners - 2) * scale.slope_error * gap,
-            )
-        )
+    error = np.sqrt(weights**2 @ (gaps - gap) ** 2 * count / max(count - 1, ROUNDING))
+    margin = t_quantile(max(count - 1, 1)) * float(error)
+    if of_systems and scoring.mark_line:
+        delta, (low, high) = gap / scoring.mark_line.line.slope, scoring.mark_line.points(gap, margin)
+    else:
+        slope_margin = t_quantile(scoring.panel.learners - 2) * scoring.slope_error * gap
+        delta, margin = scoring.line.slope * gap, float(np.hypot(scoring.line.slope * margin, slope_margin))
         low, high = delta - margin, delta + margin
-    outside = any(place(scale, "", marks).range != "inside" for marks in (marks_a, marks_b))
     return PlacementDifference(
-        delta=delta, low=low, high=high, segments=len(shared), extrapolated=outside, simulated=scale.simulated
+        delta=delta,
+        low=low if count > 1 + ROUNDING else None,
+        high=high if count > 1 + ROUNDING else None,
+        segments=len(shared),
+        extrapolated=any(each.range != "inside" for each in placed),
+        simulated=scale.simulated,
     )

@@ -6,6 +6,7 @@ import msgspec
 import numpy as np
 
 from mteval.stats.fitting import t_quantile
+from mteval.toeic.placement import system_half_width
 from mteval.toeic.scale import MIN_LEARNERS, Scale
 from mteval.toeic.tables import MAX_LEARNERS
 
@@ -15,9 +16,11 @@ class Precision(msgspec.Struct, frozen=True):
 
     learners: int
     placement: float
-    """Of the interval that a placement shows. It has a floor, as learners scatter around any line."""
+    """Of a person's interval. It has a floor, as learners scatter around any line."""
     line: float
     """Of the line itself, averaged over the panel's range: how far another panel could move a score."""
+    system: float | None
+    """Of a system in the middle of the panel. Its floor is from the segments. `None` if it has no end."""
 
 
 class Needed(msgspec.Struct, frozen=True):
@@ -25,16 +28,19 @@ class Needed(msgspec.Struct, frozen=True):
 
     placement: int | None
     line: int | None
+    system: int | None
 
 
 def precision_with(scale: Scale, learners: int) -> Precision:
     """The precision of so many such learners on the same test. Better weights from more are not counted."""
-    scatter = scale.rms_error / np.sqrt(_inflation(scale.panel.learners - 1))
+    scoring = scale.require_scoring()
+    scatter = scoring.rms_error / np.sqrt(_inflation(scoring.panel.learners - 1))
     margin = t_quantile(learners - 2) * scatter
     return Precision(
         learners,
         float(margin * np.sqrt(_inflation(learners - 1))),
         float(margin * np.sqrt(_inflation(learners) - 1)),
+        system_half_width(scale, learners),
     )
 
 
@@ -42,10 +48,14 @@ def learners_needed(scale: Scale, half_width: float) -> Needed:
     sizes = range(MIN_LEARNERS, MAX_LEARNERS + 1)
 
     def fewest(kind: str) -> int | None:
-        found = bisect_left(sizes, True, key=lambda n: getattr(precision_with(scale, n), kind) <= half_width)
+        def is_enough(learners: int) -> bool:
+            reached = getattr(precision_with(scale, learners), kind)
+            return reached is not None and reached <= half_width
+
+        found = bisect_left(sizes, True, key=is_enough)
         return sizes[found] if found < len(sizes) else None
 
-    return Needed(fewest("placement"), fewest("line"))
+    return Needed(fewest("placement"), fewest("line"), fewest("system"))
 
 
 def _inflation(learners: int) -> float:

@@ -13,6 +13,7 @@ from mteval.toeic.paired_comparison import Crossing
 from mteval.toeic.placement import Placement, PlacementDifference
 from mteval.toeic.planning import Needed, Precision
 from mteval.toeic.scale import Scale
+from mteval.toeic.standing import Standing
 from mteval.toeic.validation import Errors, Protocol
 
 if TYPE_CHECKING:
@@ -80,7 +81,18 @@ class Placements(Struct, frozen=True):
 
     def frame(self) -> "DataFrame":
         """A row per system or person."""
-        return _frame(map(asdict, self.placements))
+        return _frame(self.rows())
+
+    def rows(self) -> list[dict[str, Any]]:
+        """The placements, with a column such as `standing_low` for each figure of a standing."""
+        rows = []
+        for placement in self.placements:
+            row = asdict(placement)
+            for group in ("standing", "professionals"):
+                standing = row.pop(group)
+                row |= {f"{group}_{key}": getattr(standing, key, None) for key in Standing.__struct_fields__}
+            rows.append(row)
+        return rows
 
 
 class PairedPlacements(Struct, frozen=True):

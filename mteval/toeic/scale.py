@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import Annotated
 
 import msgspec
-from msgspec import UNSET, Meta, UnsetType
+from msgspec import Meta
 from msgspec.structs import replace
 
 from mteval.corpus.corpus import Corpus, Segment
@@ -13,14 +13,16 @@ from mteval.corpus.matching import match_segments
 from mteval.corpus.panel import Exam, MarkingName, MethodName
 from mteval.errors import InputError
 from mteval.io.digests import json_digest
-from mteval.io.files import decode_stored, write_stored
+from mteval.io.files import damaged, decode_stored, write_stored
 from mteval.io.settings import Share
 from mteval.io.text import read_bytes
 from mteval.stats.fitting import Line
 from mteval.toeic.item_responses import PersonFit
+from mteval.toeic.mark_line import MarkLine
+from mteval.toeic.standing import Group
 from mteval.toeic.validation import Errors
 
-FORMAT = 1
+FORMAT = 2
 MIN_LEARNERS = 5
 
 _Size = Annotated[float, Meta(ge=0, le=1e15)]
@@ -70,6 +72,27 @@ class WholeTest(msgspec.Struct, frozen=True):
     lowest_lead: float
     highest_lead: float
     pattern: PersonFit | None
+    lead_line: Line | None = None
+    """The lead that learners earn at each score."""
+
+
+class Scoring(msgspec.Struct, frozen=True, kw_only=True):
+    """From marks to scores, by the learners who have one."""
+
+    line: Line
+    """Score as a function of the weighted mean mark (Akiba et al. 2004, section 3.1). It places people."""
+    slope_error: _Size
+    rms_error: _Size
+    """The root mean square of the nested residuals."""
+    errors: Errors
+    panel: PanelSummary
+    whole: WholeTest | None = None
+    mark_line: MarkLine | None = None
+    """It places systems. Scales of format 1 lack it."""
+
+    def __post_init__(self) -> None:
+        if not (0 < self.line.slope < 1e15 and abs(self.line.intercept) < 1e15):
+            raise ValueError("a scale needs a rising line")
 
 
 class Origin(msgspec.Struct, frozen=True):
@@ -89,20 +112,28 @@ class Scale(msgspec.Struct, frozen=True, kw_only=True):
     marking: Marking | None
     """`None` if the panel was marked elsewhere: such a scale places marks, but cannot mark translations."""
     method: MethodName
-    line: Line
-    """Score as a function of the weighted mean mark (Akiba et al. 2004, section 3.1)."""
-    slope_error: _Size
-    rms_error: _Size
-    """The root mean square of the nested residuals."""
-    errors: Errors
-    panel: PanelSummary
+    about: str | None = None
+    scoring: Scoring | None = None
+    """`None` if too few of the panel have scores: such a scale gives only a standing."""
+    people: Group | None = None
+    """Everyone but the professionals, with or without a score. Scales of format 1 lack them."""
+    professionals: Group | None = None
     pattern: PersonFit | None
-    whole: WholeTest | UnsetType = UNSET
     segments: tuple[ScaleSegment, ...]
 
     def __post_init__(self) -> None:
-        if not (0 < self.line.slope < 1e15 and abs(self.line.intercept) < 1e15 and self.selected):
-            raise ValueError("a scale needs a rising line and a selected segment")
+        if not self.selected:
+            raise ValueError("a scale needs a selected segment")
+
+    @property
+    def is_outdated(self) -> bool:
+        """Whether it lacks what a system's own interval and a standing need."""
+        return self.people is None and self.professionals is None
+
+    def require_scoring(self) -> Scoring:
+        if self.scoring is None:
+            raise InputError("This needs a scale whose learners have scores, and this one's have none.")
+        return self.scoring
 
     @property
     def weights(self) -> dict[str, float]:
@@ -168,7 +199,13 @@ def digest(segment: Segment) -> str:
 
 
 def load_scale(path: Path) -> Scale:
-    return decode_stored(read_bytes(path), Scale, str(path), FORMAT)
+    content = read_bytes(path)
+    scale = decode_stored(content, Scale, str(path), FORMAT)
+    if scale.format == 1:  # It held the fields of `Scoring` beside the others.
+        scale = replace(scale, scoring=decode_stored(content, Scoring, str(path), FORMAT))
+    if scale.scoring is None and scale.is_outdated:
+        raise damaged(str(path), "it has neither a line nor anyone's mark")
+    return scale
 
 
 def save_scale(scale: Scale, path: Path) -> None:

@@ -125,6 +125,22 @@ def short_test(marks: np.ndarray, scores: np.ndarray, length: int) -> np.ndarray
     return kept
 
 
+def hard_test(marks: np.ndarray, scores: np.ndarray, length: int) -> np.ndarray:
+    """A mask of the `length` segments that say most about those who are as good as the best learners.
+
+    An item's information is the square of its discrimination times the variance of its mark (Birnbaum
+    1968). That variance is taken among the top third, with the other learners counting as one more.
+    """
+    n, r = len(scores), correlations(marks, scores)
+    sharpness = ((n * r + _PRIOR_LEARNERS * max(r.mean(), 0)) / (n + _PRIOR_LEARNERS)).clip(0)
+    order, size = np.argsort(-scores, kind="stable"), max(n // 3, 2)
+    top = marks[order[:size]]
+    variances = (size * top.var(axis=0) + marks.var(axis=0)) / (size + 1)
+    # Better translators than these can gain only where these still lose marks.
+    headroom = 1 - (size * top.mean(axis=0) + marks.mean(axis=0)) / (size + 1)
+    return _best(sharpness**2 * variances * headroom, length)
+
+
 def _best(merits: np.ndarray, count: int) -> np.ndarray:
     weights = np.zeros(len(merits))
     weights[np.argsort(-merits.round(12), kind="stable")[:count]] = 1
@@ -138,6 +154,8 @@ def _at_least(merits: np.ndarray, threshold: float, length: int | None) -> np.nd
 def _auto(marks: np.ndarray, scores: np.ndarray, settings: SelectionSettings) -> np.ndarray:
     if not settings.length:
         return ridge_around_mean(marks, scores).clip(0)
+    if settings.strongest:
+        return hard_test(marks, scores, settings.length)
     return short_test(marks, scores, settings.length)
 
 

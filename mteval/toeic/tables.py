@@ -2,6 +2,7 @@
 
 import math
 import re
+import unicodedata
 from collections import Counter
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, replace
@@ -30,8 +31,19 @@ _OUTCOMES = {
 }
 _FORM_HEADER = re.compile(r"((?:[Qq]|設?問)?\s*(\d+))\s*(?:[.:)、]\s+|[.:)、](?=\D)|\s)(.+)", re.DOTALL)
 """A question's number and then its text, as in `1. 予約があります。`."""
+_OUTCOMES = {"win": 1.0, "tie": 0.5, "loss": 0.0}
+_YES = {"yes", "y", "true", "1", "ok", "✓", "✔", "○", "◯", "〇", "はい"}
+_NO = {"", "no", "n", "false", "0", "ng", "×", "いいえ"}
 
 T = TypeVar("T")
+
+
+@dataclass(frozen=True)
+class Learner:
+    score: float = math.nan
+    """NaN for someone without a certificate."""
+    professional: bool = False
+    wave: str = ""
 
 
 @dataclass(frozen=True)
@@ -68,7 +80,7 @@ class PanelCells(Generic[T]):
     @property
     def segments(self) -> list[str]:
         """The segments' ids, in an order that does not depend on the rows': 2 comes before 10."""
-        return sorted({segment for _, segment in self.values}, key=_natural_order)
+        return sorted({segment for _, segment in self.values}, key=natural_order)
 
 
 @dataclass(frozen=True)
@@ -100,13 +112,23 @@ def as_matrix(cells: PanelCells[float], learners: Sequence[str], segments: Seque
     return matrix
 
 
-def read_learners(path: PanelTable, exam: Exam, encoding: str = "utf-8") -> dict[str, float]:
-    """Each learner's certified score. A score between the exam's steps is fine."""
-    table = _read(path, ("learner", "score"), encoding)
+def read_learners(path: PanelTable, exam: Exam, encoding: str = "utf-8") -> dict[str, Learner]:
+    """By id. A score between the exam's steps is fine, and so is a blank one."""
+    table = _read(path, ("learner", "score"), encoding, ("professional", "wave"))
     if len(table) > MAX_LEARNERS:
         raise InputError(f"{path} has {len(table):,} learners; the limit is {MAX_LEARNERS:,}. Use a sample.")
-    learners = _unique_learners(table)
-    return dict(zip(learners, table.numbers("score", exam.low, exam.high).tolist(), strict=True))
+    scores = table.numbers("score", exam.low, exam.high, allow_blank=True).tolist()
+    learners = map(Learner, scores, read_ticks(table, "professional"), table.ids("wave", allow_blank=True))
+    return dict(zip(_unique_learners(table), learners, strict=True))
+
+
+def read_ticks(table: Table, column: str) -> list[bool]:
+    """A column of yes and no, as people fill one in. A blank is no."""
+    cells = [unicodedata.normalize("NFKC", cell).casefold() for cell in table.ids(column, allow_blank=True)]
+    for row, cell in enumerate(cells):
+        if cell not in _YES | _NO:
+            raise InputError(f"{table.where(row)}: {column} `{cell}` is not `yes`, `no` or blank.")
+    return [cell in _YES for cell in cells]
 
 
 def read_answers(
@@ -161,7 +183,7 @@ def read_judgments(path: PanelTable, known: Known, encoding: str = "utf-8") -> d
     }
 
 
-def _natural_order(name: str) -> tuple[str, str]:
+def natural_order(name: str) -> tuple[str, str]:
     return re.sub(r"\d+", lambda number: number[0].zfill(20), name), name
 
 

@@ -1,14 +1,15 @@
 """Errors on learners whom a scale has not seen. Marks are (learners, segments), with NaN for not asked."""
 
+import math
 from dataclasses import dataclass
-from typing import Literal
+from typing import Literal, NamedTuple
 
 import msgspec
 import numpy as np
 
 from mteval.corpus.panel import TOEIC, Exam, SelectionSettings
 from mteval.io.progress import Advance, ignore_progress
-from mteval.stats.fitting import TINY, fit_line
+from mteval.stats.fitting import TINY, correlations, fit_line
 from mteval.toeic.item_responses import MIN_ANSWERS, Profiles, fit_profiles
 from mteval.toeic.selection import Selection, select
 
@@ -16,6 +17,8 @@ Protocol = Literal["nested", "fixed"]
 
 CERTIFICATE_ERROR = 69
 """A TOEIC certificate is itself good to this many points, 95% of the time."""
+SHORT_TEST_COST = 1.1
+"""The most that a short test's error should be, as a multiple of that of all segments."""
 
 
 class Errors(msgspec.Struct, frozen=True):
@@ -43,6 +46,20 @@ class FittedTest:
         if self.profiles is None:
             return np.asarray(marks @ self.selection.weights)
         return self.profiles.weighted_marks(marks, self.selection.weights)[0]
+
+    def unshrunk_marks(self, marks: np.ndarray) -> np.ndarray:
+        if self.profiles is None:
+            return self.marks(marks)
+        return self.profiles.unshrunk_marks(marks, self.selection.weights)[0]
+
+
+class HeldOut(NamedTuple):
+    """For each learner, what a test that was selected without them makes of them. Each is (learners,)."""
+
+    residuals: np.ndarray
+    """The score less its estimate from the others."""
+    marks: np.ndarray
+    """Unshrunk, and moved by the difference in difficulty between that test and the whole panel's."""
 
 
 def fit_test(
@@ -74,26 +91,46 @@ def folds(scores: np.ndarray) -> np.ndarray:
     return np.asarray(ranks % count == np.arange(count)[:, None])
 
 
-def held_out_residuals(
+def held_out(
     marks: np.ndarray,
     scores: np.ndarray,
     settings: SelectionSettings,
     protocol: Protocol = "nested",
     advance: Advance = ignore_progress,
-) -> np.ndarray:
-    """Each learner's score less its estimate from the others. `advance` counts folds.
+) -> HeldOut:
+    """Leave out each fold in turn. `advance` counts folds.
 
     `nested` selects again without those who are left out. `fixed` selects once, on everyone, and so
     flatters every method that looks at the scores.
     """
-    fixed = fit_test(marks, scores, settings) if protocol == "fixed" else None
-    residuals = np.empty(len(scores))
+    whole = fit_test(marks, scores, settings)
+    own_marks = whole.unshrunk_marks(marks)
+    found = HeldOut(np.empty(len(scores)), np.empty(len(scores)))
     for out in folds(scores):
-        totals = (fixed or fit_test(marks, scores, settings, ~out)).marks(marks)
-        line = fit_line(totals[~out], scores[~out])
-        residuals[out] = scores[out] - line.at(totals[out])
+        test = whole if protocol == "fixed" else fit_test(marks, scores, settings, ~out)
+        totals, unshrunk = test.marks(marks), test.unshrunk_marks(marks)
+        found.residuals[out] = scores[out] - fit_line(totals[~out], scores[~out]).at(totals[out])
+        gaps = (own_marks - unshrunk)[~out]
+        found.marks[out] = unshrunk[out] + np.nansum(gaps) / max((~np.isnan(gaps)).sum(), 1)
         advance(1)
-    return residuals
+    return found
+
+
+def supported_length(marks: np.ndarray, scores: np.ndarray, profiles: Profiles) -> int:
+    """The fewest segments whose error is expected to be within `SHORT_TEST_COST` of that of all segments.
+
+    It is Spearman and Brown's projection for a random choice, since a choice that is made on a few
+    learners can be little better, and its own measured error is too unsteady to show it.
+    """
+    totals, count = plain_marks(marks, scores), len(profiles.noises)
+    explained = float(correlations(totals[:, None], scores)[0]) ** 2
+    explained = max(1 - (1 - explained) * (len(scores) - 1) / (len(scores) - 2), 0)
+    least_explained = 1 - SHORT_TEST_COST**2 * (1 - explained)
+    if least_explained <= 0:
+        return count
+    allowed_noise = totals.var(ddof=1) * (explained / least_explained - 1)
+    length = 1 / (1 / count + float(allowed_noise / (profiles.noises.mean() + TINY)))
+    return min(max(math.ceil(length - 1e-6), 1), count)
 
 
 def guessing_error(scores: np.ndarray, counted: np.ndarray | slice = slice(None)) -> float:

@@ -1,5 +1,6 @@
 """The public functions of `mteval.toeic`, one per command. A table is a path or a DataFrame."""
 
+import dataclasses
 import os
 from collections.abc import Iterable, Mapping, Sequence
 from contextlib import suppress
@@ -7,10 +8,11 @@ from pathlib import Path
 from typing import Literal, Unpack, get_args
 
 import numpy as np
-from msgspec.structs import asdict, astuple, replace
+from msgspec.structs import asdict, replace
 
 from mteval.corpus.corpus import CORPUS_FILE, Corpus, CorpusSettings, Segment, is_corpus
 from mteval.corpus.lists import checked_hypotheses
+from mteval.corpus.output import Output
 from mteval.corpus.panel import Blank, MethodName, PanelSettings, SelectionSettings
 from mteval.errors import InputError
 from mteval.io.frames import TableSource
@@ -22,7 +24,8 @@ from mteval.io.tables import find_header
 from mteval.io.text import file_names, read_aligned, read_bytes
 from mteval.reasons import Note
 from mteval.toeic import placement
-from mteval.toeic.calibration import calibrate_panel, require_length, selection_notes
+from mteval.toeic.calibration import calibrate_panel, require_length, scale_notes, selection_notes
+from mteval.toeic.faults import Faults, find_faults
 from mteval.toeic.marking import mark_system, mark_texts, require_same_marking
 from mteval.toeic.paired_comparison import outcomes_from_marks, place_paired
 from mteval.toeic.panel import (
@@ -60,10 +63,11 @@ from mteval.toeic.validation import (
     fit_test,
     folds,
     guessing_error,
-    held_out_residuals,
+    held_out,
     paper_candidates,
     summarise,
 )
+from mteval.toeic.waves import link_waves
 
 Hypotheses = Sequence[str | Path] | Mapping[str, Sequence[str]]
 """Files with one line per segment, or each system's translations by its name."""
@@ -78,6 +82,7 @@ def validate(
     length: int | None = None,
     protocol: Literal["nested", "fixed", "both"] = "nested",
     lengths: Iterable[int] = (),
+    strongest: bool = False,
     paper_filter: bool = False,
     track: Track = untracked,
     **options: Unpack[PanelOptions],
@@ -88,6 +93,7 @@ def validate(
     require_known([protocol], ("nested", "fixed", "both"), "protocol")
     source = find_panel(panel, options)
     marked = _load(source, track)
+    marked = dataclasses.replace(marked, marks=link_waves(marked)[0]).with_scores()
     marks, scores, notes = marked.marks, marked.scores, list(marked.notes)
     counted = paper_candidates(marks, scores) if paper_filter else np.ones(len(scores), bool)
 
@@ -96,11 +102,11 @@ def validate(
         with track("Validating", len(names) * len(folds(scores))) as advance:
             for name in names:
                 # `all` has no short form, and stays beside the others as the yardstick.
-                settings = _selection(source.settings, name, None if name == "all" else size)
+                settings = _selection(source.settings, name, None if name == "all" else size, strongest)
                 require_length(marked, settings)
                 selection = fit_test(marks, scores, settings).selection
                 notes.extend(note for note in selection_notes(settings, selection) if note not in notes)
-                residuals = held_out_residuals(marks, scores, settings, how, advance)
+                residuals = held_out(marks, scores, settings, how, advance).residuals
                 table[name] = summarise(residuals[counted], selection, marked.exam)
         return table
 
@@ -126,6 +132,7 @@ def calibrate(
     *,
     method: MethodName | None = None,
     length: int | None = None,
+    strongest: bool = False,
     output: str | Path | None = None,
     track: Track = untracked,
     **options: Unpack[PanelOptions],
@@ -136,9 +143,11 @@ def calibrate(
     source = find_panel(panel, options)
     if length is None and method != "all":
         length = source.settings.length
-    settings = _selection(source.settings, method or source.settings.method, length)
+    settings = _selection(source.settings, method or source.settings.method, length, strongest)
+    if strongest and not settings.strongest:
+        raise InputError("`--strongest` chooses a short test by the method `auto`, so give it a `--length`.")
     marked = _load(source, track)
-    with track("Validating", len(folds(marked.scores))) as advance:
+    with track("Validating", len(folds(marked.scores[marked.scored]))) as advance:
         made = calibrate_panel(marked, settings, advance)
     scale = made.scale
     if output:
@@ -146,7 +155,7 @@ def calibrate(
             route = Path(os.path.relpath(marked.corpus.folder.resolve(), Path(output).resolve().parent))
             scale = replace(scale, corpus=replace(scale.corpus, folder=route.as_posix()))
         save_scale(scale, Path(output))
-    return NamedCalibration(scale, made.points, made.notes, learners=marked.learners)
+    return NamedCalibration(**asdict(replace(made, scale=scale)), learners=marked.learners)
 
 
 def place(
@@ -155,6 +164,7 @@ def place(
     *,
     answers: "TableSource | None" = None,
     marks: "TableSource | None" = None,
+    system_marks: "TableSource | None" = None,
     blank: Blank | None = None,
     marking: str | None = None,
     corpus: str | Path | None = None,
@@ -164,22 +174,24 @@ def place(
     encoding: str = "utf-8",
     track: Track = untracked,
 ) -> Placements:
-    """Place systems from their `hypotheses`, or people from their `answers` or `marks`."""
-    if sum(given is not None for given in (hypotheses, answers, marks)) != 1:
-        raise InputError("Give exactly one of: output files, `--answers`, `--marks`.")
+    """Place systems from their `hypotheses` or `system_marks`, or people from their `answers` or `marks`."""
+    if sum(given is not None for given in (hypotheses, system_marks, answers, marks)) != 1:
+        raise InputError("Give exactly one of: output files, `--system-marks`, `--answers`, `--marks`.")
     require_known([blank] if blank else [], get_args(Blank), "meaning of a blank")
     scale, path = _open_scale(scale)
     if output:
-        files = [answers, marks, *(hypotheses if isinstance(hypotheses, Sequence) else ())]
+        files = [answers, marks, system_marks, *(hypotheses if isinstance(hypotheses, Sequence) else ())]
         _require_table_output(Path(output), _corpus_folder(scale, path, corpus), files)
     if marking and (scale.marking is None or marking != scale.marking.name):
         made_for = scale.marking or "given elsewhere"
         raise InputError(f"{path or 'The scale'} was made for the marking `{made_for}`, not `{marking}`.")
 
     notes: tuple[Note, ...] = ()
-    if marks is not None:
+    faults: dict[str, Faults] = {}
+    of_systems = answers is None and marks is None
+    if (given := system_marks if of_systems else marks) is not None:
         scale = scale.require_corpus(open_corpus(corpus)) if corpus else scale
-        table = panel_table(marks, "marks")
+        table = panel_table(given, "system_marks" if of_systems else "marks")
         cells = read_marks(table, Known(segments=[segment.id for segment in scale.segments]), blank, encoding)
         if not marking:
             require_same_marking(scale, list(cells.values.values()), str(table))
@@ -197,13 +209,26 @@ def place(
             asked = [by_id[name] for name in scale.selected] if selected_only else texts.segments
             outputs = _outputs(hypotheses, asked, encoding)
             marked = {name: mark_system(scale, asked, lines) for name, lines in outputs.items()}
-            against = against or next(iter(marked))
+            tested = dataclasses.replace(texts, segments=tuple(asked))
+            faults = {
+                name: find_faults(scale, tested, Output(name, lines)) for name, lines in outputs.items()
+            }
 
-    placements = tuple(placement.place(scale, name, row) for name, row in marked.items())
-    differences = _differences(scale, marked, against) if against else {}
+    if of_systems:
+        placements = [
+            placement.place_system(scale, name, row, faults.get(name)) for name, row in marked.items()
+        ]
+        against, notes = against or next(iter(marked)), (*notes, *scale_notes(scale))
+    else:
+        placements = [placement.place_person(scale, name, row) for name, row in marked.items()]
+    differences = _differences(scale, marked, against, of_systems) if against else {}
+    if broken := {each.name for each in placements if each.no_score == "broken"}:
+        differences = {name: gap for name, gap in differences.items() if broken.isdisjoint((name, against))}
+    result = Placements(scale, tuple(placements), against, differences, notes)
     if output:
-        write_table(Path(output), placement.Placement.__struct_fields__, map(astuple, placements))
-    return Placements(scale, placements, against, differences, notes)
+        rows = result.rows()
+        write_table(Path(output), list(rows[0]), [list(row.values()) for row in rows])
+    return result
 
 
 def paired(
@@ -229,13 +254,19 @@ def paired(
         table = panel_table(judgments, "judgments")
         # The judgments take the place of the panel's answers, which need not be at hand.
         source = find_panel(panel, options | {"answers": None, "marks": judgments})
-        certified = dict(sorted(source.scores().items()))
-        judged = read_judgments(table, Known(certified, source.segment_ids), source.encoding)
-        outcomes = {name: as_matrix(cells, list(certified), cells.segments) for name, cells in judged.items()}
-        scores = np.array(list(certified.values()))
+        if (people := source.learners()) is None:
+            raise InputError("A paired comparison needs the learners' scores. Give `--learners`.")
+        judged, names = (
+            read_judgments(table, Known(people, source.segment_ids), source.encoding),
+            sorted(people),
+        )
+        scores = np.array([np.nan if people[name].professional else people[name].score for name in names])
+        scored = ~np.isnan(scores)
+        outcomes = {name: as_matrix(cells, names, cells.segments)[scored] for name, cells in judged.items()}
+        scores = scores[scored]
     else:
         source = find_panel(panel, options)
-        marked = _load(source, track)
+        marked = _load(source, track).with_scores()
         scores, notes = marked.scores, marked.notes
         if system_marks is not None:
             table, known = panel_table(system_marks, "system_marks"), Known(segments=marked.segments)
@@ -293,7 +324,8 @@ def plan(scale: Scale | str | Path, *, precision: float | None = None) -> PanelP
     if precision is not None and not precision > 0:
         raise InputError("`--precision` must be above zero.")
     scale, _ = _open_scale(scale)
-    sizes = tuple(precision_with(scale, size) for size in sorted(_PLANNED_SIZES | {scale.panel.learners}))
+    learners = scale.require_scoring().panel.learners
+    sizes = tuple(precision_with(scale, size) for size in sorted(_PLANNED_SIZES | {learners}))
     floor = precision_with(scale, MAX_LEARNERS).placement
     return PanelPlan(scale, sizes, floor, learners_needed(scale, precision) if precision else None)
 
@@ -303,11 +335,12 @@ def _load(source: PanelSource, track: Track) -> Panel:
         return load_panel(source, advance)
 
 
-def _selection(stored: PanelSettings, method: str, length: int | None) -> SelectionSettings:
+def _selection(stored: PanelSettings, method: str, length: int | None, strongest: bool) -> SelectionSettings:
     values = {
         key: value for key, value in asdict(stored).items() if key in SelectionSettings.__struct_fields__
     }
     values |= {"method": method, "length": int(length) if isinstance(length, np.integer) else length}
+    values["strongest"] = (strongest or stored.strongest) and method == "auto" and length is not None
     return convert_settings(values, SelectionSettings, "The selection")
 
 
@@ -410,13 +443,14 @@ def _people(scale: Scale, cells: PanelCells[float]) -> tuple[dict[str, dict[str,
 
 
 def _differences(
-    scale: Scale, marked: Mapping[str, Mapping[str, float]], against: str
+    scale: Scale, marked: Mapping[str, Mapping[str, float]], against: str, of_systems: bool
 ) -> dict[str, placement.PlacementDifference]:
     if against not in marked:
         raise InputError(f"`--against {against}` names no one who was placed. {suggest(against, marked)}")
     base = marked[against].keys() & scale.selected
     return {
-        name: placement.difference(scale, row, marked[against])
+        name: gap
         for name, row in marked.items()
         if name != against and not base.isdisjoint(row)
+        if (gap := placement.difference(scale, row, marked[against], of_systems=of_systems))
     }

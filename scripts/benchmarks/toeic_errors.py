@@ -13,12 +13,12 @@ from mteval.cli.console import print_table
 from mteval.corpus.panel import PanelSettings, SelectionSettings
 from mteval.toeic.panel import PanelSource, load_panel
 from mteval.toeic.selection import SELECTORS
-from mteval.toeic.validation import guessing_error, held_out_residuals
+from mteval.toeic.validation import guessing_error, held_out
 
 
 def error(marks, scores, method, length=None, protocol="nested"):
     settings = SelectionSettings(method=method, length=length)
-    return np.abs(held_out_residuals(marks, scores, settings, protocol)).mean()
+    return np.abs(held_out(marks, scores, settings, protocol).residuals).mean()
 
 
 def ratios(name, panels):

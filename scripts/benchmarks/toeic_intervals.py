@@ -7,7 +7,7 @@ from mteval.cli.console import print_table
 from mteval.corpus.panel import TOEIC, SelectionSettings
 from mteval.toeic.calibration import calibrate_panel
 from mteval.toeic.paired_comparison import outcomes_from_marks, place_paired
-from mteval.toeic.placement import difference, place
+from mteval.toeic.placement import difference, place_person
 from mteval.toeic.selection import SELECTORS
 
 
@@ -18,7 +18,7 @@ def coverage(panels, learners, settings, panel_asked=1.0, newcomer_asked=1.0):
         made = world(seed)
         scale = calibrate_panel(made.panel(learners, panel_asked), settings).scale
         new = made.panel(4000 // panels, newcomer_asked)
-        placed = (place(scale, "", by_segment(row)) for row in new.marks)
+        placed = (place_person(scale, "", by_segment(row)) for row in new.marks)
         hits += [p.low <= s <= p.high for p, s in zip(placed, new.scores, strict=True) if p.range == "inside"]
     return f"{np.mean(hits):.1%}"
 
@@ -61,8 +61,10 @@ def flag_rates():
         calibration = calibrate_panel(made.panel(22), SelectionSettings())
         far += [point.outlier for point in calibration.points]
         for row in made.panel(20).marks:
-            ordinary.append(place(calibration.scale, "", by_segment(row)).unusual)
-            shuffled.append(place(calibration.scale, "", by_segment(made.rng.permutation(row))).unusual)
+            ordinary.append(place_person(calibration.scale, "", by_segment(row)).unusual)
+            shuffled.append(
+                place_person(calibration.scale, "", by_segment(made.rng.permutation(row))).unusual
+            )
     rates = {
         "Ordinary newcomers: unusual": ordinary,
         "Their marks shuffled: unusual": shuffled,

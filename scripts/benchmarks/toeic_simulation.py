@@ -24,9 +24,9 @@ class World:
         chances = self.chances(np.asarray(true_scores), np.asarray(second_skill))
         return (self.rng.random(chances.shape) < chances).astype(float)
 
-    def panel(self, learners, asked=1.0):
-        """True scores are uniform on 255-745, and certificates add noise of SD 35."""
-        true_scores = self.rng.uniform(255, 745, learners)
+    def panel(self, learners, asked=1.0, recruited=(255, 745)):
+        """True scores are uniform on the range that is `recruited`, and certificates add noise of SD 35."""
+        true_scores = self.rng.uniform(*recruited, learners)
         marks = self.answer(true_scores, self.rng.normal(size=learners))
         marks[self.rng.random(marks.shape) >= asked] = np.nan
         return as_panel(marks, true_scores + self.rng.normal(0, 35, learners))
@@ -46,7 +46,8 @@ def world(seed, segments=330, second_skill=0.5, difficulty=2.0):
 def as_panel(marks, scores):
     learners = tuple(f"simulated-{number}" for number in range(1, len(marks) + 1))
     segments = tuple(str(number) for number in range(1, marks.shape[1] + 1))
-    return Panel(learners, np.asarray(scores, float), segments, marks, simulated=True)
+    nobody = np.zeros(len(marks), bool)
+    return Panel(learners, np.asarray(scores, float), segments, marks, nobody, nobody * 0, simulated=True)
 
 
 def by_segment(row):

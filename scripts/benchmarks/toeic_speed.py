@@ -19,7 +19,7 @@ from mteval.toeic.marking import mark_answers
 from mteval.toeic.scale import Marking
 from mteval.toeic.selection import SELECTORS
 from mteval.toeic.tables import PanelCells
-from mteval.toeic.validation import held_out_residuals
+from mteval.toeic.validation import held_out
 
 LEARNERS, SEGMENTS, REFERENCES, SAMPLE = 500, 300, 16, 1500
 
@@ -83,7 +83,7 @@ def main():
     panel = world(0).panel(22)
     took = seconds(
         lambda: [
-            held_out_residuals(panel.marks, panel.scores, SelectionSettings(method=m)) for m in SELECTORS
+            held_out(panel.marks, panel.scores, SelectionSettings(method=m)).residuals for m in SELECTORS
         ]
     )
     print(f"Validating all {len(SELECTORS)} methods, 22 learners x 330 segments: {took:.2f} s")

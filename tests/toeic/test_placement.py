@@ -10,10 +10,10 @@ from mteval.corpus.panel import TOEIC, SelectionSettings
 from mteval.errors import InputError
 from mteval.report.toeic import describe
 from mteval.toeic.calibration import calibrate_panel
-from mteval.toeic.placement import band, difference, half_width, place
+from mteval.toeic.placement import band, difference, half_width, place_person
 from mteval.toeic.planning import learners_needed, precision_with
 from mteval.toeic.selection import SELECTORS
-from mteval.toeic.validation import held_out_residuals
+from mteval.toeic.validation import held_out
 from scripts.benchmarks.toeic_simulation import as_panel, by_segment, world
 
 ORDER = ["below", "inside", "above"]
@@ -33,7 +33,7 @@ def test_system_marked_like_a_learner_on_a_planted_line_gets_that_learners_score
     ).scale
 
     middle, top, above, below = (
-        place(scale, "", by_segment(np.full(4, mark))) for mark in (0.5, 0.8, 0.85, 0.1)
+        place_person(scale, "", by_segment(np.full(4, mark))) for mark in (0.5, 0.8, 0.85, 0.1)
     )
 
     assert (middle.score, middle.low, middle.high, middle.band) == (600, 600, 600, "B1")
@@ -49,17 +49,17 @@ def test_a_test_too_easy_for_the_best_learner_does_not_pass_for_a_measurement():
     levels = np.linspace(0, 1, 6)
     scale = calibrate_panel(as_panel(levels[:, None], 300 + 500 * levels), SelectionSettings()).scale
 
-    assert "may be higher" in describe(place(scale, "", {"1": 1}))
-    assert "may be lower" in describe(place(scale, "", {"1": 0}))
+    assert "may be higher" in describe(place_person(scale, "", {"1": 1}))
+    assert "may be lower" in describe(place_person(scale, "", {"1": 0}))
 
 
 def test_the_interval_is_t_times_the_root_mean_square_of_nested_residuals():
     panel, settings = world(0).panel(22), SelectionSettings(method="min-error")
     margin = stats.t.ppf(0.975, 20) * np.sqrt(
-        np.mean(held_out_residuals(panel.marks, panel.scores, settings) ** 2)
+        np.mean(held_out(panel.marks, panel.scores, settings).residuals ** 2)
     )
 
-    placed = place(calibrate_panel(panel, settings).scale, "", by_segment(panel.marks.mean(axis=0)))
+    placed = place_person(calibrate_panel(panel, settings).scale, "", by_segment(panel.marks.mean(axis=0)))
 
     assert 0 <= placed.line_score - margin - placed.low < 5
     assert 0 <= placed.high - placed.line_score - margin < 5
@@ -72,7 +72,7 @@ def test_intervals_hold_for_newcomers_even_those_who_answer_few_segments(method,
         made = world(seed, segments=200)
         scale = calibrate_panel(made.panel(22), SelectionSettings(method=method)).scale
         new = made.panel(30, asked)
-        placed = [place(scale, "", by_segment(row)) for row in new.marks]
+        placed = [place_person(scale, "", by_segment(row)) for row in new.marks]
         hits += [p.low <= s <= p.high for p, s in zip(placed, new.scores, strict=True) if p.range == "inside"]
 
     assert 0.92 <= np.mean(hits) <= 0.985
@@ -82,13 +82,16 @@ def test_few_segments_give_a_wider_interval_and_none_give_no_placement():
     scale = scale_of(segments=330)
     marks = {segment.id: segment.mean for segment in scale.segments}
 
-    whole, part = place(scale, "", marks), place(scale, "", {s: marks[s] for s in scale.selected[:5]})
+    whole, part = (
+        place_person(scale, "", marks),
+        place_person(scale, "", {s: marks[s] for s in scale.selected[:5]}),
+    )
 
     assert part.high - part.low > 1.5 * (whole.high - whole.low)
     assert (part.answered, part.segments) == (5, whole.answered)
     assert f"5 of {whole.segments}" in describe(part)
     with pytest.raises(InputError, match="`x` has no mark"):
-        place(scale, "x", {"other": 1})
+        place_person(scale, "x", {"other": 1})
 
 
 @given(
@@ -102,7 +105,7 @@ def test_a_better_translation_of_one_segment_never_lowers_a_placement(method, as
     scale = scale_of(method, asked)
     marks = {scale.selected[0]: 0.5} | by_segment(np.array(others))
 
-    worse, better = (place(scale, "", marks | {str(index + 1): mark}) for mark in pair)
+    worse, better = (place_person(scale, "", marks | {str(index + 1): mark}) for mark in pair)
 
     assert better.line_score >= worse.line_score - 1e-9
     assert ORDER.index(better.range) >= ORDER.index(worse.range)
@@ -121,23 +124,23 @@ def test_failing_what_every_learner_gets_right_is_flagged_and_stretches_the_inte
     learner = panel.marks[np.argsort(panel.marks.sum(axis=1))[11]]
     system = by_segment(np.where(panel.marks.all(axis=0), 0, learner))
 
-    sound, failing = place(scale, "", by_segment(learner)), place(scale, "", system)
+    sound, failing = place_person(scale, "", by_segment(learner)), place_person(scale, "", system)
 
     assert (sound.unusual, failing.unusual) == (False, True)
     assert (failing.score, failing.high) == (sound.score, sound.high)
-    assert failing.low <= max(place(plain, "", system).line_score, 10) < sound.low
+    assert failing.low <= max(place_person(plain, "", system).line_score, 10) < sound.low
 
 
 def test_full_marks_on_a_short_test_are_above_the_panel_if_the_other_segments_say_so():
     panel = world(0, 160, difficulty=0).panel(22)
     scale = calibrate_panel(panel, SelectionSettings(length=3)).scale
-    assert (scale.panel.lowest_mark, scale.panel.highest_mark) == (0, pytest.approx(1))
+    assert (scale.scoring.panel.lowest_mark, scale.scoring.panel.highest_mark) == (0, pytest.approx(1))
 
-    perfect, empty = (place(scale, "", by_segment(np.full(160, mark))) for mark in (1.0, 0.0))
+    perfect, empty = (place_person(scale, "", by_segment(np.full(160, mark))) for mark in (1.0, 0.0))
 
     assert (perfect.range, empty.range, perfect.unusual, empty.unusual) == ("above", "below", False, False)
-    assert {place(scale, "", by_segment(row)).range for row in panel.marks} == {"inside"}
-    assert place(scale, "", dict.fromkeys(scale.selected, 1.0)).range == "inside"
+    assert {place_person(scale, "", by_segment(row)).range for row in panel.marks} == {"inside"}
+    assert place_person(scale, "", dict.fromkeys(scale.selected, 1.0)).range == "inside"
 
 
 @pytest.mark.parametrize(
@@ -153,10 +156,10 @@ def test_failing_the_easy_segments_is_flagged_and_being_very_good_is_not():
     nearly_perfect = np.ones(330)
     nearly_perfect[[5, 100, 200]] = 0
 
-    assert place(scale, "", by_segment((easiness < 0.5) * 1.0)).unusual
-    assert not place(scale, "", by_segment((easiness > 0.5) * 1.0)).unusual
-    assert not place(scale, "", by_segment(nearly_perfect)).unusual
-    assert not place(scale, "", by_segment(np.ones(330))).unusual
+    assert place_person(scale, "", by_segment((easiness < 0.5) * 1.0)).unusual
+    assert not place_person(scale, "", by_segment((easiness > 0.5) * 1.0)).unusual
+    assert not place_person(scale, "", by_segment(nearly_perfect)).unusual
+    assert not place_person(scale, "", by_segment(np.ones(330))).unusual
 
 
 def test_a_careless_learner_and_a_wrong_certificate_are_flagged():
@@ -180,9 +183,9 @@ def test_the_difference_between_versions_is_paired_and_much_narrower():
     gap = difference(scale, by_segment(new), by_segment(old))
     same = difference(scale, by_segment(old), by_segment(old))
 
-    assert gap.delta == pytest.approx(scale.line.slope * (new - old).mean())
-    assert 1 < (gap.high - gap.low) / (scale.line.slope * (paired.high - paired.low)) < 1.2
-    assert gap.high - gap.delta < half_width(scale) / 4
+    assert gap.delta == pytest.approx(scale.scoring.line.slope * (new - old).mean())
+    assert 1 < (gap.high - gap.low) / (scale.scoring.line.slope * (paired.high - paired.low)) < 1.2
+    assert gap.high - gap.delta < half_width(scale.scoring) / 4
     assert (same.delta, same.low, same.high) == (0, 0, 0)
 
 
@@ -190,6 +193,6 @@ def test_more_learners_sharpen_the_line_but_a_placement_has_a_floor():
     scale = scale_of(segments=330)
     needed = learners_needed(scale, 15)
 
-    assert precision_with(scale, 25).placement == pytest.approx(half_width(scale))
+    assert precision_with(scale, 25).placement == pytest.approx(half_width(scale.scoring))
     assert precision_with(scale, needed.line).line <= 15 < precision_with(scale, needed.line - 1).line
     assert needed.placement is None

@@ -6,7 +6,7 @@ from mteval.toeic.selection import SELECTORS, Selection
 from mteval.toeic.validation import (
     folds,
     guessing_error,
-    held_out_residuals,
+    held_out,
     paper_candidates,
     plain_marks,
     summarise,
@@ -15,7 +15,7 @@ from scripts.benchmarks.toeic_simulation import world
 
 
 def error(marks, scores, method, protocol="nested"):
-    return np.abs(held_out_residuals(marks, scores, SelectionSettings(method=method), protocol)).mean()
+    return np.abs(held_out(marks, scores, SelectionSettings(method=method), protocol).residuals).mean()
 
 
 def test_without_selection_the_residuals_are_the_textbooks_press_residuals():
@@ -23,7 +23,7 @@ def test_without_selection_the_residuals_are_the_textbooks_press_residuals():
     design = np.stack([np.ones(22), panel.marks.mean(axis=1)], axis=1)
     hat = design @ np.linalg.pinv(design)
 
-    residuals = held_out_residuals(panel.marks, panel.scores, SelectionSettings(method="all"))
+    residuals = held_out(panel.marks, panel.scores, SelectionSettings(method="all")).residuals
 
     assert residuals == pytest.approx((panel.scores - hat @ panel.scores) / (1 - np.diag(hat)))
 
@@ -35,7 +35,7 @@ def test_a_learners_own_score_has_no_part_in_their_estimate(method, asked):
     changed = panel.scores + 300 * (np.arange(12) == 3)
 
     before, after = (
-        scores - held_out_residuals(panel.marks, scores, SelectionSettings(method=method))
+        scores - held_out(panel.marks, scores, SelectionSettings(method=method)).residuals
         for scores in (panel.scores, changed)
     )
 
@@ -48,9 +48,9 @@ def test_a_fold_with_no_spread_is_not_refused(method, hole):
     marks = np.zeros((5, 4))
     marks[4], marks[0, 0] = 1, hole
 
-    residuals = held_out_residuals(
+    residuals = held_out(
         marks, np.array([400.0, 400, 400, 400, 800]), SelectionSettings(method=method)
-    )
+    ).residuals
 
     assert residuals[4] == pytest.approx(400)
     assert np.isfinite(residuals).all()

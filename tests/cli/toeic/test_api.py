@@ -40,7 +40,7 @@ def test_dataframes_long_or_wide_give_the_scale_that_files_give(corpus, frames):
 
     for marks in (frames["marks"], with_empty_row, wide, wide.astype(bool)):
         assert toeic.calibrate(learners=frames["learners"], marks=marks) == expected
-    assert expected.scale.line.slope > 0
+    assert expected.scale.scoring.line.slope > 0
     assert dict(expected.frame()[["learner", "score"]].to_numpy()) == SCORES
 
 

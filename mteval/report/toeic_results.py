@@ -1,0 +1,50 @@
+"""A `toeic` function's result as a figure, or as a statement for a customer."""
+
+from pathlib import Path
+
+from mteval import __version__
+from mteval.errors import InputError
+from mteval.io.files import write_atomically
+from mteval.io.outputs import PAGES, require_output
+from mteval.io.templates import render
+from mteval.report.figures import Figure
+from mteval.report.toeic import caveats, headline, panel_name, panel_phrase, points, standing_phrases
+from mteval.report.toeic_figures import Ruler, calibration_figure, length_figure
+from mteval.toeic.calibration import Calibration
+from mteval.toeic.metric import sketch
+from mteval.toeic.results import Placements, Validation
+
+
+def figure(result: Placements | Calibration | Validation) -> Figure:
+    """The ruler of `place`, the calibration of `calibrate`, or `validate`'s error against length."""
+    if isinstance(result, Placements):
+        return Ruler("", result.placements, sketch(Calibration(result.scale, ()))).figure()
+    if isinstance(result, Calibration):
+        learners = result.scale.require_scoring().panel.learners
+        return calibration_figure(sketch(result), panel_phrase(learners, result.scale.simulated))
+    if isinstance(result, Validation):
+        return length_figure(result)
+    raise InputError("Only the results of `place`, `calibrate` and `validate` have a figure.")
+
+
+def statement(result: Placements, output: str | Path | None = None) -> str:
+    """HTML that prints as one page for each system: its score, what that means, and what it rests on."""
+    if output:
+        require_output(Path(output), PAGES)
+    if result.scale.is_outdated:
+        raise InputError("This scale is from an earlier release. Calibrate again for a statement.")
+    if any(placement.placed_as != "system" for placement in result.placements):
+        raise InputError("A statement is for systems. Give their outputs, or `--system-marks`.")
+    outline = sketch(Calibration(result.scale, ()))
+    page = render(
+        "statement.html",
+        "mteval.report",
+        pages=[(p, Ruler("", [p], outline).figure()) for p in result.placements],
+        scale=result.scale,
+        digest=outline.digest,
+        version=__version__,
+        **{each.__name__: each for each in (caveats, headline, panel_name, points, standing_phrases)},
+    )
+    if output:
+        write_atomically(Path(output), page)
+    return page
