@@ -9,6 +9,8 @@ from mteval.errors import InputError
 from mteval.io.settings import PROJECT_FILE, read_toml
 
 TABLES = (".csv", ".tsv", ".xlsx")
+FIGURES = (".svg", ".png")
+PAGES = (".html", ".htm")
 _SETTINGS = (PROJECT_FILE, "corpus.toml", "study.toml")
 
 

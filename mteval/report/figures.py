@@ -15,10 +15,8 @@ from markupsafe import Markup
 
 from mteval.errors import InputError
 from mteval.io.files import write_atomically
-from mteval.io.outputs import require_output
+from mteval.io.outputs import FIGURES, require_output
 from mteval.io.templates import render
-
-FIGURES = (".svg", ".png")
 
 _WIDTH, _PNG_ZOOM = 720, 2
 _FONTS = "'Noto Sans CJK JP', 'Hiragino Sans', 'Yu Gothic', Arial, 'DejaVu Sans', sans-serif"

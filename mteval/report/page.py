@@ -12,17 +12,18 @@ from mteval.gate.comparison import Comparison, Slice
 from mteval.gate.ranking import Ranking
 from mteval.gate.run import Run, RunHeader
 from mteval.io.templates import render
-from mteval.report.charts import Axis, axis_around, plot_of, rulers_of, trends_of
+from mteval.report.charts import Axis, axis_around, trends_of
 from mteval.report.explanation import SEVERITY, Explanation, explain, shared_notes, visible
 from mteval.report.gate import decimals, p_text
 from mteval.report.project import score_text
 from mteval.report.segments import data_elements
 from mteval.report.tables import CLUSTERS, TextTable, comparison_tables, ranking_table
 from mteval.report.toefl_section import StudySection
-from mteval.report.toeic import caveats, points
+from mteval.report.toeic import points
+from mteval.report.toeic_figures import rulers_of
 from mteval.report.wording import counted, sentence, tally
 
-_FUNCTIONS = (caveats, counted, decimals, p_text, plot_of, points, score_text, sentence)
+_FUNCTIONS = (counted, decimals, p_text, points, score_text, sentence)
 
 
 @dataclass(frozen=True)
