@@ -31,9 +31,8 @@ _OUTCOMES = {
 }
 _FORM_HEADER = re.compile(r"((?:[Qq]|設?問)?\s*(\d+))\s*(?:[.:)、]\s+|[.:)、](?=\D)|\s)(.+)", re.DOTALL)
 """A question's number and then its text, as in `1. 予約があります。`."""
-_OUTCOMES = {"win": 1.0, "tie": 0.5, "loss": 0.0}
-_YES = {"yes", "y", "true", "1", "ok", "✓", "✔", "○", "◯", "〇", "はい"}
-_NO = {"", "no", "n", "false", "0", "ng", "×", "いいえ"}
+_YES = {"yes", "y", "true", "1", "ok", "✓", "✔", "はい", *RIGHT_SIGNS}
+_NO = {"", "no", "n", "false", "0", "ng", "いいえ", *WRONG_SIGNS}
 
 T = TypeVar("T")
 
