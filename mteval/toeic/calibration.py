@@ -11,6 +11,7 @@ from mteval.corpus.corpus import CORPUS_FILE, Corpus
 from mteval.corpus.panel import PanelSettings, SelectionSettings
 from mteval.errors import InputError
 from mteval.io.progress import Advance, ignore_progress
+from mteval.io.sidecars import sidecar_path
 from mteval.reasons import Note
 from mteval.stats.fitting import TINY, fit_line
 from mteval.toeic.item_responses import Profiles, fit_profiles, outliers, person_fit, unusual_learners
@@ -111,7 +112,8 @@ def panel_settings(corpus: Corpus) -> PanelSettings:
 def panel_files(corpus: Corpus) -> list[Path]:
     """The files that a calibration depends on, besides the corpus and its settings."""
     settings = panel_settings(corpus)
-    return [corpus.folder / name for name in (settings.learners, settings.answers, settings.marks) if name]
+    tables = [corpus.folder / name for name in (settings.learners, settings.answers, settings.marks) if name]
+    return [*tables, *filter(Path.is_file, map(sidecar_path, tables))]
 
 
 def require_length(panel: Panel, settings: SelectionSettings) -> None:

@@ -171,7 +171,7 @@ def load_panel(source: PanelSource, advance: Advance = ignore_progress) -> Panel
     if corpus and (settings.answers or settings.marking):
         marking = Marking(settings.marking or "chrf", settings.strict, corpus.pair.target)
     if settings.marks:
-        cells = read_marks(path, known, settings.blank, source.encoding)
+        cells = read_marks(path, known.in_corpus(corpus), settings.blank, source.encoding)
     elif corpus and marking:
         cells = read_marked_answers(path, corpus, marking, known, settings.blank, source.encoding, advance)
     else:
@@ -232,7 +232,7 @@ def read_marked_answers(
     advance: Advance,
 ) -> PanelCells[float]:
     """The marks of a table of people's translations of `corpus`."""
-    answers = read_answers(path, known, blank, encoding)
+    answers = read_answers(path, known.in_corpus(corpus), blank, encoding)
     require_same_numbering(corpus, answers, path)
     return mark_answers(marking, corpus.segments, _with_references(answers, corpus, path), advance)
 

@@ -10,7 +10,8 @@ from typing import Literal, Unpack, get_args
 import numpy as np
 from msgspec.structs import asdict, replace
 
-from mteval.corpus.corpus import CORPUS_FILE, Corpus, CorpusSettings, Segment, is_corpus
+from mteval.corpus.corpus import CORPUS_FILE, Corpus, CorpusSettings, is_corpus
+from mteval.corpus.files import complete, read_output
 from mteval.corpus.lists import checked_hypotheses
 from mteval.corpus.output import Output
 from mteval.corpus.panel import Blank, MethodName, PanelSettings, SelectionSettings
@@ -21,7 +22,7 @@ from mteval.io.progress import Track, untracked
 from mteval.io.settings import convert_settings, load_settings, require_known, suggest
 from mteval.io.sheets import write_table
 from mteval.io.tables import find_header
-from mteval.io.text import file_names, read_aligned, read_bytes
+from mteval.io.text import file_names, read_bytes
 from mteval.reasons import Note
 from mteval.toeic import placement
 from mteval.toeic.calibration import calibrate_panel, require_length, scale_notes, selection_notes
@@ -207,7 +208,7 @@ def place(
             marked, notes = _people(scale, cells)
         else:
             asked = [by_id[name] for name in scale.selected] if selected_only else texts.segments
-            outputs = _outputs(hypotheses, asked, encoding)
+            outputs, notes = _outputs(hypotheses, dataclasses.replace(texts, segments=tuple(asked)), encoding)
             marked = {name: mark_system(scale, asked, lines) for name, lines in outputs.items()}
             tested = dataclasses.replace(texts, segments=tuple(asked))
             faults = {
@@ -274,7 +275,8 @@ def paired(
             names, notes = list(cells.by_learner()), notes + cells.notes
             systems = dict(zip(names, as_matrix(cells, names, marked.segments), strict=True))
         else:
-            systems = _marked_like(marked, hypotheses, options.get("encoding") or "utf-8")
+            systems, of_files = _marked_like(marked, hypotheses, options.get("encoding") or "utf-8")
+            notes += of_files
         outcomes = {name: outcomes_from_marks(row, marked.marks, tie) for name, row in systems.items()}
 
     exam, simulated = source.settings.exam, source.settings.simulated
@@ -401,34 +403,40 @@ def _has_learner_column(path: Path) -> bool:
     return False
 
 
-def _outputs(hypotheses: Hypotheses | None, asked: Sequence[Segment], encoding: str) -> dict[str, list[str]]:
-    """Each system's translations of `asked`, by its name."""
+def _outputs(
+    hypotheses: Hypotheses | None, corpus: Corpus, encoding: str
+) -> tuple[dict[str, list[str]], tuple[Note, ...]]:
+    """Each system's translations by its name, and the notes on their files."""
     if isinstance(hypotheses, Mapping) and hypotheses:
         return {
-            name: checked_hypotheses(lines, asked, f"hypotheses[{name!r}]")
+            name: checked_hypotheses(lines, corpus.segments, f"hypotheses[{name!r}]")
             for name, lines in hypotheses.items()
-        }
+        }, tuple(corpus.notes)
     files = hypotheses if isinstance(hypotheses, list | tuple) else ()
     if not files or not all(isinstance(file, str | Path) for file in files):
         raise InputError("`hypotheses` must be a list of files, or a dict of each system's translations.")
     paths = list(map(Path, files))
-    names = file_names(paths)
-    return {name: read_aligned(path, len(asked), encoding) for name, path in zip(names, paths, strict=True)}
+    outputs = [complete(read_output(path, corpus, encoding), corpus) for path in paths]
+    texts = [output.texts(range(len(corpus.segments))) for output in outputs]
+    notes = (*corpus.notes, *(note for output in outputs for note in output.notes))
+    return dict(zip(file_names(paths), texts, strict=True)), notes
 
 
-def _marked_like(panel: Panel, hypotheses: Hypotheses | None, encoding: str) -> dict[str, np.ndarray]:
+def _marked_like(
+    panel: Panel, hypotheses: Hypotheses | None, encoding: str
+) -> tuple[dict[str, np.ndarray], tuple[Note, ...]]:
     """Each system's marks on the panel's segments, made as the learners' were."""
     if panel.corpus is None or panel.marking is None:
         raise InputError(
             "This panel was marked elsewhere, so outputs cannot be marked alike. Give `--system-marks`."
         )
     every = panel.corpus.segments
-    outputs = _outputs(hypotheses, every, encoding)
+    outputs, notes = _outputs(hypotheses, panel.corpus, encoding)
     row_of = {segment.id: row for row, segment in enumerate(every)}
     rows = [row_of[name] for name in panel.segments]
     texts = [[lines[row] for lines in outputs.values()] for row in rows]
     marks = mark_texts(panel.marking, texts, [every[row].references for row in rows])
-    return dict(zip(outputs, np.array(marks).T, strict=True))
+    return dict(zip(outputs, np.array(marks).T, strict=True)), notes
 
 
 def _people(scale: Scale, cells: PanelCells[float]) -> tuple[dict[str, dict[str, float]], tuple[Note, ...]]:

@@ -1,7 +1,11 @@
 """A panel's tables as teachers and form tools write them."""
 
+import json
+
 import pytest
 
+from mteval import toeic
+from mteval.corpus.corpus import load_corpus
 from mteval.errors import InputError
 from mteval.toeic.tables import Known, read_answers, read_judgments, read_marks
 
@@ -62,3 +66,20 @@ def test_names_that_differ_only_in_case_are_not_two_systems_or_people(table):
         read_judgments(table("system,learner,segment,outcome\nMT,a,1,win\nmt,a,2,win\n"), Known())
     with pytest.raises(InputError, match="row 3"):
         read_marks(table("learner,segment,mark\nMT,1,1\nmt,2,1\n"), Known())
+
+
+def test_an_output_of_records_is_placed_as_its_text_is(example, tmp_path):
+    folder = example / "corpora/travel"
+    segments = load_corpus(folder).segments
+    texts = [" ".join(segment.references[0].split()[1:]) for segment in segments]
+    records = [json.dumps({"id": s.id, "mt": text}) for s, text in zip(segments, texts, strict=True)]
+    (tmp_path / "text").write_text("\n".join(texts) + "\n", "utf-8")
+    (tmp_path / "records").write_text("\n".join([*records[::-1]]), "utf-8")
+    (tmp_path / "short").write_text("\n".join(records[1:]), "utf-8")
+    scale = toeic.calibrate(folder, method="all").scale
+
+    text, shuffled = toeic.place(scale, [tmp_path / "text", tmp_path / "records"], corpus=folder).placements
+
+    assert text.mark == shuffled.mark
+    with pytest.raises(InputError, match="lacks 1 "):
+        toeic.place(scale, [tmp_path / "short"], corpus=folder)
