@@ -69,8 +69,17 @@ Found = Mapping[str, Sequence[Finding]]
 class Checker:
     """The checks that are on, bound to one corpus."""
 
-    def __init__(self, corpus: Corpus, settings: "EvaluationSettings", workspace: "Workspace") -> None:
+    def __init__(
+        self,
+        corpus: Corpus,
+        settings: "EvaluationSettings | None" = None,
+        workspace: "Workspace | None" = None,
+    ) -> None:
+        """Without settings, the built-in checks."""
         self._corpus, self._memo = corpus, dict[object, Any]()
+        if settings is None or workspace is None:
+            self._checks = list(CHECKS)
+            return
         checks = [*CHECKS, *_configured(corpus, settings, workspace)]
         self.kinds = list(dict.fromkeys([*(check.kind for check in checks), FAILED]))
         off = settings.checks.off

@@ -52,6 +52,8 @@ class CorpusSettings(Settings, frozen=True, kw_only=True):
     table: str | None = None
     wmt_xml: str | None = None
     encoding: str = "utf-8"
+    more_references: str | None = None
+    """A table of segment, source and reference, as `toeic approve` writes it."""
     scale: str | None = None
     panel: PanelSettings | None = None
     selected_only: bool = False
@@ -169,6 +171,11 @@ def load_corpus(folder: Path) -> Corpus:
         raise InputError(f"{path} {_ONE_WAY}")
     if not any(segment.source for segment in corpus.segments):
         raise InputError(f"{path} {_ONE_WAY}")
+    if settings.more_references:
+        from mteval.corpus.more_references import with_more_references
+
+        added = with_more_references(corpus.segments, folder / settings.more_references)
+        corpus = replace(corpus, segments=added)
     if settings.references or any(segment.references for segment in corpus.segments):
         require_references(corpus.segments, f"The corpus of {path}")
     return corpus

@@ -27,7 +27,9 @@ def with_more_references(segments: Sequence[Segment], path: Path) -> tuple[Segme
 
 def positions_of(table: Table, segments: Sequence[Segment], rows: Sequence[int] | None = None) -> list[int]:
     """Where each of the table's `rows` belongs among `segments`. The source decides, so lines may move."""
-    keys = [(name, text.strip()) for name, text in zip(table.ids("segment"), table.text("source"), strict=True)]
+    keys = [
+        (name, text.strip()) for name, text in zip(table.ids("segment"), table.text("source"), strict=True)
+    ]
     rows = range(len(table)) if rows is None else rows
     distinct = list(dict.fromkeys(keys[row] for row in rows))
     matches = match_segments(distinct, [(segment.id, segment.source.strip()) for segment in segments])

@@ -78,15 +78,18 @@ class Evaluator:
         measurements, notes = {}, [*self.notes, *output.notes]
         if failed := tuple(self.corpus.segments[row].id for row in sorted(output.failures)):
             notes.append(Note("gate.unscored", segments=failed))
+        found = self.checker.check(output)
         for metric in metrics:
             try:
-                measurements[metric.measure.name] = measurement = metric.evaluate(output)
+                measurements[metric.measure.name] = measurement = metric.with_findings(
+                    metric.evaluate(output), output, found
+                )
                 notes += measurement.notes
             except MtevalError as error:
                 if not metric.advisory:
                     raise
                 notes.append(Note("gate.advisory-failed", metric.measure.name, message=redact(str(error))))
-        return Evaluation(self, output, measurements, self.checker.check(output), notes)
+        return Evaluation(self, output, measurements, found, notes)
 
 
 def _require_known_metrics(settings: EvaluationSettings) -> None:

@@ -18,6 +18,7 @@ from mteval.reasons import Note, Reason
 from mteval.stats.measure import Measure
 
 if TYPE_CHECKING:
+    from mteval.checks.registry import Found
     from mteval.gate.comparison import MetricResult
     from mteval.gate.settings import EvaluationSettings, GateSettings
     from mteval.io.cache import Cache
@@ -120,6 +121,10 @@ class Metric:
 
     def evaluate(self, output: Output) -> Measurement:
         raise NotImplementedError
+
+    def with_findings(self, measurement: Measurement, output: Output, found: "Found") -> Measurement:
+        """The measurement, once the checks have read the same output."""
+        return measurement
 
     def is_gated(self, settings: "GateSettings") -> bool:
         return settings.metrics is None or self.measure.name in settings.metrics

@@ -7,7 +7,7 @@ from msgspec.structs import replace
 from mteval.checks.registry import FAILED, Found
 from mteval.corpus.corpus import Corpus
 from mteval.corpus.output import Output
-from mteval.toeic.placement import Placement, P, without_score
+from mteval.toeic.placement import P, without_score
 from mteval.toeic.scale import Scale
 
 MOST_BROKEN = 0.5
@@ -27,4 +27,6 @@ def with_faults(placement: P, scale: Scale, corpus: Corpus, output: Output, foun
         return len(empty | (faulty & texts.keys())) / len(texts)
 
     placement = replace(placement, faulty=share(found))
-    return replace(without_score(placement), no_score="broken") if share(_BREAKAGE) > MOST_BROKEN else placement
+    return (
+        replace(without_score(placement), no_score="broken") if share(_BREAKAGE) > MOST_BROKEN else placement
+    )

@@ -1,5 +1,6 @@
 """The mark beneath a placement, as a metric of every corpus that has a scale or a panel."""
 
+import dataclasses
 from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
@@ -8,6 +9,7 @@ import numpy as np
 from msgspec.structs import asdict, replace
 
 from mteval import __version__
+from mteval.checks.registry import Found
 from mteval.corpus.corpus import Corpus
 from mteval.corpus.output import Output
 from mteval.corpus.panel import TOEIC, Exam
@@ -17,7 +19,7 @@ from mteval.reasons import Note, Reason
 from mteval.stats.fitting import Line
 from mteval.stats.measure import Measure, mean_score, mean_statistics
 from mteval.toeic.calibration import Calibration, calibrate_corpus, panel_files, scale_notes
-from mteval.toeic.faults import find_faults
+from mteval.toeic.faults import with_faults
 from mteval.toeic.mark_line import MarkLine
 from mteval.toeic.marking import mark_system
 from mteval.toeic.placement import Placement, difference, half_width, place_system
@@ -54,10 +56,9 @@ class RunPlacement(Placement, frozen=True, kw_only=True):
 class Mark(Metric):
     """The weighted mean mark, from 0 to 1. A system above the panel can still lose it."""
 
-    def __init__(self, context: Context, calibration: Calibration) -> None:
-        corpus = self._corpus = context.corpus
+    def __init__(self, corpus: Corpus, calibration: Calibration) -> None:
+        self._corpus = corpus
         self._segments, self._scale = corpus.segments, calibration.scale
-        self._checks_off = context.project.checks.off if context.project else ()
         self._sketch = sketch(calibration)
         weights = self._scale.weights
         self._weights = np.array([weights.get(segment.id, 0.0) for segment in corpus.segments])
@@ -75,11 +76,16 @@ class Mark(Metric):
         counted = ~np.isnan(values) & (self._weights > 0)
         placement = None
         if counted.any():
-            faults = find_faults(self._scale, self._corpus, output, self._checks_off)
-            placed = place_system(self._scale, output.name, marks, faults)
+            placed = place_system(self._scale, output.name, marks)
             placement = RunPlacement(**asdict(placed), scale=self._sketch)
         statistics = mean_statistics(np.nan_to_num(values), self._weights * counted)
         return Measurement(statistics, counted, placement, values)
+
+    def with_findings(self, measurement: Measurement, output: Output, found: Found) -> Measurement:
+        if not isinstance(measurement.summary, Placement):
+            return measurement
+        placement = with_faults(measurement.summary, self._scale, self._corpus, output, found)
+        return dataclasses.replace(measurement, summary=placement)
 
     def judge(self, measurement: Measurement, settings: "GateSettings") -> Iterator[Reason]:
         floor, placement = settings.min_toeic, measurement.summary
@@ -126,8 +132,8 @@ def build(context: Context) -> Metric | None:
     corpus = context.corpus
     if corpus.settings.scale:
         scale = load_scale(corpus.folder / corpus.settings.scale).require_corpus(corpus)
-        return Mark(context, Calibration(scale, ()))
-    return Mark(context, _calibration(corpus, context.workspace)) if corpus.settings.panel else None
+        return Mark(corpus, Calibration(scale, ()))
+    return Mark(corpus, _calibration(corpus, context.workspace)) if corpus.settings.panel else None
 
 
 def _calibration(corpus: Corpus, workspace: Workspace) -> Calibration:

@@ -1,7 +1,7 @@
 """Placing someone who was marked like the learners, and the difference between two who were."""
 
 from collections.abc import Mapping, Sequence
-from typing import Literal, NamedTuple
+from typing import Literal, NamedTuple, TypeVar
 
 import msgspec
 import numpy as np
@@ -10,7 +10,6 @@ from msgspec.structs import asdict, replace
 from mteval.corpus.panel import TOEIC, Exam
 from mteval.errors import InputError
 from mteval.stats.fitting import TINY, t_quantile
-from mteval.toeic.faults import Faults
 from mteval.toeic.item_responses import Profiles
 from mteval.toeic.scale import Scale, ScaleSegment, Scoring
 from mteval.toeic.standing import ROUNDING, Standing
@@ -19,7 +18,6 @@ Range = Literal["inside", "above", "below"]
 CEFR_MINIMA = {"A1": 120, "A2": 225, "B1": 550, "B2": 785, "C1": 945}
 """On TOEIC Listening and Reading."""
 NoScore = Literal["broken", "no-scores", "weak-panel"]
-MOST_BROKEN = 0.5
 
 
 class PanelEstimate(msgspec.Struct, frozen=True, kw_only=True):
@@ -68,6 +66,9 @@ class Placement(PanelEstimate, frozen=True, kw_only=True):
     """The share of a system's sentences in which a check finds a fault; `None` if placed from marks."""
     behind: float | None = None
     """The share of its sentences that are marked below the panel's mean on them."""
+
+
+P = TypeVar("P", bound=Placement)
 
 
 class PlacementDifference(msgspec.Struct, frozen=True, kw_only=True):
@@ -146,19 +147,19 @@ def place_person(scale: Scale, name: str, marks: Mapping[str, float]) -> Placeme
     return _place(scale, name, marks, is_system=False)
 
 
-def place_system(
-    scale: Scale, name: str, marks: Mapping[str, float], faults: Faults | None = None
-) -> Placement:
+def place_system(scale: Scale, name: str, marks: Mapping[str, float]) -> Placement:
     """At the score at which learners earn its mark on average. An outdated scale places it as a person."""
     placed = _place(scale, name, marks, is_system=not scale.is_outdated)
     gaps = [marks[segment.id] - segment.mean for segment in scale.segments if segment.id in marks]
-    placed = replace(placed, faulty=faults and faults.faulty, behind=float(np.mean(np.less(gaps, -ROUNDING))))
+    placed = replace(placed, behind=float(np.mean(np.less(gaps, -ROUNDING))))
     # No marks at all are what an empty file earns, even if a learner did no better.
-    is_broken = faults is not None and faults.broken > MOST_BROKEN
-    if is_broken or (placed.range == "inside" and not any(marks.get(name) for name in scale.selected)):
-        nothing = dict.fromkeys(("score", "low", "high", "band", "at_least", "assured"))
-        return replace(placed, range="below", no_score="broken" if is_broken else None, **nothing)
-    return placed
+    return placed if any(map(marks.get, scale.selected)) else without_score(placed)
+
+
+def without_score(placement: P) -> P:
+    """Below the panel, whatever its mark."""
+    nothing = dict.fromkeys(("score", "low", "high", "band", "at_least", "assured"))
+    return replace(placement, range="below", **nothing)
 
 
 def _place(scale: Scale, name: str, marks: Mapping[str, float], is_system: bool) -> Placement:

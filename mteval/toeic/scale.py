@@ -202,7 +202,7 @@ def load_scale(path: Path) -> Scale:
     content = read_bytes(path)
     scale = decode_stored(content, Scale, str(path), FORMAT)
     if scale.format == 1:  # It held the fields of `Scoring` beside the others.
-        scale = replace(scale, scoring=decode_stored(content, Scoring, str(path), FORMAT))
+        scale = replace(scale, format=FORMAT, scoring=decode_stored(content, Scoring, str(path), FORMAT))
     if scale.scoring is None and scale.is_outdated:
         raise damaged(str(path), "it has neither a line nor anyone's mark")
     return scale

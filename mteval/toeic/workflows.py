@@ -10,6 +10,7 @@ from typing import Literal, Unpack, get_args
 import numpy as np
 from msgspec.structs import asdict, replace
 
+from mteval.checks.registry import Checker
 from mteval.corpus.corpus import CORPUS_FILE, Corpus, CorpusSettings, is_corpus
 from mteval.corpus.files import complete, read_output
 from mteval.corpus.lists import checked_hypotheses
@@ -26,7 +27,7 @@ from mteval.io.text import file_names, read_bytes
 from mteval.reasons import Note
 from mteval.toeic import placement
 from mteval.toeic.calibration import calibrate_panel, require_length, scale_notes, selection_notes
-from mteval.toeic.faults import Faults, find_faults
+from mteval.toeic.faults import with_faults
 from mteval.toeic.marking import mark_system, mark_texts, require_same_marking
 from mteval.toeic.paired_comparison import outcomes_from_marks, place_paired
 from mteval.toeic.panel import (
@@ -188,7 +189,6 @@ def place(
         raise InputError(f"{path or 'The scale'} was made for the marking `{made_for}`, not `{marking}`.")
 
     notes: tuple[Note, ...] = ()
-    faults: dict[str, Faults] = {}
     of_systems = answers is None and marks is None
     if (given := system_marks if of_systems else marks) is not None:
         scale = scale.require_corpus(open_corpus(corpus)) if corpus else scale
@@ -197,6 +197,8 @@ def place(
         if not marking:
             require_same_marking(scale, list(cells.values.values()), str(table))
         marked, notes = _people(scale, cells)
+        place_one = placement.place_system if of_systems else placement.place_person
+        placements = [place_one(scale, name, row) for name, row in marked.items()]
     else:
         method = scale.require_marking()
         scale, texts = _with_corpus(scale, path, corpus)
@@ -206,22 +208,16 @@ def place(
             with track("Marking answers", None) as advance:
                 cells = read_marked_answers(table, texts, method, known, blank, encoding, advance)
             marked, notes = _people(scale, cells)
+            placements = [placement.place_person(scale, name, row) for name, row in marked.items()]
         else:
             asked = [by_id[name] for name in scale.selected] if selected_only else texts.segments
-            outputs, notes = _outputs(hypotheses, dataclasses.replace(texts, segments=tuple(asked)), encoding)
-            marked = {name: mark_system(scale, asked, lines) for name, lines in outputs.items()}
             tested = dataclasses.replace(texts, segments=tuple(asked))
-            faults = {
-                name: find_faults(scale, tested, Output(name, lines)) for name, lines in outputs.items()
-            }
+            outputs, notes = _outputs(hypotheses, tested, encoding)
+            marked = {name: mark_system(scale, asked, lines) for name, lines in outputs.items()}
+            placements = _checked_systems(scale, tested, outputs, marked)
 
     if of_systems:
-        placements = [
-            placement.place_system(scale, name, row, faults.get(name)) for name, row in marked.items()
-        ]
         against, notes = against or next(iter(marked)), (*notes, *scale_notes(scale))
-    else:
-        placements = [placement.place_person(scale, name, row) for name, row in marked.items()]
     differences = _differences(scale, marked, against, of_systems) if against else {}
     if broken := {each.name for each in placements if each.no_score == "broken"}:
         differences = {name: gap for name, gap in differences.items() if broken.isdisjoint((name, against))}
@@ -437,6 +433,16 @@ def _marked_like(
     texts = [[lines[row] for lines in outputs.values()] for row in rows]
     marks = mark_texts(panel.marking, texts, [every[row].references for row in rows])
     return dict(zip(outputs, np.array(marks).T, strict=True)), notes
+
+
+def _checked_systems(
+    scale: Scale, corpus: Corpus, outputs: Mapping[str, list[str]], marked: Mapping[str, Mapping[str, float]]
+) -> list[placement.Placement]:
+    checker, placements = Checker(corpus), []
+    for name, lines in outputs.items():
+        output, placed = Output(name, lines), placement.place_system(scale, name, marked[name])
+        placements.append(with_faults(placed, scale, corpus, output, checker.check(output)))
+    return placements
 
 
 def _people(scale: Scale, cells: PanelCells[float]) -> tuple[dict[str, dict[str, float]], tuple[Note, ...]]:

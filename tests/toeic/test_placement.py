@@ -42,7 +42,8 @@ def test_system_marked_like_a_learner_on_a_planted_line_gets_that_learners_score
     assert (below.range, below.line_score) == ("below", pytest.approx(200))
     assert (above.line_score, above.learners, above.simulated) == (pytest.approx(950), 7, True)
     assert (above.panel_low, above.panel_high) == (300, 900)
-    assert all(part in describe(above) for part in ("above", "950", "simulated"))
+    assert all(part in describe(above) for part in ("above", "at least 900", "simulated"))
+    assert "950" not in describe(above)
 
 
 def test_a_test_too_easy_for_the_best_learner_does_not_pass_for_a_measurement():

@@ -2,7 +2,7 @@ import pytest
 
 from mteval.corpus.panel import TOEIC, Exam
 from mteval.errors import InputError
-from mteval.toeic.tables import Known, read_answers, read_judgments, read_learners, read_marks
+from mteval.toeic.tables import Known, Learner, read_answers, read_judgments, read_learners, read_marks
 
 KNOWN = Known(learners=["NA", "007"], segments=["1", "2"])
 
@@ -24,8 +24,8 @@ def table(tmp_path):
 
 def test_ids_and_answers_that_look_like_missing_values_or_numbers_stay_text(table):
     assert read_learners(table("learner,score,date", "NA,612,x", "007,990,y"), TOEIC) == {
-        "NA": 612,
-        "007": 990,
+        "NA": Learner(612),
+        "007": Learner(990),
     }
     answers = read_answers(table("learner,segment,translation", "NA,1,None", "007,1,"), KNOWN)
     assert answers.values == {("NA", "1"): "None", ("007", "1"): ""}

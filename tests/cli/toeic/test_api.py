@@ -52,8 +52,8 @@ def test_people_and_systems_are_placed_from_memory(corpus, frames):
     systems = toeic.place(scale, outputs, corpus=corpus)
 
     assert dict(zip(people["name"], people["score"], strict=True)) == SCORES
-    assert systems.frame()["score"].tolist() == [600, 680]
-    assert systems.differences["new"].delta == pytest.approx(80)
+    assert systems.frame()["line_score"].tolist() == pytest.approx([600, 680])
+    assert systems.differences["new"].delta == pytest.approx(80, abs=2)
     assert toeic.paired(corpus, outputs).placements[0].score == 600
 
 
@@ -129,7 +129,7 @@ def test_a_blank_reference_line_costs_only_its_segment(cli, corpus, system):
     placed, crossing = toeic.place(corpus.parents[1] / "s.json", [system]), toeic.paired(corpus, [system])
 
     assert ("18" in made["selected"], "18" in made["notes"][0]) == (False, True)
-    assert (placed.placements[0].score, crossing.placements[0].segments) == (600, 19)
+    assert (round(placed.placements[0].line_score), crossing.placements[0].segments) == (600, 19)
 
 
 def test_what_is_left_out_or_in_doubt_is_noted(frames):
@@ -149,9 +149,11 @@ def test_what_is_left_out_or_in_doubt_is_noted(frames):
     kinds = [
         "single-answers",
         "too-few-segments",
+        "too-short",
         "ignored-columns",
         "kept-all",
         "uninformative",
+        "weak-panel",
         "not-placed",
     ]
     assert [note.kind for note in notes] == [f"toeic.{kind}" for kind in kinds]

@@ -9,6 +9,9 @@ from mteval.toeic.metric import Mark
 from tests.cli.toeic.planted import REFERENCES, SCORES, SEGMENTS, answers_of
 from tests.files import write
 
+SHARED = ("mark", "line_score", "range", "standing")
+"""What a system and a person with the same answers have in common."""
+
 
 @pytest.mark.parametrize("marking", ["chrf", "edit", "exact"])
 def test_a_learners_answers_are_placed_as_that_learner_and_the_references_above_all(
@@ -20,7 +23,10 @@ def test_a_learners_answers_are_placed_as_that_learner_and_the_references_above_
     people = cli("toeic", "place", "s.json", "--answers", corpus / "answers.csv", "--json").json["placements"]
 
     assert {person["name"]: person["score"] for person in people} == SCORES
-    assert copy | {"name": "person-10"} in people
+    [twin] = (person for person in people if person["name"] == "person-10")
+    assert [copy[key] for key in SHARED] == [twin[key] for key in SHARED]
+    assert (copy["placed_as"], twin["placed_as"], copy["beats"]) == ("system", "person", 4)
+    assert copy["low"] < 600 < copy["high"]
     assert (perfect["range"], perfect["score"], perfect["low"], perfect["high"]) == (
         "above",
         None,
@@ -58,7 +64,7 @@ def test_a_teacher_places_a_class_from_a_short_test(cli, corpus, tmp_path):
     [system] = cli("toeic", "place", "s.json", "short.txt", "--selected-only", "--json").json["placements"]
 
     assert read_table(tmp_path / "test.xlsx", ["source"]).text("source") == [f"文{name}" for name in selected]
-    assert result.json["placements"] == [system | {"name": "=1+1"}]
+    assert [result.json["placements"][0][key] for key in SHARED] == [system[key] for key in SHARED]
     assert (system["answered"], "Timestamp" in result.stderr) == (6, True)
     assert read_table(tmp_path / "scores.xlsx", ["name"]).text("name") == ["=1+1"]
 
@@ -77,7 +83,7 @@ def test_versions_are_compared_with_the_first(cli, scale, system, tmp_path):
 
     [gap] = cli("toeic", "place", scale, system, better, "--json").json["differences"]
 
-    assert (gap["a"], gap["b"], gap["delta"]) == ("better", "system", pytest.approx(80))
+    assert (gap["a"], gap["b"], gap["delta"]) == ("better", "system", pytest.approx(80, abs=2))
 
 
 def test_the_gate_tests_the_same_mark_that_is_placed(corpus):

@@ -24,10 +24,8 @@ def test_a_committed_scale_works_in_another_checkout_without_the_panel(cli, corp
         (clone / "corpora/planted" / name).unlink()
     stray = shutil.copy(clone / "scales/scale.json", tmp_path)
 
-    assert (
-        cli("toeic", "place", clone / "scales/scale.json", system, "--json").json["placements"][0]["score"]
-        == 600
-    )
+    [placed] = cli("toeic", "place", clone / "scales/scale.json", system, "--json").json["placements"]
+    assert placed["line_score"] == pytest.approx(600)
     assert "--corpus" in cli("toeic", "place", stray, system).stderr
     assert cli("toeic", "place", stray, system, "--corpus", clone / "corpora/planted").code == 0
 
@@ -36,7 +34,8 @@ def test_a_corpus_may_grow_even_at_the_top(cli, corpus, scale, system):
     for path in (corpus / "source.txt", corpus / "ref.txt", system):
         write(path, ["new", *path.read_text(encoding="utf-8").splitlines(), "newer"])
 
-    assert cli("toeic", "place", scale, system, "--json").json["placements"][0]["score"] == 600
+    [placed] = cli("toeic", "place", scale, system, "--json").json["placements"]
+    assert placed["line_score"] == pytest.approx(600)
     with pytest.raises(InputError, match="another corpus"):
         mark_system(load_scale(scale), load_corpus(corpus).segments, [""] * 22)
 
@@ -68,13 +67,28 @@ def test_a_scale_refuses_another_marking(cli, corpus, scale, system):
 def test_the_first_scale_format_opens_whole(cli, corpus, system, tmp_path):
     save_scale(load_scale(FIXTURE), tmp_path / "again.json")
 
-    assert json.loads((tmp_path / "again.json").read_text()) == json.loads(FIXTURE.read_text())
-    assert cli("toeic", "place", FIXTURE, system, "--json").json["placements"][0]["score"] == 600
+    again, first = json.loads((tmp_path / "again.json").read_text()), json.loads(FIXTURE.read_text())
+    again |= again.pop("scoring")
+    result = cli("toeic", "place", FIXTURE, system, "--json")
+
+    assert {key: again[key] for key in first} == first | {"format": 2}
+    assert [result.json["placements"][0][key] for key in ("score", "placed_as")] == [600, "person"]
+    assert "calibrate" in result.stderr
+
+
+def test_the_second_scale_format_opens_whole(cli, corpus, system, tmp_path):
+    fixture = FIXTURE.with_name("scale-2.json")
+    save_scale(load_scale(fixture), tmp_path / "again.json")
+
+    [placed] = cli("toeic", "place", fixture, system, "--json").json["placements"]
+
+    assert json.loads((tmp_path / "again.json").read_text()) == json.loads(fixture.read_text())
+    assert (placed["score"], placed["placed_as"], placed["beats"]) == (610, "system", 4)
 
 
 @pytest.mark.parametrize(
     ("change", "message"),
-    [({"format": 2}, "newer"), ({"segments": []}, "damaged"), ({"rms_error": -1}, "damaged")],
+    [({"format": 3}, "newer"), ({"segments": []}, "damaged"), ({"rms_error": -1}, "damaged")],
 )
 def test_a_newer_or_damaged_scale_is_refused(cli, tmp_path, change, message):
     (tmp_path / "s.json").write_text(json.dumps(json.loads(FIXTURE.read_text()) | change))
