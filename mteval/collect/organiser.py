@@ -113,12 +113,13 @@ def try_calibration(corpus: str) -> object:
         made = toeic.calibrate(folder, learners=learners, answers=answers, exam=exam)
     except InputError as error:
         return str(error)
-    scale, panel = made.scale, made.scale.panel
+    scale, scoring = made.scale, made.scale.require_scoring()
+    panel = scoring.panel
     trial = Trial(
         learners=panel.learners,
         lowest=panel.lowest_score,
         highest=panel.highest_score,
-        mean_error=scale.errors.mean_error,
+        mean_error=scoring.errors.mean_error,
         margin=precision_with(scale, panel.learners).placement,
         doubled_margin=precision_with(scale, 2 * panel.learners).placement,
         informative=all(note.kind != "toeic.uninformative" for note in made.notes),

@@ -37,7 +37,7 @@ def positions_of(table: Table, segments: Sequence[Segment], rows: Sequence[int] 
     for row in rows:
         if keys[row] not in found:
             raise InputError(
-                f"{table.where(row)}: no segment of the corpus has this source, which was `{keys[row][0]}`'s. "
+                f"{table.where(row)}: no segment has this source, which was `{keys[row][0]}`'s. "
                 "If the source was reworded, correct it here too. If it was removed, delete this row."
             )
     return [found[keys[row]] for row in rows]
