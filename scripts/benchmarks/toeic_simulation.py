@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.special import expit
+from scipy.special import expit, ndtri
 
 from mteval.toeic.panel import Panel
 
@@ -22,6 +22,12 @@ class World:
 
     def answer(self, true_scores, second_skill):
         chances = self.chances(np.asarray(true_scores), np.asarray(second_skill))
+        return (self.rng.random(chances.shape) < chances).astype(float)
+
+    def systems(self, true_scores):
+        """The marks of systems that are right as often as learners with these true scores are on average."""
+        skills = ndtri((np.arange(40) + 0.5) / 40)
+        chances = np.array([self.chances(np.full(40, score), skills).mean(axis=0) for score in true_scores])
         return (self.rng.random(chances.shape) < chances).astype(float)
 
     def panel(self, learners, asked=1.0, recruited=(255, 745)):

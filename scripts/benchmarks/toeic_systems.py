@@ -32,7 +32,7 @@ def simulated_systems(method, recruited, seeds, asked=1.0, **changes):
         except InputError:
             continue
         truths = np.concatenate([made.rng.uniform(*recruited, 10), made.rng.uniform(recruited[1], 990, 10)])
-        for truth, row in zip(truths, made.answer(truths, np.zeros(20)), strict=True):
+        for truth, row in zip(truths, made.systems(truths), strict=True):
             yield place_system(scale, "", by_segment(row)), truth, truth <= recruited[1]
 
 
@@ -55,25 +55,23 @@ def print_simulations(seeds):
         for method in METHODS
         for name, recruited in RECRUITED.items()
     ]
-    others = {
-        "hard segments": {"difficulty": 2},
-        "one skill": {"second_skill": 0},
-        "30% asked": {"asked": 0.3},
-    }
+    others = {"hard": {"difficulty": 2}, "one skill": {"second_skill": 0}, "30% asked": {"asked": 0.3}}
     rows += [
-        ["auto", f"even, {name}", *interval_figures(simulated_systems("auto", (255, 745), seeds, **changes))]
-        for name, changes in others.items()
+        ["auto", f"{name}, {kind}", *interval_figures(simulated_systems("auto", recruited, seeds, **changes))]
+        for kind, changes in others.items()
+        for name, recruited in RECRUITED.items()
     ]
     header = ["Method", "Recruited", "Covers", "Median", "Bound holds", "Panels refused"]
     print_table(header, rows, f"{len(seeds)} panels of 30 simulated learners x 300 segments")
 
 
 def recruiting_shift(marks, scores, method):
-    """The mean distance between the two panels' scores for a learner's marks, by each way of placing."""
-    order = np.argsort(scores, kind="stable")
-    panels = (as_panel(marks[rows], scores[rows]) for rows in (order[:25], order[-25:]))
-    scales = [calibrate_panel(panel, SelectionSettings(method=method)).scale for panel in panels]
-    pairs = [[place_system(scale, "", by_segment(row)) for scale in scales] for row in marks]
+    """Each learner is left out of both panels and placed on each. The mean distance, by each way of placing."""
+    pairs, settings = [], SelectionSettings(method=method)
+    for learner, row in enumerate(marks):
+        order = [n for n in np.argsort(scores, kind="stable") if n != learner]
+        panels = (as_panel(marks[rows], scores[rows]) for rows in (order[:25], order[-25:]))
+        pairs.append([place_system(calibrate_panel(p, settings).scale, "", by_segment(row)) for p in panels])
     pairs = [(low, high) for low, high in pairs if low.score is not None and high.score is not None]
     by_line = np.mean([abs(high.line_score - low.line_score) for low, high in pairs])
     as_system = np.mean([abs(high.score - low.score) for low, high in pairs])
