@@ -260,6 +260,58 @@ def plan(
     _print(as_json, fields | {"simulated": result.scale.simulated}, tables.show_plan(result, precision))
 
 
+@app.command()
+def crowdwsa(
+    base_url: Annotated[
+        str | None,
+        Option(
+            metavar="URL", envvar="MTEVAL_CROWDWSA_URL", help="A copy of its repository, such as a mirror."
+        ),
+    ] = None,
+    as_json: Json = False,
+) -> None:
+    """Add CrowdWSA's 450 sentences and 111 translators to the project: a yardstick with no recruiting."""
+    result = toeic.crowdwsa(base_url=base_url)
+    _print(as_json, result, tables.show_added(result))
+
+
+@app.command()
+def references(
+    folder: Annotated[Path, Argument(metavar="CORPUS", help="A corpus folder.")],
+    output: Annotated[Path, Option("--output", "-o", help="The sheet to write: xlsx or CSV.")],
+    hypotheses: Outputs = None,
+    per_segment: Annotated[int, Option(min=1, help="List at most this many for a segment.")] = 5,
+    answers: Answers = None,
+    blank: BlankOption = None,
+    encoding: Annotated[str | None, Option(help="The files' encoding, such as cp932.")] = None,
+    as_json: Json = False,
+) -> None:
+    """List the answers of learners and systems that are likeliest to be right, for a person to approve."""
+    result = toeic.references(
+        folder,
+        hypotheses or None,
+        per_segment=per_segment,
+        output=output,
+        answers=answers,
+        blank=blank,
+        encoding=encoding,
+    )
+    fields = {"path": str(output), "candidates": len(result.candidates)}
+    _print(as_json, fields, tables.show_candidates(result, folder, output), result.notes)
+
+
+@app.command()
+def approve(
+    folder: Annotated[Path, Argument(metavar="CORPUS", help="A corpus folder.")],
+    sheet: Annotated[Path, Argument(help="A sheet from `toeic references`, with `yes` under `approve`.")],
+    encoding: Encoding = "utf-8",
+    as_json: Json = False,
+) -> None:
+    """Add the approved candidates to the corpus's references."""
+    result = toeic.approve(folder, sheet, encoding=encoding)
+    _print(as_json, result, tables.show_approval(result))
+
+
 def _lengths(text: str | None) -> list[int]:
     parts = (text or "").replace(",", " ").split()
     if not all(part.isdecimal() and len(part) < 10 and int(part) for part in parts):

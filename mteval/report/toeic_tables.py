@@ -2,9 +2,10 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 from mteval.report.toeic import bands, caveats, headline, panel_phrase, points
+from mteval.report.wording import counted
 from mteval.toeic.paired_comparison import Crossing
 from mteval.toeic.placement import Placement, PlacementDifference, half_width, system_half_width
 from mteval.toeic.results import (
@@ -19,6 +20,10 @@ from mteval.toeic.scale import Scale
 from mteval.toeic.standing import Standing
 from mteval.toeic.validation import Errors
 from mteval.toeic.waves import WaveLink
+
+if TYPE_CHECKING:
+    from mteval.toeic.approval import Approval, Candidates
+    from mteval.toeic.yardstick import AddedCorpus
 
 
 class TitledTable(NamedTuple):
@@ -131,6 +136,30 @@ def show_plan(result: PanelPlan, precision: float | None) -> Blocks:
         counts = {"A system": needed.system, "A person": needed.placement, "The line": needed.line}
         for what, count in counts.items():
             yield f"{what} to ±{precision:g}: {f'about {count} learners' if count else 'out of reach'}."
+
+
+def show_added(result: "AddedCorpus") -> Blocks:
+    yield (
+        f"Wrote {result.folder}: {result.segments} Japanese sentences, and {result.translations:,} English "
+        f"translations by {result.translators} people.\n{result.about}\n"
+        "`mteval run --corpus crowdwsa` now says how many of them each ja-en system beats."
+    )
+
+
+def show_candidates(result: "Candidates", folder: Path, output: Path) -> Blocks:
+    segments = counted(len({candidate.segment for candidate in result.candidates}), "segment")
+    yield (
+        f"Wrote {output}: {counted(len(result.candidates), 'candidate')} for {segments}.\n"
+        "Many will be wrong. Write `yes` under `approve` in the right ones, then run:\n"
+        f"  mteval toeic approve {folder} {output}"
+    )
+
+
+def show_approval(result: "Approval") -> Blocks:
+    known = f" The corpus had {result.known} of those approved already." if result.known else ""
+    yield f"Added {counted(result.added, 'reference')} to {result.path}.{known}"
+    if result.stale_scale:
+        yield f"Marks change with the references, so calibrate {result.stale_scale} again."
 
 
 def _panel(scale: Scale) -> str:

@@ -5,11 +5,31 @@ from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
     from mteval.report.toeic_results import figure, statement
+    from mteval.toeic.approval import approve, references
     from mteval.toeic.workflows import calibrate, paired, place, plan, segments, validate
+    from mteval.toeic.yardstick import crowdwsa
 
-__all__ = ["calibrate", "figure", "paired", "place", "plan", "segments", "statement", "validate"]
+__all__ = [
+    "approve",
+    "calibrate",
+    "crowdwsa",
+    "figure",
+    "paired",
+    "place",
+    "plan",
+    "references",
+    "segments",
+    "statement",
+    "validate",
+]
 
-_HOMES = {"figure": "report.toeic_results", "statement": "report.toeic_results"}
+_HOMES = {
+    "approve": "toeic.approval",
+    "references": "toeic.approval",
+    "crowdwsa": "toeic.yardstick",
+    "figure": "report.toeic_results",
+    "statement": "report.toeic_results",
+}
 
 
 def __getattr__(name: str) -> object:

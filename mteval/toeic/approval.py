@@ -84,12 +84,14 @@ def references(
         texts = given.get(segment.id, []), [lines[row] for lines in outputs.values()]
         found += best_candidates(segment, *texts, corpus.pair.target, per_segment)
     if output:
-        write_table(Path(output), ("approve", *Candidate.__struct_fields__), [(None, *astuple(c)) for c in found])
+        write_table(
+            Path(output), ("approve", *Candidate.__struct_fields__), [(None, *astuple(c)) for c in found]
+        )
     return Candidates(tuple(found), (*answers.notes, *notes))
 
 
 def approve(corpus: str | Path, sheet: TableSource, *, encoding: str = "utf-8") -> Approval:
-    """Add the candidates whose `approve` is `yes` to the corpus's references. Its own files are not rewritten."""
+    """Add the candidates whose `approve` is `yes` to the corpus's `more_references`."""
     found = open_corpus(corpus)
     table = read_frame_or_table(sheet, ("approve", "segment", "source", "candidate"), (), encoding)
     rows = [row for row, ticked in enumerate(read_ticks(table, "approve")) if ticked]
@@ -114,5 +116,7 @@ def approve(corpus: str | Path, sheet: TableSource, *, encoding: str = "utf-8") 
         if not named:
             # A key at the top of the file is outside every table.
             settings = read_bytes(found.folder / CORPUS_FILE).removeprefix(codecs.BOM_UTF8)
-            write_atomically(found.folder / CORPUS_FILE, f'more_references = "{path.name}"\n'.encode() + settings)
+            write_atomically(
+                found.folder / CORPUS_FILE, f'more_references = "{path.name}"\n'.encode() + settings
+            )
     return Approval(str(path), len(added), len(rows) - len(added), found.settings.scale if added else None)

@@ -212,7 +212,7 @@ def place(
         else:
             asked = [by_id[name] for name in scale.selected] if selected_only else texts.segments
             tested = dataclasses.replace(texts, segments=tuple(asked))
-            outputs, notes = _outputs(hypotheses, tested, encoding)
+            outputs, notes = read_outputs(hypotheses, tested, encoding)
             marked = {name: mark_system(scale, asked, lines) for name, lines in outputs.items()}
             placements = _checked_systems(scale, tested, outputs, marked)
 
@@ -399,7 +399,7 @@ def _has_learner_column(path: Path) -> bool:
     return False
 
 
-def _outputs(
+def read_outputs(
     hypotheses: Hypotheses | None, corpus: Corpus, encoding: str
 ) -> tuple[dict[str, list[str]], tuple[Note, ...]]:
     """Each system's translations by its name, and the notes on their files."""
@@ -427,7 +427,7 @@ def _marked_like(
             "This panel was marked elsewhere, so outputs cannot be marked alike. Give `--system-marks`."
         )
     every = panel.corpus.segments
-    outputs, notes = _outputs(hypotheses, panel.corpus, encoding)
+    outputs, notes = read_outputs(hypotheses, panel.corpus, encoding)
     row_of = {segment.id: row for row, segment in enumerate(every)}
     rows = [row_of[name] for name in panel.segments]
     texts = [[lines[row] for lines in outputs.values()] for row in rows]

@@ -66,7 +66,7 @@ def print_simulations(seeds):
 
 
 def recruiting_shift(marks, scores, method):
-    """Each learner is left out of both panels and placed on each. The mean distance, by each way of placing."""
+    """Each learner is left out of both panels, and placed on each by both lines."""
     pairs, settings = [], SelectionSettings(method=method)
     for learner, row in enumerate(marks):
         order = [n for n in np.argsort(scores, kind="stable") if n != learner]

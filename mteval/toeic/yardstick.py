@@ -53,8 +53,8 @@ From https://github.com/garfieldpigljy/CrowdWSA2019 at commit {COMMIT},
 under CC BY 4.0 (https://creativecommons.org/licenses/by/4.0/).
 
 mteval changed it: the parts J1, T1 and T2 are one table; the tokenized text of T1 and T2 is joined, and
-its English given back its first capitals (but not those of names); and where a worker translated a sentence
-several times, only the first is kept.
+its English given back its first capitals (but not those of names); and where a worker translated a
+sentence several times, only the first is kept.
 """
 
 
@@ -66,7 +66,7 @@ class AddedCorpus(msgspec.Struct, frozen=True):
     about: str
 
 
-def crowdwsa(project: str | Path = ".", *, base_url: str = BASE_URL) -> AddedCorpus:
+def crowdwsa(project: str | Path = ".", *, base_url: str | None = None) -> AddedCorpus:
     """Download CrowdWSA2019 into the project's `corpora/crowdwsa`, whole or not at all."""
     if (root := project_root(Path(project))) is None:
         raise InputError(
@@ -76,7 +76,7 @@ def crowdwsa(project: str | Path = ".", *, base_url: str = BASE_URL) -> AddedCor
     if (folder := root / "corpora" / NAME).exists():
         raise InputError(f"{folder} exists, so it is left alone. Delete it to download it again.")
     with httpx.Client(timeout=_TIMEOUT, follow_redirects=True) as client:
-        files = {name: _download(client, base_url, name) for name in DIGESTS}
+        files = {name: _download(client, base_url or BASE_URL, name) for name in DIGESTS}
 
     segments, answers = [], dict[tuple[str, str], str]()
     for part in _PARTS:
@@ -98,7 +98,9 @@ def crowdwsa(project: str | Path = ".", *, base_url: str = BASE_URL) -> AddedCor
             draft.rename(folder)
     except OSError as error:
         raise RunError(f"Cannot write {folder}: {error.strerror}.") from None
-    return AddedCorpus(str(folder), len(segments), len({worker for worker, _ in answers}), len(answers), ABOUT)
+    return AddedCorpus(
+        str(folder), len(segments), len({worker for worker, _ in answers}), len(answers), ABOUT
+    )
 
 
 def _download(client: httpx.Client, base_url: str, name: str) -> str:
