@@ -139,7 +139,7 @@ def _study_sections(project: Project, runs: Sequence[Run]) -> "list[StudySection
 
 def _scored_section(name: str, study: Study, runs: Sequence[Run], restricted: bool) -> "StudySection":
     from mteval.report.toefl_section import StudySection
-    from mteval.toefl.items import analyse_items
+    from mteval.toefl.item_analysis import analyse_items
     from mteval.toefl.responses import mark_study
     from mteval.toefl.scoring import score_marked
 

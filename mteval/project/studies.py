@@ -40,7 +40,7 @@ if TYPE_CHECKING:
     from mteval.project.project import Project
     from mteval.toefl.authoring import StartedStudy
     from mteval.toefl.booklets import PrintedDesign
-    from mteval.toefl.items import ItemAnalysis
+    from mteval.toefl.item_analysis import ItemAnalysis
     from mteval.toefl.model_reading import ModelReadings, QuestionResult
     from mteval.toefl.planning import PowerAnalysis
     from mteval.toefl.reader import Reader
@@ -275,7 +275,7 @@ def items(
     include_withheld: bool = False,
 ) -> "ItemAnalysis":
     """Find the reliability, how each question works, and each system's `top` falls below the control."""
-    from mteval.toefl.items import analyse_items
+    from mteval.toefl.item_analysis import analyse_items
     from mteval.toefl.scoring import find_control
 
     if top < 0:

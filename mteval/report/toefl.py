@@ -20,7 +20,7 @@ if TYPE_CHECKING:
     from mteval.toefl.comparison import Relative, SystemResult, TestedDifference
     from mteval.toefl.conversion import Converted
     from mteval.toefl.examinees import ReaderResult
-    from mteval.toefl.items import ItemAnalysis, Shortfall
+    from mteval.toefl.item_analysis import ItemAnalysis, Shortfall
     from mteval.toefl.model_reading import ModelReading, ModelReadings, PairedDifference
     from mteval.toefl.nightly import RunScore
     from mteval.toefl.planning import PowerAnalysis

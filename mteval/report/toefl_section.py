@@ -8,7 +8,7 @@ from mteval.gate.run import Run
 from mteval.report import toefl, toefl_figures
 
 if TYPE_CHECKING:  # They load scipy, which a project without a study should not.
-    from mteval.toefl.items import ItemAnalysis
+    from mteval.toefl.item_analysis import ItemAnalysis
     from mteval.toefl.scoring import StudyResult
 
 

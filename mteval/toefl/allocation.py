@@ -135,7 +135,11 @@ def wave_readers(design: Design, wave: Wave) -> int:
     """The readers who make a wave's version about as precise as a system of the first wave."""
     first, conditions = design.booklets_by_wave[0], len(design.conditions)
     per_text = len(first) * design.per_reader / (len(design.passages) * len(design.first_texts) * conditions)
-    readings = max(_WAVE_SURPLUS * per_text, _FEWEST_PER_TEXT) * len(wave.passages)
+    # Where most passages are new, a wave need not outgrow the whole first study.
+    surplus = min(
+        _WAVE_SURPLUS, len(design.passages) * len(design.first_texts) / (len(wave.passages) * len(wave.arms))
+    )
+    readings = max(max(surplus, 1) * per_text, _FEWEST_PER_TEXT) * len(wave.passages)
     per_arm = math.ceil(readings / min(design.per_reader, len(wave.passages)))
     return min(per_arm * len(wave.arms) * conditions, MAX_READERS)
 

@@ -30,7 +30,7 @@ CONTROL_LEVEL = 2.4
 
 @dataclass
 class World:
-    """One study's truth, in logits. A text is written as `level passage`, so that it shows its own quality."""
+    """One study's truth, in logits. A text is written as `level passage`, so that it shows its level."""
 
     rng: np.random.Generator
     passages: int = 12
@@ -142,7 +142,7 @@ def estimates(
     systems: int = 3,
     level: float | None = None,
 ) -> dict:
-    """60 readers read `systems` and the control; then the first system's level is drawn again, or is `level`."""
+    """60 readers read `systems` and the control; then the first one's level is drawn again, or is `level`."""
     rows = []
     for _ in range(studies):
         world = World(rng)

@@ -85,9 +85,8 @@ def main() -> None:
             rows.append((held, abs(found.accuracy - people[name]), abs(guess - people[name])))
     if rows:
         held, error, guessed = zip(*rows, strict=True)
-        print(
-            f"{sum(held)} of {len(rows)} intervals hold; mean error {fmean(error):.1f}, the others' mean {fmean(guessed):.1f}"
-        )
+        print(f"{sum(held)} of {len(rows)} intervals hold")
+        print(f"mean error {fmean(error):.1f}; of guessing the others' mean, {fmean(guessed):.1f}")
 
 
 if __name__ == "__main__":

@@ -1,5 +1,6 @@
 """A real OpenAI-compatible server on loopback: `transformers serve`, with a small chat model."""
 
+import shutil
 import socket
 import subprocess
 import sys
@@ -15,6 +16,7 @@ from mteval.metrics.settings import JudgeSettings, MetricSettings
 from mteval.toefl.reader import Item, build_reader
 from mteval.toefl.reader_settings import ReaderSettings
 from tests.adapters.contract import make_adapter, make_job, outputs_of
+from tests.files import FORMATS, toml, write_all
 from tests.models.conftest import CHAT
 
 PROMPT = "What is the capital of {source}? Answer in one word."
@@ -85,3 +87,35 @@ def test_a_judge_too_small_for_the_task_has_each_segment_judged_or_counted(base_
     unjudged = [s for note in result.grounds.notes if note.kind == "gate.unreviewed" for s in note.segments]
     assert unjudged in ([], ["1"])
     assert (result.verdict, result.metrics["judge"].delta) == ("pass", 0)
+
+
+@pytest.mark.parametrize(
+    "fault",
+    [
+        'extra = { max_tokens = 1, logit_bias = "none" }',
+        'extra = { max_tokens = 1, "Varroa pollen" = "巣箱 花粉" }',
+        "extra = { max_tokens = 1 }",
+    ],
+    ids=["a wrong type", "an error that quotes the request", "a reply cut off"],
+)
+def test_a_real_servers_errors_show_none_of_a_restricted_study(base_url, cli, tmp_path, fault):
+    folder = shutil.copytree(FORMATS / "study-1", tmp_path / "corpora/nature")
+    reader = toml(model=CHAT, base_url=base_url, instruction="Describe the passage.", concurrency=1)
+    files = {
+        "mteval.toml": f"withhold_text = true\n[reader]\ngate = true\n{reader}{fault}",
+        "systems/mt.toml": toml(adapter="file", pair="en-ja", path="mt.txt"),
+        "mt.txt": ["蜂は花粉を運ぶ。", "Varroaが群れを弱らせる。", "月は満潮を起こす。"],
+    }
+    write_all(tmp_path, files)
+
+    asking = [
+        cli(*command) for command in (["toefl", "read"], ["check"], ["run", "--verbose"], ["run", "--json"])
+    ]
+    showing = [cli(*command) for command in (["history", "--json"], ["export", "runs"], ["report"])]
+
+    assert [result.code for result in asking] == [3] * 4
+    written = [path.read_text("utf-8") for path in (tmp_path / "results").glob("*.*")]
+    shown = "".join([*written, *(result.stdout + result.stderr for result in asking + showing)])
+    assert [word for word in ("Varroa", "pollen", "巣箱", "花粉", "満潮") if word in shown] == []
+    cause = cli("toefl", "read", folder, "--include-withheld").stderr
+    assert ("Varroa" if "Varroa" in fault else "failed on question") in cause
