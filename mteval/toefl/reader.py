@@ -55,4 +55,4 @@ def build_reader(settings: ReaderSettings, root: Path) -> Reader:
 
     if settings.base_url is None:
         return LocalReader(settings, root)
-    return ServedReader(settings, settings.base_url)
+    return ServedReader(settings)

@@ -108,23 +108,16 @@ class LocalReader:
 class ServedReader:
     """A model on a server. Its choice is the option that its reply names."""
 
-    def __init__(self, settings: ReaderSettings, base_url: str) -> None:
+    def __init__(self, settings: ReaderSettings) -> None:
         self.name, self.instruction = settings.model, settings.instruction
         self.choices: dict[str, float] = {}
-        self._settings, self._base_url = settings, base_url
-        sampling = {} if settings.temperature == "default" else {"temperature": settings.temperature}
-        self._fields = {"model": settings.model, **sampling, **(settings.extra or {})}
-        self.identity = json.dumps([base_url, self._fields, settings.version], sort_keys=True, default=str)
+        self._settings, self.identity = settings, settings.identity
         # A server can put another model behind the same name, and nothing in its replies need show it.
         self.pins_model = settings.version is not None
 
     def choose(self, items: Sequence[Item]) -> Iterator[Mapping[int, int]]:
         """Ask the server. A null, refused or cut-off reply is no wrong answer: it raises `RunError`."""
-        from mteval.engines.chat import ChatClient
-        from mteval.engines.retries import Policy
-
-        policy = Policy(self._settings.concurrency, self._settings.timeout)
-        client = ChatClient(self._base_url, self._fields, self._settings.key_env, policy=policy)
+        client = self._settings.client()
         with closing(client.complete([item.prompt(self.instruction) for item in items])) as batches:
             for batch in batches:
                 replies = {at: reply.text for at, reply in batch.items() if reply.text is not None}

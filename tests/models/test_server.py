@@ -104,7 +104,7 @@ def test_a_real_servers_errors_show_none_of_a_restricted_study(base_url, cli, tm
     files = {
         "mteval.toml": f"withhold_text = true\n[reader]\ngate = true\n{reader}{fault}",
         "systems/mt.toml": toml(adapter="file", pair="en-ja", path="mt.txt"),
-        "mt.txt": ["蜂は花粉を運ぶ。", "Varroaが群れを弱らせる。", "月は満潮を起こす。"],
+        "mt.txt": ["花粉", "Varroa", "満潮"],
     }
     write_all(tmp_path, files)
 
