@@ -101,7 +101,7 @@ class World:
 
 @dataclass(frozen=True)
 class ModelKind:
-    """A model's logit is `offset`, plus `slope` times the text's, plus for each system a `bias` of this SD."""
+    """A model's logit is `offset`, plus `slope` times the text's, plus a `bias` of this SD by system."""
 
     slope: float
     offset: float = 0.0
