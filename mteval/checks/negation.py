@@ -16,6 +16,9 @@ _WORDS = load_words("negation")
 CONTEXT, MOST_COMPARED = 5, 20
 """To mark the right one of several negations: the characters compared around each, and how many are tried."""
 
+_PARTICLE = re.compile(r"([A-Z][a-z]{1,20} )[Nn]o(?= [A-Z])")
+"""The の of a Japanese name, as in Michi no Eki."""
+
 
 class _Negations:
     """Those of one text."""
@@ -23,7 +26,7 @@ class _Negations:
     def __init__(self, text: str, language: str) -> None:
         self.text, self._language = text, language
         rough, marked = _rough_count(text, language), _patterns(language).marked
-        self._matches = list(marked.finditer(lowered(text))) if rough else []
+        self._matches = list(marked.finditer(lowered(_PARTICLE.sub(r"\1__", text)))) if rough else []
         self.explicit = [match.span() for match in self._matches if match.lastindex]
         self.count = len(self.explicit)
 
@@ -79,15 +82,13 @@ def negation_lines(lines: Lines) -> Iterator[Flaw]:
 def _edited_lines(lines: Lines, others: Lines) -> Iterator[Flaw]:
     """Of two translations that differ in a negation, the one that the source and references side against.
 
-    Unless they are worded alike, the other side must agree with the source exactly, and is needed only where
-    there is no reference.
+    Unless the two are worded alike, the other must have just the source's negations, and be nearer to every
+    reference too.
     """
     pair, settled = lines.pair, lines.having("negation") ^ others.having("negation")
     for position, texts in enumerate(zip(lines.hypotheses, others.hypotheses, strict=True)):
-        segment, alike = lines.segments[position], worded_alike(*texts)
-        if segment.id in settled or (segment.references and not alike):
-            continue
-        if len({_rough_count(text, pair.target) for text in texts}) == 1:
+        segment = lines.segments[position]
+        if segment.id in settled or len({_rough_count(text, pair.target) for text in texts}) == 1:
             continue
         own, other = (_Negations(text, pair.target) for text in texts)
         if not (own.outnumber(other) or other.outnumber(own)):
@@ -95,10 +96,11 @@ def _edited_lines(lines: Lines, others: Lines) -> Iterator[Flaw]:
         source = _source_negations(segment, pair)
         witnesses = [_Negations(text, pair.target) for text in segment.references]
         witnesses += [source] if source else []
-        if alike:
-            wrong = sum(own.distance(witness) - other.distance(witness) for witness in witnesses) > 0
+        against = [own.distance(witness) - other.distance(witness) for witness in witnesses]
+        if worded_alike(*texts):
+            wrong = sum(against) > 0
         else:
-            wrong = bool(source and not other.distance(source) and own.distance(source) >= 1)
+            wrong = source is not None and source.count == other.count and min(against) >= 1
         if wrong:
             yield _flaw(position, own, other, source)
 

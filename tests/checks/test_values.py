@@ -202,6 +202,7 @@ def test_the_longest_line_is_read_to_its_end(unit):
     ja-en | 参加できません。 | I cannot attend. | I am unable to attend. | I am able to attend.
     ja-en | 害はありません。 | It does no harm. | It is harmless. | It is harmful.
     ja-en | 彼は来ない。 | He doesn't come. | He does'nt come. | He comes.
+    ja-en | 道の駅だね。 | It is a rest stop. | It is Michi no Eki, isn't it! | It is no rest stop.
     ja-en | 知りません。 | I don't know. | I dont know. | I know.
     en-ja | Refunds are not available. | 返金はできません。 | 返金は不可です。 | 返金できます。
     en-ja | It may rain. | 雨が降るでしょう。 | 雨が降るかもしれません。 | 雨は降りません。

@@ -127,6 +127,8 @@ TO_POLITE = {plain: polite for polite, plain in TO_PLAIN.items() if plain != "�
 
 
 def is_polite(line):
+    """Outside quotations, in which people are polite in any text."""
+    line = re.sub("「.*?」", "", line)
     return (
         any(
             m.part_of_speech == "助動詞" and m.surface[:2] in ("です", "でし", "ます", "まし", "ませ")
