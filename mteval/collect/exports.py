@@ -32,8 +32,8 @@ from mteval.io.sheets import write_table
 from mteval.io.tables import read_table
 from mteval.project.project import Project, find_project
 from mteval.reasons import Note
-from mteval.toefl.designs import find_design
-from mteval.toefl.study import load_study
+from mteval.toefl.designs import Design, find_design
+from mteval.toefl.study import Passage, load_study
 
 _SCALE = "scale.json"
 _NUMBER_COLUMNS = ("score", "correct", "seconds")
@@ -151,8 +151,7 @@ def _tables(
     tables = []
     if roles["reader"]:
         design = find_design(folder)
-        written = (*(design.passages if design else ()), *load_study(folder).passages)
-        tables += response_tables(store, roles["reader"], design, written)
+        tables += response_tables(store, roles["reader"], design, _keyed_passages(folder, design))
     if roles["learner"] or roles["judge"]:
         ids = SegmentIds(store, load_corpus(folder).segments)
         scores, answers = learner_tables(store, roles["learner"], ids)
@@ -171,6 +170,12 @@ def _tables(
         if table.corrected
     ]
     return [table for table in tables if table.rows], notes
+
+
+def _keyed_passages(folder: Path, design: Design | None) -> Iterator[Passage]:
+    """The passages as frozen, and then as written now. The study is read only if its keys are needed."""
+    yield from design.passages if design else ()
+    yield from load_study(folder).passages
 
 
 def _nothing_to_export(notes: Sequence[Note]) -> InputError:

@@ -176,7 +176,7 @@ class _Readers:
 
 
 def response_tables(
-    store: Store, readers: Sequence[Person], design: Design | None, written: Sequence[Passage]
+    store: Store, readers: Sequence[Person], design: Design | None, written: Iterable[Passage]
 ) -> list[AnswerTable]:
     """The choices of those who read what `design` holds, and other readers' marked answers apart from them.
 
@@ -184,7 +184,6 @@ def response_tables(
     question, unless its words or options have changed since it was asked.
     """
     booklets = {booklet.reader: booklet for booklet in design.booklets} if design else {}
-    keys = {(p.id, q.id, q.text, q.options): LETTERS[q.key] for p in written for q in p.questions}
     current: list[Person] = []
     waves: dict[tuple[str, str], _Readers] = defaultdict(_Readers)
     for reader in readers:
@@ -206,6 +205,9 @@ def response_tables(
         else:
             apart[fingerprint].append(wave)
     tables = [_response_table(store, "responses", current, None)] if current else []
+    if not apart:
+        return tables
+    keys = {(p.id, q.id, q.text, q.options): LETTERS[q.key] for p in written for q in p.questions}
     for fingerprint, groups in apart.items():
         for number, group in enumerate(groups, 1):
             name = f"responses-{fingerprint}" + (f"-{number}" if number > 1 else "")

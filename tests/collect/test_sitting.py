@@ -18,7 +18,8 @@ from mteval import collect
 from mteval.collect.server import open_app
 from tests.collect.projects import SCRIPT, LocalSite, make_project, position_on
 
-LIMIT, GRACE, TASKS = 10, 2, 3
+LIMIT, GRACE, TASKS = 10, 2, 8
+DEVICES = st.sampled_from([0, 1])
 
 
 @dataclass
@@ -42,8 +43,9 @@ class Device:
 class Sitting(RuleBasedStateMachine):
     def __init__(self):
         super().__init__()
-        self.root, self.stack = make_project(Path(tempfile.mkdtemp())), ExitStack()
-        invited = collect.invite("talk", 1, per_person=TASKS, time_limit=LIMIT, project=self.root)
+        self.root, self.stack = Path(tempfile.mkdtemp()), ExitStack()
+        make_project(self.root, [str(n) for n in range(TASKS)], ["ref"] * TASKS)
+        invited = collect.invite("talk", 1, time_limit=LIMIT, project=self.root)
         self.link = invited.invitations[0].link
         self.site = LocalSite(self.stack.enter_context(open_app(self.root)), 1_800_000_000.0)
         self.site.post(self.link, consent="yes", certificate="none")
@@ -73,35 +75,46 @@ class Sitting(RuleBasedStateMachine):
                 self.tasks.append(Task(self.site.now))
         assert (receipt == "saved") == (task.newest[1] == text)
 
-    @rule(which=st.integers(0, 1), text=st.text("ab ", max_size=3), at_once=st.booleans())
-    def edit(self, which, text, at_once):
-        self.site.now += 0.125
-        self.devices[which].shown = (round(self.site.now * 1000), text)
-        self.send(self.devices[which], at_once, draft="yes")
+    @rule(
+        which=DEVICES,
+        texts=st.lists(st.sampled_from(["a", "b", "c", ""]), min_size=1, max_size=3),
+        data=st.data(),
+    )
+    def type(self, which, texts, data):
+        """Mostly on the open task, since all that follows a closed one is alike."""
+        if (
+            not self.is_open(self.tasks[self.devices[which].position - 1])
+            and data.draw(st.integers(0, 4)) < 4
+        ):
+            self.open_the_link_and_continue(which)
+        for text in texts:
+            self.site.now += 0.125
+            self.devices[which].shown = (round(self.site.now * 1000), text)
+            self.send(self.devices[which], data.draw(st.booleans()), draft="yes")
 
-    @rule(which=st.integers(0, 1), button=st.sampled_from([{}, {"pause": "break"}]), at_once=st.booleans())
+    @rule(which=DEVICES, button=st.sampled_from([{}, {"pause": "break"}]), at_once=st.booleans())
     def press_send(self, which, button, at_once):
         self.send(self.devices[which], at_once, **button)
 
     @precondition(lambda self: self.network)
     @rule(data=st.data(), fate=st.sampled_from(["arrives", "arrives", "arrives twice", "is lost"]))
     def network_decides(self, data, fate):
-        request = data.draw(st.sampled_from(self.network))
+        request = data.draw(st.sampled_from(self.network[::-1]))
         if fate != "arrives twice":
             self.network.remove(request)
         if fate != "is lost":
             self.arrive(request)
 
-    @rule(seconds=st.sampled_from([1, 4, 9.75, 11, 60]))
-    def wait(self, seconds):
-        self.site.now += seconds
+    @rule(age=st.sampled_from([LIMIT, LIMIT - 0.25, LIMIT + GRACE - 0.25, LIMIT + GRACE + 0.125, 3600]))
+    def wait_until_the_task_is(self, age):
+        self.site.now = max(self.site.now, self.tasks[-1].opened + age)
 
     @rule()
     def restart(self):
         self.stack.close()
         self.site = LocalSite(self.stack.enter_context(open_app(self.root)), self.site.now)
 
-    @rule(which=st.integers(0, 1))
+    @rule(which=DEVICES)
     def open_the_link_and_continue(self, which):
         running = self.is_open(self.tasks[-1])
         page = self.site.page(self.link)
