@@ -1,0 +1,134 @@
+"""How close two texts are in meaning, by a multilingual encoder."""
+
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, NamedTuple
+
+import numpy as np
+
+from mteval.io.progress import Advance, ignore_progress
+from mteval.meaning.caching import TextPair, cached_values
+from mteval.meaning.networks import Network
+from mteval.meaning.settings import MeaningSettings
+
+if TYPE_CHECKING:
+    from mteval.metrics.base import Workspace
+
+_METHOD = 1
+"""Raised when a change here would change the values."""
+_TOKEN_DEPTH = 2 / 3
+"""The layer whose tokens are matched. In the last ones, all the tokens of a sentence grow alike."""
+_KEPT_TOKENS = 150_000
+"""References stay in memory for the next system, up to this many tokens: 460 MB with LaBSE."""
+_TOKENS_AT_ONCE = 1024
+
+
+class Similarities(NamedTuple):
+    """Each is (hypotheses,), from 0 to 1. It is 0 for an empty hypothesis, and with nothing to compare."""
+
+    score: np.ndarray
+    """The metric: to the best reference, the mean of the texts' cosine and of their tokens' match."""
+    reference: np.ndarray
+    """The cosine of the whole texts alone, to the best reference. It is kinder to a paraphrase."""
+    source: np.ndarray
+    """That cosine to the source. A copy of the source gets 1, so it is never enough by itself."""
+
+
+@dataclass(frozen=True)
+class _Embedding:
+    """Vectors of unit length."""
+
+    text: np.ndarray
+    """(width,)"""
+    tokens: np.ndarray
+    """(tokens, width)"""
+
+
+class Similarity:
+    def __init__(self, settings: MeaningSettings, workspace: "Workspace") -> None:
+        self._network = Network(settings.similarity, "AutoModel", settings, workspace.root)
+        self._pooling = settings.similarity.pooling or "pooler"
+        self._cache = workspace.cached("meaning")
+        self._kept, self._kept_tokens = dict[str, _Embedding](), 0
+        self.signature = f"similarity:{self._network.signature}|pool:{self._pooling}|v:{_METHOD}"
+
+    def similarities(
+        self,
+        references: Sequence[Sequence[str]],
+        hypotheses: Sequence[str],
+        sources: Sequence[str] | None = None,
+        advance: Advance = ignore_progress,
+    ) -> Similarities:
+        """One list of references, and any source, for each hypothesis."""
+        owners, pairs, to_source = [], [], []
+        rows = zip(sources or [""] * len(hypotheses), references, hypotheses, strict=True)
+        for position, (source, choices, hypothesis) in enumerate(rows):
+            for place, other in enumerate((source, *choices)):
+                if other.strip() and hypothesis.strip():
+                    owners.append(position)
+                    pairs.append((other, hypothesis))
+                    to_source.append(place == 0)
+        identity = f"{self.signature} {self._network.identity}"
+        values = cached_values(pairs, self._ask, identity, self._cache, advance, len(hypotheses))
+        best = np.zeros((len(hypotheses), 3))
+        for position, is_source, (cosine, match) in zip(owners, to_source, values, strict=True):
+            found = (0, 0, cosine) if is_source else ((cosine + match) / 2, cosine, 0)
+            best[position] = np.maximum(best[position], found)
+        return Similarities(*best.T)
+
+    def _ask(self, pairs: Sequence[TextPair]) -> np.ndarray:
+        """The cosine of the texts, and the match of their tokens: (pairs, 2)."""
+        fresh = self._embed(dict.fromkeys(text for pair in pairs for text in pair if text not in self._kept))
+        for text, _ in pairs:
+            if text not in self._kept and self._kept_tokens < _KEPT_TOKENS:
+                self._kept[text] = fresh[text]
+                self._kept_tokens += len(fresh[text].tokens)
+        embedded = [[fresh.get(text) or self._kept[text] for text in pair] for pair in pairs]
+        return np.clip([(a.text @ b.text, _match(a.tokens, b.tokens)) for a, b in embedded], 0, 1)
+
+    def _embed(self, texts: Collection[str]) -> dict[str, _Embedding]:
+        """A text that is too long for the model is read in pieces of equal length, and all of them count."""
+        if not texts:
+            return {}
+        network, read = self._network, {}
+        cut = network.pieces(list(texts), network.room)
+        pieces = list(dict.fromkeys(piece for text in cut for piece in text))
+        for positions, batch, output in network.run(pieces, output_hidden_states=True):
+            layers, present = output.hidden_states, batch["attention_mask"].numpy() == 1
+            tokens = layers[round(_TOKEN_DEPTH * (len(layers) - 1))].float().cpu().numpy()
+            words = present & (batch["special_tokens_mask"].numpy() == 0)
+            if self._pooling == "pooler":
+                wholes = output.pooler_output.float().cpu().numpy()
+            else:
+                wholes = (layers[-1].float().cpu().numpy() * present[..., None]).sum(axis=1)
+            for row, position in enumerate(positions):
+                read[pieces[position]] = _Embedding(_unit(wholes[row]), _unit(tokens[row, words[row]]))
+        return {
+            text: _Embedding(
+                _unit(np.sum([read[part].text for part in parts], axis=0)),
+                np.concatenate([read[part].tokens for part in parts]),
+            )
+            for text, parts in zip(texts, cut, strict=True)
+        }
+
+
+def similarity_model(settings: MeaningSettings, workspace: "Workspace") -> Similarity:
+    """The workspace's one copy."""
+    return workspace.once(f"similarity {settings}", lambda: Similarity(settings, workspace))
+
+
+def _unit(vectors: np.ndarray) -> np.ndarray:
+    return np.asarray(vectors / np.linalg.norm(vectors, axis=-1, keepdims=True))
+
+
+def _match(first: np.ndarray, second: np.ndarray) -> float:
+    """BERTScore's F (Zhang et al. 2020): each token's cosine to its nearest in the other text, both ways."""
+    if not (len(first) and len(second)):
+        return 0.0
+    ours, theirs = 0.0, np.zeros(len(second))
+    for start in range(0, len(first), _TOKENS_AT_ONCE):
+        cosines = first[start : start + _TOKENS_AT_ONCE] @ second.T
+        ours += float(cosines.max(axis=1, initial=0).sum())
+        theirs = np.maximum(theirs, cosines.max(axis=0))
+    recall, precision = ours / len(first), float(theirs.mean())
+    return 2 * recall * precision / (recall + precision or 1)
