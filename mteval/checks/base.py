@@ -8,6 +8,7 @@ import msgspec
 
 from mteval.corpus.corpus import Corpus, Need, Segment
 from mteval.corpus.languages import Pair
+from mteval.reasons import Note
 
 T = TypeVar("T")
 
@@ -94,3 +95,5 @@ class Check:
     needs: frozenset[Need] = frozenset()
     """It is given only the segments that have these. With `baseline`, it is given only lines that changed,
     from each side in turn, so that swapping the sides swaps broken and mended, as a sign test needs."""
+    notes: Sequence[Note] = ()
+    """What to know of it on this corpus."""

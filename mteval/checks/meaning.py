@@ -7,13 +7,14 @@ from mteval.checks.base import Check, Flaw, Lines
 from mteval.meaning.entailment import Entailment, entailment_model
 from mteval.meaning.settings import MeaningSettings
 from mteval.meaning.similarity import Similarity, similarity_model
+from mteval.reasons import Note
 
 if TYPE_CHECKING:
     from mteval.metrics.base import Workspace
 
-CONTRADICTION_RISE = 0.5
+CONTRADICTION_RISE = 0.35
 """How much likelier than the other side's a translation must be to contradict the reference."""
-SIMILARITY_FALL = 0.1
+SIMILARITY_FALL = 0.08
 """Without an entailment model: how much less like the reference it must be, on a scale of 0 to 1."""
 
 
@@ -24,13 +25,15 @@ def meaning_check(settings: MeaningSettings, language: str, workspace: "Workspac
         return _contradicting(lines, entailment, workspace)
 
     entailment = entailment_model(settings, language, workspace)
-    return Check("meaning", find, needs=frozenset({"references", "baseline"}))
+    notes = [] if entailment else [Note("meaning.similarity-alone", "check", figures={"language": language})]
+    return Check("meaning", find, needs=frozenset({"references", "baseline"}), notes=notes)
 
 
 def _both_sides(lines: Lines) -> tuple[list[tuple[str, ...]], list[str]]:
     """References and hypotheses: this side's lines, and then the other's."""
     assert lines.other
-    return [segment.references for segment in lines.segments] * 2, [*lines.hypotheses, *lines.other.hypotheses]
+    references = [segment.references for segment in lines.segments]
+    return references * 2, [*lines.hypotheses, *lines.other.hypotheses]
 
 
 def _contradicting(lines: Lines, model: Entailment, workspace: "Workspace") -> Iterator[Flaw]:
@@ -39,8 +42,9 @@ def _contradicting(lines: Lines, model: Entailment, workspace: "Workspace") -> I
         found = model.contradictions(references, hypotheses, lines.pair.target, workspace.advance)
     count = len(lines.rows)
     for position, (ours, theirs) in enumerate(zip(found[:count], found[count:], strict=True)):
+        rise = ours.probability - theirs.probability
         # An empty line contradicts nothing, but any translation is better.
-        if ours.probability - theirs.probability > CONTRADICTION_RISE and hypotheses[count + position].strip():
+        if rise > CONTRADICTION_RISE and hypotheses[count + position].strip():
             yield Flaw(position, "contradicts", span=ours.span)
 
 

@@ -81,11 +81,12 @@ class Checker:
             self._checks = list(CHECKS)
             return
         checks = [*CHECKS, *_configured(corpus, settings, workspace)]
-        self.kinds = list(dict.fromkeys([*(check.kind for check in checks), FAILED]))
+        self.kinds = list(dict.fromkeys([*(check.kind for check in checks), "meaning", FAILED]))
         off = settings.checks.off
         require_known(off, [*self.kinds[:-1], "all"], "kind of check to turn off")
         require_known(settings.gate.max_new, self.kinds, "kind of check, as `max_new` takes")
         self._checks = [check for check in checks if check.kind not in off and "all" not in off]
+        self.notes = [note for check in self._checks for note in check.notes]
 
     def on(self, corpus: Corpus) -> "Checker":
         """The same checks, for other segments of the same test set."""
@@ -138,7 +139,11 @@ class Checker:
 def _configured(corpus: Corpus, settings: "EvaluationSettings", workspace: "Workspace") -> Iterator[Check]:
     """The checks that settings define. Their files are read now, before any translation is paid for."""
     yield glossary_check(corpus, settings.checks)
-    taken = [*(check.kind for check in CHECKS), "glossary", FAILED, "all"]
+    if settings.metrics.reads_meaning and not {"meaning", "all"} & set(settings.checks.off):
+        from mteval.checks.meaning import meaning_check
+
+        yield meaning_check(settings.metrics.meaning, corpus.pair.target, workspace)
+    taken = [*(check.kind for check in CHECKS), "glossary", "meaning", FAILED, "all"]
     yield from custom_checks(corpus, settings.checks, workspace.root, taken)
 
 

@@ -61,6 +61,11 @@ class Checkpoint:
     location: str
     commit: str | None = None
 
+    @property
+    def options(self) -> dict[str, Any]:
+        """For `from_pretrained`. Code that comes with a model is never run."""
+        return {"revision": self.commit, "trust_remote_code": False}
+
     def facts(self) -> dict[str, str]:
         """What changes with the content of the model's files, and the libraries that run them."""
         # transformers reads only the top of a folder; earlier checkpoints often lie beneath it.
@@ -148,19 +153,19 @@ class TransformerModel:
 
     def encode(self, texts: Sequence[str]) -> list[list[int]]:
         """Tokens for a sequence-to-sequence model, never truncated."""
-        with _quietly(f"{self.name} could not tokenize its input"):
+        with quietly(f"{self.name} could not tokenize its input"):
             return list(self.tokenizer(list(texts), truncation=False, verbose=False)["input_ids"])
 
     def encode_chats(self, conversations: Sequence[Conversation]) -> list[list[int]]:
         """Tokens up to where a chat model's reply begins, with reasoning off where the template allows."""
-        with _quietly(f"{self.name} could not apply its chat template"):
+        with quietly(f"{self.name} could not apply its chat template"):
             encoded = self.tokenizer.apply_chat_template(
                 list(conversations), add_generation_prompt=True, enable_thinking=False, return_dict=True
             )
         return list(encoded["input_ids"])
 
     def decode(self, tokens: Sequence[int]) -> str:
-        with _quietly(f"{self.name} could not decode its output"):
+        with quietly(f"{self.name} could not decode its output"):
             return str(self.tokenizer.decode(tokens, skip_special_tokens=True)).strip()
 
     def tensors(self, inputs: Sequence[Sequence[int]]) -> dict[str, Any]:
@@ -177,21 +182,13 @@ def choose_device(device: str) -> str:
 
 
 def load_model(name: str, checkpoint: Checkpoint, device: str, dtype: Precision) -> TransformerModel:
-    """Load a model and its tokenizer. Code that comes with a model is never run."""
+    """Load a model that writes text."""
     transformers = import_extra("transformers", "transformers")
-    where, options = checkpoint.location, {"revision": checkpoint.commit, "trust_remote_code": False}
-    with _quietly(f"{name} could not be loaded"):
-        chat = not transformers.AutoConfig.from_pretrained(where, **options).is_encoder_decoder
-        tokenizer = transformers.AutoTokenizer.from_pretrained(where, **options)
-        _require_tokenizer(name, tokenizer, chat)
-        kind = transformers.AutoModelForCausalLM if chat else transformers.AutoModelForSeq2SeqLM
-        network, loading = kind.from_pretrained(where, dtype=dtype, output_loading_info=True, **options)
-        network.to(choose_device(device))
-    if missing := sorted(loading["missing_keys"]):
-        raise InputError(
-            f"{name} lacks {len(missing)} of its weights, such as {missing[0]}, which would be left random. "
-            "Save the whole model again with `save_pretrained`."
-        )
+    with quietly(f"{name} could not be loaded"):
+        config = transformers.AutoConfig.from_pretrained(checkpoint.location, **checkpoint.options)
+    chat = not config.is_encoder_decoder
+    head = "AutoModelForCausalLM" if chat else "AutoModelForSeq2SeqLM"
+    tokenizer, network = load_pretrained(name, checkpoint, head, device, dtype, chat=chat)
     # A chat model continues its input, so padding goes before it.
     tokenizer.padding_side = "left" if chat else "right"
     if tokenizer.pad_token is None:
@@ -199,8 +196,28 @@ def load_model(name: str, checkpoint: Checkpoint, device: str, dtype: Precision)
     return TransformerModel(name, tokenizer, network)
 
 
+def load_pretrained(
+    name: str, checkpoint: Checkpoint, head: str, device: str, dtype: Precision, *, chat: bool = False
+) -> tuple[Any, Any]:
+    """The tokenizer, and the network as the transformers class `head` loads it."""
+    transformers = import_extra("transformers", "transformers")
+    where, options = checkpoint.location, checkpoint.options
+    with quietly(f"{name} could not be loaded"):
+        tokenizer = transformers.AutoTokenizer.from_pretrained(where, **options)
+        _require_tokenizer(name, tokenizer, chat)
+        kind = getattr(transformers, head)
+        network, loading = kind.from_pretrained(where, dtype=dtype, output_loading_info=True, **options)
+    if missing := sorted(loading["missing_keys"]):
+        raise InputError(
+            f"{name} lacks {len(missing)} of its weights, such as {missing[0]}, which would be left random. "
+            "Save the whole model again with `save_pretrained`."
+        )
+    with quietly(f"{name} could not be loaded on the device `{device}`"):
+        return tokenizer, network.to(choose_device(device))
+
+
 @contextmanager
-def _quietly(what: str) -> Iterator[None]:
+def quietly(what: str) -> Iterator[None]:
     """`library_faults`, with transformers' log and bars held back: they repeat, and may quote the text."""
     logging = import_extra("transformers", "transformers").logging
     verbosity, hook = logging.get_verbosity(), logging.set_tqdm_hook(_hidden_bar)
@@ -261,7 +278,7 @@ def _run(model: TransformerModel, inputs: Sequence[Sequence[int]], **options: An
     }
     tokens = {"eos_token_id": _end_tokens(model), "pad_token_id": model.tokenizer.pad_token_id}
     torch = import_extra("torch", "transformers")
-    with _quietly(f"{model.name} could not run"), torch.inference_mode():
+    with quietly(f"{model.name} could not run"), torch.inference_mode():
         batch = model.tensors(inputs)
         return model.network.generate(**batch, **fixed | tokens | options), batch["input_ids"].shape[1]
 

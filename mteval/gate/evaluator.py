@@ -46,7 +46,7 @@ class Evaluator:
         self.rows = wanted_rows(self.metrics, len(corpus.segments))
         self.segments = [corpus.segments[row] for row in self.rows]
         """The segments that systems translate, which are the corpus's `rows`."""
-        self.notes = [*corpus.notes, *unreferenced_notes(self.segments)]
+        self.notes = [*corpus.notes, *unreferenced_notes(self.segments), *self.checker.notes]
         self.notes += [note for metric in self.metrics for note in metric.notes]
         _require_known_metrics(settings)
 

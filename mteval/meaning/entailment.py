@@ -66,7 +66,10 @@ class Entailment:
         """A pair that is too long for the model is read in pieces, and its worst piece counts."""
         network, label = self._network, self._label()
         premises, sentences = zip(*pairs, strict=True)
-        cut = network.pieces(premises, network.room * 3 // 5), network.pieces(sentences, network.room * 2 // 5)
+        cut = (
+            network.pieces(premises, network.room * 3 // 5),
+            network.pieces(sentences, network.room * 2 // 5),
+        )
         owners, firsts, seconds = [], [], []
         for position, (premise, sentence) in enumerate(zip(*cut, strict=True)):
             owners += [position] * len(sentence)

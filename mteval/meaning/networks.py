@@ -9,7 +9,6 @@ from pathlib import Path
 from typing import Any
 
 from mteval.engines.models import (
-    choose_device,
     find_checkpoint,
     import_extra,
     load_pretrained,
@@ -56,16 +55,15 @@ class Network:
                 raise
             files = " ".join(f"--include '{name}'" for name in ("*.json", "*.txt", "model.safetensors"))
             raise RunError(
-                f"{str(error).rstrip('.')}. To fetch the model, run: "
+                f"{str(error).rstrip('.')}. If the model could not be fetched, run: "
                 f"hf download {self.name} --revision {self._revision or 'main'} {files}"
             ) from None
 
     @cached_property
     def _loaded(self) -> _Loaded:
         with self._fetching():
-            tokenizer, network = load_pretrained(self.name, self._checkpoint, self._head, "float32")
-        with quietly(f"{self.name} could not be moved to the device `{self._settings.device}`"):
-            return _Loaded(tokenizer, network.to(choose_device(self._settings.device)))
+            device = self._settings.device
+            return _Loaded(*load_pretrained(self.name, self._checkpoint, self._head, device, "float32"))
 
     @property
     def config(self) -> Any:
@@ -94,7 +92,9 @@ class Network:
             found.append([text[start:end] for start, end in pairwise(cuts)])
         return found
 
-    def run(self, *columns: Sequence[str], **options: Any) -> Iterator[tuple[list[int], Mapping[str, Any], Any]]:
+    def run(
+        self, *columns: Sequence[str], **options: Any
+    ) -> Iterator[tuple[list[int], Mapping[str, Any], Any]]:
         """Batches of texts, or of pairs of texts: their positions, their tensors and the model's output."""
         tokenizer, network = self._loaded.tokenizer, self._loaded.network
         device, torch = network.device, self._torch

@@ -36,7 +36,9 @@ class SimilarityChoice(ModelChoice, frozen=True, kw_only=True):
 
     def __post_init__(self) -> None:
         if self.pooling is None and self.model != SIMILARITY_MODEL:
-            raise ValueError('give the `pooling` of this model: "pooler" for LaBSE, or "mean" for most others')
+            raise ValueError(
+                'give the `pooling` of this model: "pooler" for LaBSE, or "mean" for most others'
+            )
 
 
 class EntailmentChoice(ModelChoice, frozen=True, kw_only=True):

@@ -84,7 +84,7 @@ class Similarity:
                 self._kept[text] = fresh[text]
                 self._kept_tokens += len(fresh[text].tokens)
         embedded = [[fresh.get(text) or self._kept[text] for text in pair] for pair in pairs]
-        return np.clip([(a.text @ b.text, _match(a.tokens, b.tokens)) for a, b in embedded], 0, 1)
+        return np.array([(a.text @ b.text, _match(a.tokens, b.tokens)) for a, b in embedded]).clip(0, 1)
 
     def _embed(self, texts: Collection[str]) -> dict[str, _Embedding]:
         """A text that is too long for the model is read in pieces of equal length, and all of them count."""

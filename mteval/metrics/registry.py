@@ -66,12 +66,19 @@ def _judge(context: Context) -> Scorer:
     return Judge(context)
 
 
+def _meaning(context: Context) -> Scorer:
+    from mteval.metrics.meaning import Meaning
+
+    return Meaning(context)
+
+
 METRICS = {
     "bleu": Entry(lambda context: Bleu(_references(context), _tokenizer(context))),
     "chrf": Entry(lambda context: Chrf(_references(context))),
     "chrf++": Entry(lambda context: Chrf(_references(context), word_order=2)),
     "ter": Entry(_ter, slow=True),
     "spbleu": Entry(_spbleu),
+    "meaning": Entry(_meaning, slow=True, outside=True),
     "judge": Entry(_judge, frozenset(), slow=True, outside=True),
 }
 

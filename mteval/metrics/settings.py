@@ -7,16 +7,18 @@ import msgspec
 
 from mteval.engines.chat_settings import ChatSettings
 from mteval.io.settings import Settings
+from mteval.meaning.settings import MeaningSettings
 from mteval.metrics.tokenizers import TokenizerName
 
-BUILT_IN = ("bleu", "chrf", "chrf++", "ter", "spbleu")
+BUILT_IN = ("bleu", "chrf", "chrf++", "ter", "spbleu", "meaning")
 CORPUS_METRICS = {
     "toeic": "mteval.toeic.metric",
     "reading": "mteval.toefl.metric",
     "toefl": "mteval.toefl.nightly",
 }
 """The metrics that a corpus may bring with it, and the module whose `build(context)` makes each."""
-_RESERVED = (*BUILT_IN, *CORPUS_METRICS)
+# External metrics could be called `meaning` before one was built in, and those keep their name.
+_RESERVED = {*BUILT_IN, *CORPUS_METRICS} - {"meaning"}
 
 
 class ExternalSettings(Settings, frozen=True, kw_only=True):
@@ -65,6 +67,7 @@ class MetricSettings(Settings, frozen=True, kw_only=True):
     sentencepiece: str | None = None
     """The model that `spbleu` counts pieces with."""
     judge: JudgeSettings | None = None
+    meaning: MeaningSettings = msgspec.field(default_factory=MeaningSettings)
     external: dict[str, ExternalSettings] = msgspec.field(default_factory=dict)
 
     def __post_init__(self) -> None:
@@ -94,3 +97,8 @@ class MetricSettings(Settings, frozen=True, kw_only=True):
                 *self.external,
             )
         return tuple(dict.fromkeys(name.lower() for name in self.chosen))
+
+    @property
+    def reads_meaning(self) -> bool:
+        """Whether the built-in `meaning` is named, which turns on its check too."""
+        return "meaning" in self.names and "meaning" not in self.external

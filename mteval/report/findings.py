@@ -64,6 +64,9 @@ MESSAGES = {
     "leaked.refusal": "The model refuses to translate: “{got}”.",
     "leaked.request": "The model asks for the text: “{got}”.",
     "leaked.note": "The translation has a translator's note: “{got}”.",
+    "meaning": "The sense has moved away from the reference's.",
+    "meaning.contradicts": "The translation contradicts the reference, where the baseline's did not.",
+    "meaning.drifted": "The translation is much less like the reference than the baseline's was.",
     "failed": "The system gave no translation.",
 }
 """By kind, with no text of the segment; and by `kind.problem`, as a template of `expected` and `got`."""
