@@ -65,6 +65,10 @@ def test_a_command_gives_the_figures_that_it_gave(released, name):
         with_the_level_of_a_collapse(expected["json"]["runs"][2]["comparison"])
     if name == "compare-with-baseline":
         with_the_level_of_a_collapse(expected["json"]["comparisons"][0])
+    if name == "toefl-score":
+        # 0.1.0 gave upper bounds of 100 beside wrong answers, and bands although the control got only 66%.
+        for system in (*expected["json"]["systems"], *expected["json"]["without_leaks"]["systems"]):
+            del system["accuracy_high"], system["high"], system["band"]
 
     result = released(*expected["arguments"], "--json")
 
