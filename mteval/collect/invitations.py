@@ -249,7 +249,7 @@ def _learners_translations(store: Store, corpus: Corpus, ids: SegmentIds) -> tup
             f"Judges need translations by learners with a score, and {corpus.name} has none, "
             "collected or under [panel]. Invite learners first, and wait for their answers."
         )
-    known = Known(segments=[segment.id for segment in corpus.segments])
+    known = Known(segments=[segment.id for segment in corpus.segments]).in_corpus(corpus)
     cells = read_answers(corpus.folder / panel.answers, known, panel.blank, corpus.settings.encoding)
     return cells.by_learner(), True
 

@@ -39,15 +39,15 @@ class ScoreRange:
 
 
 class Trial(msgspec.Struct, frozen=True):
-    """A calibration on the answers so far. `margin` is half the 95% interval of a placement."""
+    """A calibration on the answers so far. A margin is half the 95% interval of a system's placement."""
 
     learners: int
     lowest: float
     highest: float
     mean_error: float
-    margin: float
-    doubled_margin: float
-    """With twice as many learners."""
+    margin: float | None
+    doubled_margin: float | None
+    """With twice as many learners. Either is None if the interval has no end."""
     informative: bool
     """Whether it beats guessing the panel's middle score."""
 
@@ -111,17 +111,17 @@ def try_calibration(corpus: str) -> object:
         learners, answers = (pd.DataFrame(table.rows, columns=list(table.header)) for table in tables)
         exam = msgspec.structs.astuple(people[0].terms.exam)
         made = toeic.calibrate(folder, learners=learners, answers=answers, exam=exam)
+        scale, scoring = made.scale, made.scale.require_scoring()
     except InputError as error:
         return str(error)
-    scale, scoring = made.scale, made.scale.require_scoring()
     panel = scoring.panel
     trial = Trial(
         learners=panel.learners,
         lowest=panel.lowest_score,
         highest=panel.highest_score,
         mean_error=scoring.errors.mean_error,
-        margin=precision_with(scale, panel.learners).placement,
-        doubled_margin=precision_with(scale, 2 * panel.learners).placement,
+        margin=precision_with(scale, panel.learners).system,
+        doubled_margin=precision_with(scale, 2 * panel.learners).system,
         informative=all(note.kind != "toeic.uninformative" for note in made.notes),
     )
     return msgspec.to_builtins(trial)

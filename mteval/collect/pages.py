@@ -6,6 +6,7 @@ A GET only looks. A POST names the task that it is about, and is answered once i
 import hashlib
 import logging
 import tomllib
+import zlib
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from datetime import date
@@ -22,8 +23,8 @@ from mteval.collect.answers import Progress, progress_of
 from mteval.collect.certificates import MAX_LABEL, Certificate, read_certificate
 from mteval.collect.people import Person, choose_language, find_person, record_consent, record_refusal
 from mteval.collect.sitting import (
-    Receipt,
     ShownTask,
+    Then,
     close_overdue,
     latest_task,
     next_position,
@@ -55,8 +56,8 @@ _PHRASES = tomllib.loads(files("mteval.collect").joinpath("wording.toml").read_t
 WORDING = {language: {key: phrase[language] for key, phrase in _PHRASES.items()} for language in LANGUAGES}
 
 _STATIC = files("mteval.collect").joinpath("static")
-_EDITION = hashlib.sha256(b"".join((_STATIC / name).read_bytes() for name in ("pages.js", "pages.css")))
-"""Ends their addresses, so that a browser never runs an earlier version's script on today's page."""
+_EDITION = f"{zlib.crc32((_STATIC / 'pages.js').read_bytes() + (_STATIC / 'pages.css').read_bytes()):x}"
+"""Ends those files' addresses, so that no browser runs an earlier version's script on today's page."""
 
 _WARNINGS = ("superseded", "late", "stale", "invalid", "score")
 _RIGHT_TO_LEFT = frozenset("ar ckb dv fa he ps sd ug ur yi".split())
@@ -77,7 +78,7 @@ class Visit:
     def latest(self) -> ShownTask | None:
         return latest_task(self.store, self.person)
 
-    @property
+    @cached_property
     def open(self) -> ShownTask | None:
         return self.latest if self.latest and not self.latest.closed else None
 
@@ -172,7 +173,7 @@ async def cannot_save(request: Request, error: Exception) -> Response:
 
 
 def page(template: str, language: str, status: int = 200, here: str = "", **values: object) -> Response:
-    values |= {"language": language, "say": WORDING[language], "edition": _EDITION.hexdigest()[:8]}
+    values |= {"language": language, "say": WORDING[language], "edition": _EDITION}
     html = render(template, package="mteval.collect", here=here, **values)
     return HTMLResponse(html, status, PRIVATE)
 
@@ -318,13 +319,12 @@ async def _start(request: Request, form: dict[str, str]) -> Response:
 async def _answer(request: Request, form: dict[str, str]) -> Response:
     position = whole_number(form.get("position", ""))
 
-    def save(store: Store, person: Person, now: float) -> Receipt:
-        if "draft" in form:
-            return save_edits(store, person, position, form, now, "stay")
-        return save_edits(store, person, position, form, now, "pause" if "pause" in form else "next")
+    def save(store: Store, person: Person, now: float) -> Response:
+        then: Then = "stay" if "draft" in form else "pause" if "pause" in form else "next"
+        receipt = save_edits(store, person, position, form, now, then)
+        return _outcome(Visit(request, store, person, now), receipt, onward=then != "stay")
 
-    receipt = await _write(request, save)
-    return _outcome(_visit(request), receipt, onward="draft" not in form)
+    return await _write(request, save)
 
 
 def _outcome(visit: Visit, receipt: str, *, onward: bool = False) -> Response:

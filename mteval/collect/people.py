@@ -3,6 +3,7 @@
 import sqlite3
 from collections.abc import Mapping, Sequence
 from dataclasses import astuple, dataclass
+from functools import lru_cache
 from pathlib import Path
 
 import msgspec
@@ -16,6 +17,9 @@ LOOPBACK = "127.0.0.1"
 DEFAULT_PORT = 8600
 PERSON_PATH = "test"
 ORGANISER_PATH = "organiser"
+
+# Everyone of an invitation has the same terms, and every request needs them.
+_decode_terms = lru_cache(msgspec.json.Decoder(Terms).decode)
 
 
 @dataclass(frozen=True)
@@ -127,5 +131,5 @@ def _next_name(store: Store, role: Role) -> str:
 def _person(row: sqlite3.Row) -> Person:
     columns = dict(zip(row.keys(), row, strict=True))
     certificate = Certificate(*map(columns.pop, ("score", "score_date", "other_exam", "other_score")))
-    columns["terms"] = msgspec.json.decode(columns["terms"], type=Terms)
+    columns["terms"] = _decode_terms(columns["terms"])
     return Person(**columns, certificate=certificate)

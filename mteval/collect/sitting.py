@@ -21,6 +21,7 @@ GRACE = 2.0
 
 _TASK: msgspec.json.Decoder[Task] = msgspec.json.Decoder(Task)
 
+Then = Literal["stay", "pause", "next"]
 Receipt = Literal["saved", "superseded", "late", "stale"]
 """`superseded`: a field has a newer edit. `late` and `stale`: the task was closed, by time or otherwise."""
 
@@ -92,7 +93,7 @@ def save_edits(
     position: int,
     form: Mapping[str, str],
     now: float,
-    then: Literal["stay", "pause", "next"],
+    then: Then,
 ) -> Receipt:
     """Merge the form into the task at `position` and, unless `then` is "stay", make that its answer.
 

@@ -16,6 +16,8 @@ Store = sqlite3.Connection
 FOLDER = "collected"
 FILE = "store.sqlite"
 FORMAT = 1
+LOCK_SECONDS = 30
+"""How long a write waits for another program's."""
 
 # Append only. A store that has a migration which is not listed here is from a newer version.
 MIGRATIONS = {
@@ -72,7 +74,7 @@ def open_store(root: Path, *, create: bool = False) -> Iterator[Store]:
         path.touch(mode=0o600)
     try:
         with closing(
-            sqlite3.connect(path, isolation_level=None, timeout=30, check_same_thread=False)
+            sqlite3.connect(path, isolation_level=None, timeout=LOCK_SECONDS, check_same_thread=False)
         ) as store:
             store.row_factory = sqlite3.Row
             for pragma in (

@@ -2,11 +2,12 @@
 
 import asyncio
 import sqlite3
+import time
 from collections.abc import Callable
 from functools import partial
 from typing import Any, TypeVar
 
-from mteval.collect.store import Store
+from mteval.collect.store import LOCK_SECONDS, Store
 
 T = TypeVar("T")
 _Waiting = tuple[Callable[[Store], Any], asyncio.Future[Any]]
@@ -15,12 +16,13 @@ _Waiting = tuple[Callable[[Store], Any], asyncio.Future[Any]]
 class Writer:
     """Makes changes in the order of their arrival, and returns from each only when it is on disk.
 
-    The changes run on the event loop, as each takes microseconds. The waits, for another program's lock
-    and for the disk, are in a thread.
+    The changes run on the event loop, as each takes microseconds. The loop is free during the waits for
+    another program's lock and for the disk.
     """
 
     def __init__(self, store: Store) -> None:
         self.store = store
+        store.execute("PRAGMA busy_timeout = 0")
         self._waiting: list[_Waiting] = []
         self._committing: asyncio.Task[None] | None = None
 
@@ -37,7 +39,7 @@ class Writer:
             group = self._waiting  # It grows until the lock is ours.
             try:
                 try:
-                    await asyncio.to_thread(self.store.execute, "BEGIN IMMEDIATE")
+                    await self._begin()
                 finally:
                     self._waiting = []
                 replies = [self._make(*each) for each in group]
@@ -47,6 +49,18 @@ class Writer:
                 self.store.rollback()
             for reply in replies:
                 reply()
+
+    async def _begin(self) -> None:
+        """Take the lock, which a command such as `invite` may have for a while."""
+        give_up = time.monotonic() + LOCK_SECONDS
+        while True:
+            try:
+                self.store.execute("BEGIN IMMEDIATE")
+                return
+            except sqlite3.OperationalError as error:
+                if not error.sqlite_errorname.startswith("SQLITE_BUSY") or time.monotonic() > give_up:
+                    raise
+            await asyncio.sleep(0.01)
 
     def _make(self, change: Callable[[Store], T], outcome: asyncio.Future[T]) -> Callable[[], None]:
         """Make one change, whole or not at all, and return the call that tells its request."""

@@ -1,7 +1,8 @@
 """How long a save takes while 200 people each answer once a second, and what a killed server loses.
 
 A save is timed from when it was due, so a client that falls behind cannot hide a slow server. Each person
-also loads the next page, as a browser does. Run: python scripts/benchmarks/collect.py
+sends as the page's script does, and loads the next page.
+Run: python scripts/benchmarks/collect.py
 """
 
 import http.client
@@ -20,7 +21,7 @@ from contextlib import closing, suppress
 from datetime import date
 from itertools import takewhile
 from pathlib import Path
-from urllib.parse import urlencode, urljoin, urlsplit
+from urllib.parse import urlencode, urlsplit
 
 from mteval.io.tables import read_table
 
@@ -47,15 +48,14 @@ def make_project(root):
     )
 
 
-def send(connection, path, **form):
-    """POST the form, or GET without one. Returns the address that the reply leads to."""
-    headers = {"Content-Type": "application/x-www-form-urlencoded"}
+def send(connection, path, status, accept="text/html", **form):
+    """POST the form, or GET without one. Returns the reply's body."""
+    headers = {"Content-Type": "application/x-www-form-urlencoded", "Accept": accept}
     connection.request("POST" if form else "GET", path, urlencode(form).encode() or None, headers)
     reply = connection.getresponse()
-    reply.read()
-    if reply.status != (303 if form else 200):
+    if reply.status != status:
         raise RuntimeError(f"status {reply.status}")
-    return urljoin(path, reply.getheader("Location"))
+    return reply.read()
 
 
 def answer(invitation, start):
@@ -63,12 +63,13 @@ def answer(invitation, start):
     address, saved = urlsplit(invitation["link"]), {}
     connection = http.client.HTTPConnection(address.netloc, timeout=30)
     with closing(connection), suppress(OSError, http.client.HTTPException):
-        page = send(connection, address.path, consent="yes", score=600, date=date.today())
+        send(connection, address.path, 303, consent="yes", score=600, date=date.today())
         for position in range(1, SECONDS + 1):
-            send(connection, page)
+            send(connection, f"{address.path}?task={position}", 200)
             due, text = start + position, f"This is answer {position} of {invitation['id']}."
             time.sleep(max(0, due - time.perf_counter()))
-            page = send(connection, address.path, position=position, translation=text)
+            edit = {"translation": text, "translation.version": round(time.time() * 1000)}
+            send(connection, address.path, 200, "application/json", position=position, **edit)
             saved[text] = 1000 * (time.perf_counter() - due)
     return saved
 

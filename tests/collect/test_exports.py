@@ -230,7 +230,8 @@ def test_a_panel_on_another_exam_is_calibrated_on_it(cli, project, invite, site)
 
     assert cli(*shlex.split(command)[1:]).code == 0
     scale = load_scale(project / "corpora/talk/scale.json")
-    assert (scale.exam.name, scale.panel.lowest_score, scale.panel.highest_score) == ("IELTS", 4.5, 7)
+    panel = scale.scoring.panel
+    assert (scale.exam.name, panel.lowest_score, panel.highest_score) == ("IELTS", 4.5, 7)
 
 
 def test_a_waves_readers_are_scored_on_its_text_and_never_on_another_waves(

@@ -21,18 +21,18 @@ def test_the_ranges_that_have_fewest_learners_are_recruited_for():
 
 def test_six_learners_with_50_of_300_sentences_give_the_precision_that_plan_gives(cli, project, invite, site):
     make_project(project, [str(n) for n in range(300)], ["one two three four five six seven"] * 300)
-    links, organiser = invite("talk", 6, "--per-person", 50), f"/organiser/{organiser_secret(site.store)}"
+    links, organiser = invite("talk", 7, "--per-person", 50), f"/organiser/{organiser_secret(site.store)}"
 
     def take(n, score):
         site.take(
             links[n],
             lambda page: {"translation": "one two three four five six"[: 4 * n + int(source_on(page)) % 5]},
             score,
-            20,
         )
 
     for n, score in enumerate((300, 480, 515, 700)):
         take(n, score)
+    site.take(links[6], lambda page: {"translation": "one two"}, {"certificate": "none"}, 20)
     assert site.page(organiser).xpath("//@data-ready") == ["false"]
     take(4, 735)
     take(5, 905)
@@ -40,9 +40,9 @@ def test_six_learners_with_50_of_300_sentences_give_the_precision_that_plan_give
 
     cli(*shlex.split(cli("collect", "export", "--json").json["next"][0]["command"])[1:])
     sizes = cli("toeic", "plan", "corpora/talk/scale.json", "--json").json["sizes"]
-    [margin] = [size["placement"] for size in sizes if size["learners"] == 6]
+    [margin] = [size["system"] for size in sizes if size["learners"] == 6]
     assert page.xpath("//@data-ready") == ["true"]
-    assert f"±{margin:.0f} " in page.find_class("precision")[0].text
+    assert f"±{margin:.0f} points" in page.find_class("precision")[0].text
     assert page.xpath("//*[@class='panel']//td[1]/text()") == ["1", "2", "0", "2", "1"]
 
 
