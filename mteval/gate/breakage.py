@@ -1,5 +1,6 @@
 """The gate's test of the checks: which findings are new, and whether they fail the candidate."""
 
+from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 
@@ -79,8 +80,14 @@ def find_changes(
 
 
 def _lacking(findings: Sequence[Finding], others: Sequence[Finding]) -> list[Finding]:
-    known = {(finding.segment, finding.expected) for finding in others}
-    return [finding for finding in findings if (finding.segment, finding.expected) not in known]
+    """Strict findings are counted, so a line that had lost a tag and now loses its twin is newly broken."""
+    known, lacking = Counter((finding.segment, finding.expected) for finding in others), []
+    for finding in findings:
+        if known[key := (finding.segment, finding.expected)]:
+            known[key] -= finding.strict
+        else:
+            lacking.append(finding)
+    return lacking
 
 
 def _segments(findings: Iterable[Finding]) -> list[str]:

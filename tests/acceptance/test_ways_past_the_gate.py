@@ -100,8 +100,8 @@ def test_in_ci_a_damaged_baseline_is_not_taken_for_a_missing_one(project, monkey
 
 def test_plain_compare_takes_the_projects_gate_when_asked_and_says_when_it_did_not(project):
     old = project.write("old.txt", project.output(1))
-    new = project.write("new.txt", ["", *project.output(1)[1:]])
-    project.write("mteval.toml", "[gate]\nmax_new = { empty = 0 }\n")
+    new = project.write("new.txt", [f"&amp; {project.output(1)[0]}", *project.output(1)[1:]])
+    project.write("mteval.toml", "[gate]\nmax_new = { escaped = 0 }\n")
     references = project.root / "corpora/talk/reference.txt"
     plain = ("compare", "--pair", "ja-en", "--ref", references, old, new)
 
@@ -110,7 +110,7 @@ def test_plain_compare_takes_the_projects_gate_when_asked_and_says_when_it_did_n
 
     assert [inside.code, outside.code, asked.code] == [0, 0, 1]
     assert ["--project" in r.stdout + r.stderr for r in (inside, outside, asked)] == [True, False, False]
-    assert project(*plain, "--project", ".", "--max-new", "empty=1").code == 0
+    assert project(*plain, "--project", ".", "--max-new", "escaped=1").code == 0
 
 
 @pytest.mark.parametrize(

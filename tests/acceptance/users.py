@@ -129,7 +129,12 @@ class Project(ProjectFolder):
         records = {"run": run, "report": reported, "export": exported, "history": stored}
         shown |= {name: {record["verdict"]} for name, record in records.items()}
 
-        assert shown == {name: {status} for name in shown}, (status, shown)
+        label = "improved" if run["improved"] else status
+        worded = ("log", "markdown", "page")
+        assert shown == {name: {label if name.endswith(worded) else status} for name in shown}, (
+            status,
+            shown,
+        )
         assert {record["status"] for record in records.values()} == {"failed" if status == "error" else "ok"}
         assert (logged.code, json_code) == (code, code)
         return run

@@ -37,7 +37,9 @@ def side(values=FLAT, lines=(), weights=1.0, b=None, absent=()):
     """A line of `None` has failed, unless its row is `absent` from the output."""
     lines = [*lines, *[LINE] * (len(values) - len(lines))]
     failures = {row: "down" for row, line in enumerate(lines) if line is None and row not in absent}
-    return PlantedOutput("new", lines, failures, {"a": values, "b": values if b is None else b}, weights)
+    return PlantedOutput(
+        "new", lines, failures, values={"a": values, "b": values if b is None else b}, weights=weights
+    )
 
 
 def segments(count=200, **labels):

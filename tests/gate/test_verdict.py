@@ -7,6 +7,7 @@ import numpy as np
 import pytest
 from scipy import stats
 
+from mteval.corpus.corpus import Segment
 from mteval.errors import InputError, RunError
 from mteval.gate.policy import Policy
 from mteval.gate.run import Run, RunHeader, judged, scored_lines
@@ -219,6 +220,14 @@ def test_a_statistical_kind_that_only_moves_passes_and_a_budget_takes_the_tests_
     assert not regressed(gate(old, new))
     assert regressed(gate(old, new, max_new={"escaped": 9}))
     assert not regressed(gate(side(), new, max_new={"escaped": 10}))
+
+
+def test_a_second_strict_fault_in_a_line_that_had_one_is_new():
+    test_set = [Segment("1", "<b>京都</b>と<b>奈良</b>", ("<b>Kyoto</b> and <b>Nara</b>",))]
+    old, new = (side(FLAT[:1], [line]) for line in ("<b>Kyoto</b> and Nara", "Kyoto and Nara"))
+
+    assert kinds(gate(old, new, test_set=test_set).reasons) == [("broken", "markup")]
+    assert not regressed(gate(new, old, test_set=test_set))
 
 
 def test_kinds_that_pass_alone_fail_together():

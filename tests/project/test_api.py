@@ -151,14 +151,15 @@ def test_stored_runs_and_plain_files_get_the_figures_of_the_nightly_run(released
 
 
 def test_compare_files_takes_a_projects_gate_and_an_argument_outranks_it(project):
-    project.write("mteval.toml", "[gate]\nmax_new = { empty = 0 }")
-    files = [project.root / "out/s.txt", project.write("new.txt", ["", *project.output(1)[1:]])]
+    project.write("mteval.toml", "[gate]\nmax_new = { escaped = 0 }")
+    lines = project.output(1)
+    files = [project.root / "out/s.txt", project.write("new.txt", [f"&amp; {lines[0]}", *lines[1:]])]
 
     def code(**settings):
         return mteval.compare_files(files, [project.root / "corpora/c/r"], "ja-en", **settings).exit_code
 
     assert (code(), code(project=project.root)) == (0, 1)
-    assert code(project=project.root, gate={"max_new": {"empty": 1}}) == 0
+    assert code(project=project.root, gate={"max_new": {"escaped": 1}}) == 0
 
 
 def test_explain_words_each_reason_and_shows_the_segments_that_fell(released, regressed):

@@ -109,7 +109,9 @@ def test_tolerated_failures_are_left_out_on_both_sides_and_counted_as_broken(pro
         100,
         0,
     )
-    assert run["comparison"]["broken"] == [{"segment": str(n), "kind": "failed"} for n in range(1, 11)]
+    assert [(f["segment"], f["kind"]) for f in run["comparison"]["broken"]] == [
+        (str(n), "failed") for n in range(1, 11)
+    ]
 
 
 @pytest.mark.parametrize(("fault", "code"), [(KeyboardInterrupt(), 130), (RunError("quota"), 3)])
