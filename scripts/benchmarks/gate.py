@@ -116,12 +116,12 @@ def caught(public, system, kind, trials, rng, with_source=True):
     return np.mean([r.regressed and sum(broken.kind == kind for broken in r.broken) >= 9 for r in results])
 
 
-def most_flagged(public, system):
-    """The most lines of `system` that are called broken, with any other system as the baseline."""
+def most_flagged(public, system, kinds=DAMAGE):
+    """The most lines of `system` that are given one of `kinds`, with any other system as the baseline."""
     others = {path.stem for path in (public.folder / "systems").iterdir()} - {system, "CycleL"}
     side = public.side(public.lines(system))
     changes = (find_changes(public.side(public.lines(other)), side)[0] for other in others)
-    return max(len({segment for kind in found.values() for segment in kind.broken}) for found in changes)
+    return max(len({segment for kind in kinds for segment in found[kind].broken}) for found in changes)
 
 
 def version_steps():

@@ -31,7 +31,12 @@ def leaves(value, path=()):
 def assert_same_figures(found, expected):
     """Later versions may add keys."""
     found, expected = dict(leaves(found)), dict(leaves(expected))
-    assert {path: found.get(path, "absent") for path in expected} == pytest.approx(expected, abs=1e-8)
+    differing = {
+        path: found.get(path)
+        for path, value in expected.items()
+        if found.get(path, "absent") != pytest.approx(value, abs=1e-8)
+    }
+    assert not differing, {path: (expected[path], now) for path, now in differing.items()}
 
 
 def without_error_statuses(runs):
@@ -46,6 +51,12 @@ def with_the_level_of_a_collapse(comparison):
     for figures in comparison["metrics"].values():
         figures["level"] *= 5
         del figures["detectable"]
+
+
+def with_the_kinds_of_0_1_0(comparison, expected):
+    """Later checks find more, and list their findings in another order."""
+    found, old = ({(f["segment"], f["kind"]) for f in each.pop("broken")} for each in (comparison, expected))
+    assert found >= old
 
 
 def table(path):
@@ -73,7 +84,12 @@ def test_a_command_gives_the_figures_that_it_gave(released, name):
     result = released(*expected["arguments"], "--json")
 
     assert result.code == expected["code"], result.stderr
-    assert_same_figures(result.json, expected["json"])
+    found = result.json
+    if name == "run":
+        with_the_kinds_of_0_1_0(*(each["runs"][2]["comparison"] for each in (found, expected["json"])))
+    if name == "compare-with-baseline":
+        with_the_kinds_of_0_1_0(*(each["comparisons"][0] for each in (found, expected["json"])))
+    assert_same_figures(found, expected["json"])
 
 
 @pytest.mark.parametrize(

@@ -87,4 +87,5 @@ def test_the_gate_finds_what_was_planted_in_the_next_version(cli, tmp_path):
 
     assert comparison["verdict"] == "regressed"
     kinds = Counter(broken["kind"] for broken in comparison["broken"])
-    assert kinds == {"empty": 3, "untranslated": 3, "truncated": 4, "escaped": 5}
+    # Among the mistranslations, one has lost its "not", and one has lost half its words.
+    assert kinds == {"empty": 3, "untranslated": 3, "truncated": 4 + 1, "escaped": 5, "negation": 1}

@@ -47,12 +47,13 @@ def test_a_services_real_html_escaping_is_found():
     assert len(escaped) > 200
 
 
-def test_the_two_real_version_steps_that_lose_bleu_regress():
-    assert [found.verdict for found in experiments.version_steps().values()] == [
-        "pass",
-        "regressed",
-        "regressed",
-    ]
+def test_the_two_real_version_steps_that_lose_bleu_regress_on_it():
+    first, *others = steps = experiments.version_steps().values()
+
+    assert [found.metrics["bleu"].regressed for found in steps] == [False, True, True]
+    assert all(found.regressed for found in others)
+    # 938 of the references end politely. This step goes from 720 such lines to 657.
+    assert [reason.subject for reason in first.grounds.reasons] == ["politeness"]
 
 
 def test_four_emptied_documents_fail_the_gate(data):
