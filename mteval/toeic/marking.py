@@ -1,4 +1,4 @@
-"""Marks from 0 to 1 for translations. Learners and systems go through the same code."""
+"""Marks by overlap with the references, and guards against marks or answers that do not fit a corpus."""
 
 import math
 import unicodedata
@@ -19,8 +19,9 @@ from mteval.metrics.tokenizers import words
 from mteval.toeic.scale import Marking, Scale, digest
 from mteval.toeic.tables import PanelCells, PanelTable
 
+OVERLAP = ("chrf", "edit", "exact")
+
 _APOSTROPHES = str.maketrans("", "", "'’‘`´ʼ＇｀")
-_ANSWERS_PER_BATCH = 10_000
 _FEWEST_ANSWERS, _MOST_TEXTS = 2, 8
 _FEWEST_IN_A_ROW = 3
 _COMMON_WORD = 200
@@ -50,7 +51,7 @@ def mark_texts(
     marking: Marking, answers: Sequence[Sequence[str]], references: Sequence[Sequence[str]]
 ) -> list[np.ndarray]:
     """The marks of each segment's answers against that segment's references. An empty answer gets 0."""
-    answers, references = ([_prepared(marking, texts) for texts in side] for side in (answers, references))
+    answers, references = ([prepared(marking, texts) for texts in side] for side in (answers, references))
     if marking.name == "chrf":
         counts = [len(texts) for texts in answers]
         flat = [text for texts in answers for text in texts]
@@ -59,40 +60,6 @@ def mark_texts(
     else:
         marks = list(map(_exact if marking.name == "exact" else _edit, answers, references))
     return [mark * [bool(text) for text in texts] for mark, texts in zip(marks, answers, strict=True)]
-
-
-def mark_answers(
-    marking: Marking,
-    segments: Sequence[Segment],
-    answers: PanelCells[str],
-    advance: Advance = ignore_progress,
-) -> PanelCells[float]:
-    """The marks of answers to those of `segments` that have a reference. `advance` counts answers."""
-    given: dict[str, dict[str, str]] = {}
-    for (learner, name), text in answers.values.items():
-        given.setdefault(name, {})[learner] = text
-    asked = [segment for segment in segments if segment.id in given and segment.references]
-    size = max(1, _ANSWERS_PER_BATCH // max(map(len, given.values()), default=1))
-    marks: dict[tuple[str, str], float] = {}
-    for start in range(0, len(asked), size):
-        batch = asked[start : start + size]
-        texts = [list(given[segment.id].values()) for segment in batch]
-        for segment, row in zip(
-            batch, mark_texts(marking, texts, [s.references for s in batch]), strict=True
-        ):
-            marks.update(zip(((who, segment.id) for who in given[segment.id]), row.tolist(), strict=True))
-        advance(sum(map(len, texts)))
-    return PanelCells(marks, answers.notes)
-
-
-def mark_system(scale: Scale, segments: Sequence[Segment], hypotheses: Sequence[str]) -> dict[str, float]:
-    """A system's mark on each of `segments` that the scale knows, selected or not, by id."""
-    marking = scale.require_marking()
-    scale.require_segments(segments)
-    known = {(segment.id, segment.digest) for segment in scale.segments}
-    pairs = zip(segments, hypotheses, strict=True)
-    answers = {("", s.id): text for s, text in pairs if (s.id, digest(s)) in known}
-    return {key[1]: mark for key, mark in mark_answers(marking, segments, PanelCells(answers)).values.items()}
 
 
 def require_same_marking(scale: Scale, marks: Collection[float], where: str) -> None:
@@ -109,7 +76,7 @@ def require_same_marking(scale: Scale, marks: Collection[float], where: str) -> 
         )
 
 
-def _prepared(marking: Marking, texts: Sequence[str]) -> Sequence[str]:
+def prepared(marking: Marking, texts: Sequence[str]) -> Sequence[str]:
     if not marking.strict:
         texts = list(map(normalise, texts))
     if marking.name == "exact":

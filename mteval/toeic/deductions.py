@@ -1,0 +1,168 @@
+"""What the markings `checked` and `meaning` take off for faults that overlap and similarity cannot see.
+
+Each rule reads one answer beside its own segment, so a mark never depends on what else is marked with it.
+"""
+
+import tomllib
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import replace
+from functools import cache, lru_cache
+from importlib.resources import files
+from itertools import pairwise, product
+
+import numpy as np
+from rapidfuzz.distance import Indel
+
+from mteval.checks.base import Lines
+from mteval.checks.negation import negation_lines
+from mteval.checks.numbers import number_lines
+from mteval.checks.wordlists import load_words
+from mteval.corpus.corpus import Corpus, Segment
+from mteval.io.digests import json_digest
+
+RULES = 1
+"""Raised when a change to the code, here or in the checks `number` and `negation`, changes any mark."""
+
+Words = Sequence[str]
+
+_FREE_BREAKS = 1
+"""A clause or an adverb may move."""
+_LONGEST_RATIO, _SPARE_WORDS = 1.5, 2
+"""An answer may be this much longer than a reference before it counts as padded."""
+_COPIED = 0.8
+"""The share of its characters that a copy has in common with the source."""
+_ENDINGS = ("s", "es", "d", "ed", "ing", "r", "er", "st", "est", "ly")
+_LONGEST_PHRASE = 3
+
+_ENGLISH = tomllib.loads((files("mteval.toeic") / "english.toml").read_text(encoding="utf-8"))
+_DETERMINERS, _SYMMETRIC, _LINKS, _NEGATIONS, _PREFIXES, _UNPREFIXED, _UNINFLECTED = (
+    frozenset(_ENGLISH[name].split())
+    for name in ("determiners", "symmetric", "links", "negations", "prefixes", "unprefixed", "uninflected")
+)
+
+
+@cache
+def rules_signature() -> str:
+    return f"rules:{RULES}|words:{json_digest([_ENGLISH, load_words('negation'), load_words('number')])[:8]}"
+
+
+def flagged(corpus: Corpus, segments: Sequence[Segment], answers: Sequence[Sequence[str]]) -> np.ndarray:
+    """Whether the check `number` or `negation` finds a fault in each answer: (all answers,) of bool."""
+    rows = [row for row, texts in enumerate(answers) for _ in texts]
+    hypotheses = [text for texts in answers for text in texts]
+    lines = Lines(replace(corpus, segments=tuple(segments)), rows, [segments[r] for r in rows], hypotheses)
+    found = np.zeros(len(rows), bool)
+    found[[flaw.position for flaw in (*number_lines(lines), *negation_lines(lines))]] = True
+    return found
+
+
+def share_kept(answer: str, source: str, references: Sequence[str], language: str) -> float:
+    """From 0 to 1, by the reference that is nearest. The texts are normalised, with spaces between words."""
+    if answer in references:
+        return 1.0
+    reference = references[0]
+    if len(references) > 1:
+        reference = max(references, key=lambda text: Indel.normalized_similarity(answer, text))
+    if _is_copy(answer, source, reference):
+        return 0.0
+    ours, theirs = answer.split(), reference.split()
+    if language == "en" and (_has_opposite(ours, theirs, references) or _swaps_roles(ours, theirs)):
+        return 0.0
+    return order(ours, theirs) * brevity(len(ours), max(text.count(" ") + 1 for text in references))
+
+
+def order(answer: Words, reference: Words) -> float:
+    """Falls with each break: two words that are neighbours among the shared words of only one text."""
+    ours, theirs = _shared(answer, reference)
+    if ours == theirs:
+        return 1.0
+    kept = (Counter(pairwise(ours)) & Counter(pairwise(theirs))).total()
+    breaks = min(len(ours), len(theirs)) - 1 - kept
+    return (1 - max(breaks - _FREE_BREAKS, 0) / max(len(answer) - 1 - _FREE_BREAKS, 1)) ** 1.5
+
+
+def brevity(length: int, longest_reference: int) -> float:
+    """chrF weighs recall above precision, so that a list of alternatives would beat any one of them."""
+    return min(1.0, (_LONGEST_RATIO * longest_reference + _SPARE_WORDS) / max(length, 1)) ** 2
+
+
+def _is_copy(answer: str, source: str, reference: str) -> bool:
+    likeness = Indel.normalized_similarity(answer, source, score_cutoff=_COPIED)
+    return bool(likeness) and likeness > Indel.normalized_similarity(answer, reference)
+
+
+def _has_opposite(answer: Words, reference: Words, references: Sequence[str]) -> bool:
+    """A word of the reference has given way to its opposite, and no negation makes up for that."""
+    lost, new = set(reference).difference(answer), set(answer).difference(reference)
+    pairs = [(old, word) for old in lost for word in _opposites(old) & new]
+    pairs += [(old, word) for word in new for old in _opposites(word) & lost]
+    if not pairs or _NEGATIONS.isdisjoint(lost) != _NEGATIONS.isdisjoint(new):
+        return False
+    allowed = {word for text in references for word in text.split()}
+    return any(
+        word not in allowed and _neighbours(answer, word, new) & _neighbours(reference, old, lost)
+        for old, word in pairs
+    )
+
+
+def _neighbours(text: Words, word: str, unshared: set[str]) -> set[tuple[str, str]]:
+    """The shared words on either side of `word`, or the ends of the text."""
+    skipped = (unshared | _DETERMINERS) - {word}
+    kept = ["", *(each for each in text if each not in skipped), ""]
+    at = kept.index(word)
+    return {("after", kept[at - 1]), ("before", kept[at + 1])}
+
+
+@lru_cache(maxsize=50_000)
+def _opposites(word: str) -> frozenset[str]:
+    """Those that are listed, and the word without its negative prefix."""
+    stems = [word.removeprefix(p) for p in _PREFIXES if word.startswith(p) and len(word) > len(p) + 3]
+    return frozenset([*_listed_opposites().get(word, ()), *(() if _is_unprefixed(word) else stems)])
+
+
+def _is_unprefixed(word: str) -> bool:
+    return any(word in _forms(known) for known in _UNPREFIXED if word[:4] == known[:4])
+
+
+@cache
+def _listed_opposites() -> dict[str, set[str]]:
+    table: dict[str, set[str]] = {}
+    for line in _ENGLISH["opposites"].strip().splitlines():
+        left, right = ({form for word in side.split() for form in _forms(word)} for side in line.split("/"))
+        for words, others in ((left, right), (right, left)):
+            for word in words:
+                table.setdefault(word, set()).update(others)
+    return table
+
+
+def _forms(word: str) -> set[str]:
+    """With regular endings. Most are no words at all, which does no harm."""
+    if word in _UNINFLECTED:
+        return {word}
+    stems = (word, word + word[-1], word.removesuffix("e"), word[:-1] + "i" if word.endswith("y") else word)
+    return {word, *(stem + ending for stem in stems for ending in _ENDINGS)} - _UNINFLECTED
+
+
+def _swaps_roles(answer: Words, reference: Words) -> bool:
+    """The shared words are in order, but for two short phrases that have changed places around a third."""
+    if ("by" in answer) != ("by" in reference):  # A passive.
+        return False
+    cases = _ENGLISH["cases"]
+    texts = [[*dict.fromkeys(cases.get(w, w) for w in text if w not in _DETERMINERS)] for text in (answer, reference)]
+    ours, theirs = _shared(*texts)
+    if ours == theirs or 2 * len(ours) < max(map(len, texts)):
+        return False
+    moved = [at for at, (word, other) in enumerate(zip(ours, theirs, strict=True)) if word != other]
+    ours, theirs = (text[moved[0] : moved[-1] + 1] for text in (ours, theirs))
+    for head, tail in product(range(1, _LONGEST_PHRASE + 1), repeat=2):
+        first, middle, last = ours[:head], ours[head:-tail], ours[-tail:]
+        if middle and theirs == [*last, *middle, *first] and _LINKS.isdisjoint([*first, *last]):
+            return not _SYMMETRIC.issuperset(middle) and middle[-1] not in ("and", "or")
+    return False
+
+
+def _shared(answer: Words, reference: Words) -> tuple[list[str], list[str]]:
+    """Each text without the words that the other lacks."""
+    both = set(answer).intersection(reference)
+    return [word for word in answer if word in both], [word for word in reference if word in both]
