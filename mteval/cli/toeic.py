@@ -12,7 +12,7 @@ from typer import Argument, Option
 from mteval import toeic
 from mteval.cli.console import print_json, print_table, progress, say, warn
 from mteval.cli.options import Encoding, Json
-from mteval.corpus.panel import Blank, MarkingName, MethodName
+from mteval.corpus.panel import Blank, MethodName
 from mteval.errors import InputError
 from mteval.io.outputs import FIGURES, PAGES, require_output
 from mteval.reasons import Note
@@ -46,7 +46,10 @@ def _panel_options(
     answers: Answers = None,
     marks: Marks = None,
     blank: BlankOption = None,
-    marking: Annotated[MarkingName | None, Option(help="How translations are marked.")] = None,
+    marking: Annotated[
+        str | None,
+        Option(help="checked (the default), meaning, chrf, edit, exact, or a metric of the project."),
+    ] = None,
     strict: Annotated[
         bool, Option("--strict", help="Let case, punctuation, spacing and width count.")
     ] = False,
@@ -142,6 +145,8 @@ def calibrate(
         "line": scoring and scoring.line,
         "supported_length": result.supported_length,
         "waves": result.waves,
+        "marking": scale.marking,
+        "probes": result.probes,
         "flagged": [{"learner": learner, "reasons": flags} for learner, flags in result.flagged.items()],
         "notes": list(map(sentence, result.notes)),
         "simulated": scale.simulated,

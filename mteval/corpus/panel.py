@@ -6,7 +6,6 @@ from typing import Literal
 from mteval.io.settings import Count, Name, NonNegative, Settings, Share
 
 Blank = Literal["wrong", "not-asked"]
-MarkingName = Literal["chrf", "edit", "exact"]
 MethodName = Literal[
     "auto", "all", "min-error", "max-correlation", "sugaya", "discrimination", "half-correct", "random"
 ]
@@ -63,8 +62,8 @@ class PanelSettings(SelectionSettings, frozen=True, kw_only=True):
     answers: str | None = None
     marks: str | None = None
     blank: Blank | None = None
-    marking: MarkingName | None = None
-    """For `answers`, chrf by default. With `marks`, it states that they were made by this marking."""
+    marking: Name | None = None
+    """A marking or a metric; for `answers`, `checked` by default. With `marks`, how they were made."""
     strict: bool = False
     """Mark the strings as they are, so that case, punctuation, spacing and width count."""
     exam: Exam = TOEIC

@@ -42,7 +42,7 @@ class ExternalMetric:
         version = f"|version:{settings.version}" if settings.version else ""
         signature = f"external:{name}{version}|id:{self._identity[:12]}"
         low, high = settings.range
-        self.measure = Measure(name, signature, mean_score, high - low, settings.higher_is_better)
+        self.measure = Measure(name, signature, mean_score, high - low, settings.higher_is_better, low)
 
     def statistics(self, hypotheses: Sequence[str]) -> np.ndarray:
         """Asks once for all that is not cached, so a model is loaded at most once for each system."""

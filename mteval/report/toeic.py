@@ -40,6 +40,13 @@ def _points(note: Note) -> str:
     return f"The mark's change is {points(f['delta'])} {f['exam']} points{interval}{caveats}."
 
 
+def _marking_rewards(note: Note) -> str:
+    return (
+        f"The marking `{note.subject}` gives wrong answers more than the learners earn: "
+        f"{', '.join(note.figures['kinds'])}. A system with such faults would be placed too high."
+    )
+
+
 SENTENCES: Sentences = {
     "toeic.marked-elsewhere": "The panel was marked elsewhere, so no translation can be placed on its scale.",
     "toeic.floor-missed": _floor_missed,
@@ -58,6 +65,16 @@ SENTENCES: Sentences = {
         "giving everyone the panel's mean score. Its placements say next to nothing."
     ),
     "toeic.not-placed": _not_placed,
+    "toeic.paraphrase": (
+        "`checked` rests on word overlap, so it undervalues a free paraphrase, by a learner or a system. "
+        "The remedies are more references, or `--marking meaning`."
+    ),
+    "toeic.marking-rewards": _marking_rewards,
+    "toeic.similarity-alone": (
+        "No entailment model knows the target language, so the marking `meaning` rests on similarity alone, "
+        "and may reward a reversed meaning. Name a model under [metrics.meaning.entailment]."
+    ),
+    "toeic.unmarked": "Translations that `{subject}` could not mark are left out: {left_out} of {total}.",
     "toeic.about": "{about}",
     "toeic.floor-no-scores": "`min_toeic` was not checked, since this panel has no scores.",
     "toeic.outdated": (

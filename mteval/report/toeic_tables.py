@@ -8,6 +8,7 @@ from mteval.report.toeic import bands, caveats, headline, panel_phrase, points
 from mteval.report.wording import counted
 from mteval.toeic.paired_comparison import Crossing
 from mteval.toeic.placement import Placement, PlacementDifference, half_width, system_half_width
+from mteval.toeic.probes import Probe
 from mteval.toeic.results import (
     NamedCalibration,
     PairedPlacements,
@@ -74,6 +75,11 @@ def show_calibration(result: NamedCalibration, output: Path) -> Blocks:
             f"±{points(half_width(scoring))} for a person"
             + ("." if system is None else f", and about ±{points(system)} for a system in mid-panel.")
             + f"\nThe panel supports a short test of {result.supported_length} segments or more."
+        )
+    if result.probes:
+        columns = ["Answer", "Segments", "Mark", "The reference's", "The learners'"]
+        yield TitledTable(
+            columns, list(map(_probe, result.probes)), "\nWhat a reference would earn with a fault"
         )
     if result.waves:
         columns = ["Wave", "Learners", "Common segments", "Shift in mark", "95% interval", "Drifted segments"]
@@ -198,6 +204,11 @@ def _placement(scale: Scale, p: Placement) -> dict[str, str | None]:
 
 def _standing(standing: Standing | None) -> str | None:
     return f"{standing.beats} of {standing.of} ({standing.low}-{standing.high})" if standing else None
+
+
+def _probe(probe: Probe) -> list[str]:
+    marks = (probe.mark, probe.reference_mark, probe.learners_mark)
+    return [probe.kind, str(probe.segments), *("-" if mark is None else f"{mark:.2f}" for mark in marks)]
 
 
 def _wave(wave: WaveLink) -> list[object]:

@@ -18,6 +18,8 @@ class Measure:
     span: float
     """The width of the score's usual range: 100 for BLEU, 1 for a mark."""
     higher_is_better: bool = True
+    lowest: float = 0.0
+    """Where that range starts."""
 
 
 def mean_statistics(values: ArrayLike, weights: ArrayLike = 1.0) -> np.ndarray:

@@ -16,6 +16,7 @@ from mteval.reasons import Note
 from mteval.stats.fitting import TINY, fit_line
 from mteval.toeic.item_responses import Profiles, fit_profiles, outliers, person_fit, unusual_learners
 from mteval.toeic.mark_line import fit_mark_line
+from mteval.toeic.marker import Marker
 from mteval.toeic.panel import Panel, PanelSource, load_panel
 from mteval.toeic.scale import Origin, PanelSummary, Scale, ScaleSegment, Scoring, WholeTest, digest
 from mteval.toeic.selection import Selection, discriminations
@@ -92,11 +93,11 @@ def calibrate_panel(
     return Calibration(scale, tuple(points), (*panel.notes, *notes), waves, length)
 
 
-def calibrate_corpus(corpus: Corpus, advance: Advance = ignore_progress) -> Calibration:
-    """Calibrate on the corpus's `[panel]`. The points are sorted by mark, which hides whose they are."""
-    settings = panel_settings(corpus)
-    panel = load_panel(PanelSource(settings, corpus, corpus.settings.encoding), advance)
-    calibration = calibrate_panel(panel, settings)
+def calibrate_source(
+    source: PanelSource, marker: Marker | None, advance: Advance = ignore_progress
+) -> Calibration:
+    """Calibrate a panel as its settings say. The points are sorted by mark, which hides whose they are."""
+    calibration = calibrate_panel(load_panel(source, marker, advance), source.settings)
     points = sorted(calibration.points, key=lambda point: (point.mark, point.score or 0))
     return msgspec.structs.replace(calibration, points=tuple(points))
 

@@ -3,6 +3,7 @@
 Each rule reads one answer beside its own segment, so a mark never depends on what else is marked with it.
 """
 
+import math
 import tomllib
 from collections import Counter
 from collections.abc import Sequence
@@ -28,6 +29,7 @@ Words = Sequence[str]
 
 _FREE_BREAKS = 1
 """A clause or an adverb may move."""
+_ORDER_POWER = 1.5
 _LONGEST_RATIO, _SPARE_WORDS = 1.5, 2
 """An answer may be this much longer than a reference before it counts as padded."""
 _COPIED = 0.8
@@ -79,7 +81,8 @@ def order(answer: Words, reference: Words) -> float:
         return 1.0
     kept = (Counter(pairwise(ours)) & Counter(pairwise(theirs))).total()
     breaks = min(len(ours), len(theirs)) - 1 - kept
-    return (1 - max(breaks - _FREE_BREAKS, 0) / max(len(answer) - 1 - _FREE_BREAKS, 1)) ** 1.5
+    broken = max(breaks - _FREE_BREAKS, 0) / max(len(answer) - 1 - _FREE_BREAKS, 1)
+    return math.pow(1 - broken, _ORDER_POWER)
 
 
 def brevity(length: int, longest_reference: int) -> float:
@@ -149,7 +152,10 @@ def _swaps_roles(answer: Words, reference: Words) -> bool:
     if ("by" in answer) != ("by" in reference):  # A passive.
         return False
     cases = _ENGLISH["cases"]
-    texts = [[*dict.fromkeys(cases.get(w, w) for w in text if w not in _DETERMINERS)] for text in (answer, reference)]
+    texts = [
+        [*dict.fromkeys(cases.get(w, w) for w in text if w not in _DETERMINERS)]
+        for text in (answer, reference)
+    ]
     ours, theirs = _shared(*texts)
     if ours == theirs or 2 * len(ours) < max(map(len, texts)):
         return False

@@ -44,8 +44,6 @@ class Marker:
             from mteval.toeic.deductions import rules_signature
 
             self._mark, signature = self._checked, rules_signature()
-        elif name == "meaning":
-            self._mark, signature = self._meaning, self._find_models()
         else:
             self._mark, signature = self._by_metric, self._metric_signature()
         self.marking = msgspec.structs.replace(self.marking, signature=signature)
@@ -83,12 +81,6 @@ class Marker:
             for answer in prepared(plain, texts):
                 shares.append(0 if next(faulty) else share_kept(answer, source, references, plain.language))
         return np.array(shares)
-
-    def _find_models(self) -> str:
-        raise NotImplementedError
-
-    def _meaning(self, segments: Sequence[Segment], answers: Answers) -> np.ndarray:
-        raise NotImplementedError
 
     def _metric(self, segments: Sequence[Segment]) -> Metric:
         try:
@@ -134,7 +126,9 @@ class _ProjectMetrics(msgspec.Struct):
 
 
 @contextmanager
-def open_marker(corpus: Corpus, name: str, strict: bool = False, track: Track = untracked) -> Iterator[Marker]:
+def open_marker(
+    corpus: Corpus, name: str, strict: bool = False, track: Track = untracked
+) -> Iterator[Marker]:
     """With the metrics and the cache of the project that holds the corpus, or else the current folder."""
     root = None if name in WITHOUT_MODEL else project_root(corpus.folder) or project_root(Path())
     settings = load_settings(root / PROJECT_FILE, _ProjectMetrics) if root else _ProjectMetrics()

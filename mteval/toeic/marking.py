@@ -10,13 +10,12 @@ import numpy as np
 from rapidfuzz.distance import Levenshtein
 from rapidfuzz.process import cdist
 
-from mteval.corpus.corpus import Corpus, Segment
+from mteval.corpus.corpus import Corpus
 from mteval.corpus.languages import UNSPACED
 from mteval.errors import InputError
-from mteval.io.progress import Advance, ignore_progress
 from mteval.metrics.chrf import sentence_chrf
 from mteval.metrics.tokenizers import words
-from mteval.toeic.scale import Marking, Scale, digest
+from mteval.toeic.scale import Marking, Scale
 from mteval.toeic.tables import PanelCells, PanelTable
 
 OVERLAP = ("chrf", "edit", "exact")

@@ -18,10 +18,11 @@ from mteval.metrics.base import Context, Measurement, Metric, Workspace
 from mteval.reasons import Note, Reason
 from mteval.stats.fitting import Line
 from mteval.stats.measure import Measure, mean_score, mean_statistics
-from mteval.toeic.calibration import Calibration, calibrate_corpus, panel_files, scale_notes
+from mteval.toeic.calibration import Calibration, calibrate_source, panel_files, panel_settings, scale_notes
 from mteval.toeic.faults import with_faults
 from mteval.toeic.mark_line import MarkLine
-from mteval.toeic.marking import mark_system
+from mteval.toeic.marker import Marker, mark_system
+from mteval.toeic.panel import PanelSource
 from mteval.toeic.placement import Placement, difference, half_width, place_system
 from mteval.toeic.scale import FORMAT, Scale, load_scale
 
@@ -56,8 +57,8 @@ class RunPlacement(Placement, frozen=True, kw_only=True):
 class Mark(Metric):
     """The weighted mean mark, from 0 to 1. A system above the panel can still lose it."""
 
-    def __init__(self, corpus: Corpus, calibration: Calibration) -> None:
-        self._corpus = corpus
+    def __init__(self, corpus: Corpus, calibration: Calibration, marker: Marker | None) -> None:
+        self._corpus, self._marker = corpus, marker
         self._segments, self._scale = corpus.segments, calibration.scale
         self._sketch = sketch(calibration)
         weights = self._scale.weights
@@ -71,7 +72,10 @@ class Mark(Metric):
     def evaluate(self, output: Output) -> Measurement:
         rows = np.flatnonzero(output.translated).tolist()
         segments = [self._segments[row] for row in rows]
-        marks = {} if self.advisory else mark_system(self._scale, segments, output.texts(rows))
+        marks: dict[str, float] = {}
+        notes: tuple[Note, ...] = ()
+        if self._marker:
+            marks, notes = mark_system(self._scale, self._marker, segments, output.texts(rows))
         values = np.array([marks.get(segment.id, np.nan) for segment in self._segments])
         counted = ~np.isnan(values) & (self._weights > 0)
         placement = None
@@ -79,7 +83,7 @@ class Mark(Metric):
             placed = place_system(self._scale, output.name, marks)
             placement = RunPlacement(**asdict(placed), scale=self._sketch)
         statistics = mean_statistics(np.nan_to_num(values), self._weights * counted)
-        return Measurement(statistics, counted, placement, values)
+        return Measurement(statistics, counted, placement, values, notes=notes)
 
     def with_findings(self, measurement: Measurement, output: Output, found: Found) -> Measurement:
         if not isinstance(measurement.summary, Placement):
@@ -132,19 +136,31 @@ def build(context: Context) -> Metric | None:
     corpus = context.corpus
     if corpus.settings.scale:
         scale = load_scale(corpus.folder / corpus.settings.scale).require_corpus(corpus)
-        return Mark(corpus, Calibration(scale, ()))
-    return Mark(corpus, _calibration(corpus, context.workspace)) if corpus.settings.panel else None
+        if scale.marking is None:
+            return Mark(corpus, Calibration(scale, ()), None)
+        stored = Marker(context, scale.marking.name, scale.marking.strict)
+        scale.require_marked_by(stored.marking)
+        return Mark(corpus, Calibration(scale, (), tuple(stored.notes)), stored)
+    if not corpus.settings.panel:
+        return None
+    source = PanelSource(panel_settings(corpus), corpus, corpus.settings.encoding)
+    marker = Marker(context, source.marking, source.settings.strict) if source.marking else None
+    return Mark(corpus, _calibration(corpus, source, marker, context.workspace), marker)
 
 
-def _calibration(corpus: Corpus, workspace: Workspace) -> Calibration:
-    """A panel is calibrated again only when it, its corpus or a setting has changed."""
+def _calibration(
+    corpus: Corpus, source: PanelSource, marker: Marker | None, workspace: Workspace
+) -> Calibration:
+    """A panel is calibrated again only when it, its corpus, its marking or a setting has changed."""
     files = digest_files(panel_files(corpus))
-    key = json_digest([__version__, FORMAT, corpus.fingerprint, corpus.settings, files])
+    key = json_digest(
+        [__version__, FORMAT, corpus.fingerprint, corpus.settings, files, marker and marker.marking]
+    )
     cached = workspace.cached("calibration", corpus.name)
     if stored := cached.get(key):
         return msgspec.json.decode(stored, type=Calibration)
     with workspace.track(f"Calibrating {corpus.name}", None) as advance:
-        calibration = calibrate_corpus(corpus, advance)
+        calibration = calibrate_source(source, marker, advance)
     cached.clear()
     cached[key] = msgspec.json.encode(calibration)
     return calibration
@@ -154,6 +170,8 @@ def _signature(scale: Scale) -> str:
     weights = [(segment.digest, round(segment.weight, 8)) for segment in scale.segments if segment.weight]
     test = json_digest(weights)[:8]
     signature = f"marking:{scale.marking}|method:{scale.method}|segments:{len(weights)}|weights:{test}"
+    if scale.marking and scale.marking.signature:
+        signature += f"|{scale.marking.signature}"
     return signature + "|panel:simulated" * scale.simulated
 
 

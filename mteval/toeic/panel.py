@@ -1,6 +1,7 @@
 """A panel, read and marked: who scored what, and how well each translated each segment."""
 
 from collections.abc import Mapping
+from contextlib import AbstractContextManager, nullcontext
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any, TypedDict
@@ -9,15 +10,16 @@ import msgspec
 import numpy as np
 
 from mteval.corpus.corpus import CORPUS_FILE, Corpus, is_corpus, load_corpus
-from mteval.corpus.panel import TOEIC, Blank, Exam, MarkingName, PanelSettings
+from mteval.corpus.panel import TOEIC, Blank, Exam, PanelSettings
 from mteval.errors import InputError
 from mteval.io.frames import TableSource
-from mteval.io.progress import Advance, ignore_progress
+from mteval.io.progress import Advance, Track, ignore_progress, untracked
 from mteval.io.settings import convert_settings, require_known
 from mteval.reasons import Note
 from mteval.stats.fitting import TINY, fit_line
 from mteval.toeic.item_responses import MIN_ANSWERS
-from mteval.toeic.marking import mark_answers, require_same_numbering
+from mteval.toeic.marker import Marker, mark_answers, open_marker
+from mteval.toeic.marking import require_same_numbering
 from mteval.toeic.scale import MIN_LEARNERS, Marking
 from mteval.toeic.tables import (
     MAX_LEARNERS,
@@ -43,7 +45,7 @@ class PanelOptions(TypedDict, total=False):
     answers: "TableSource | None"
     marks: "TableSource | None"
     blank: Blank | None
-    marking: MarkingName | None
+    marking: str | None
     strict: bool
     exam: tuple[str, float, float, float] | None
     """Name, lowest score, highest score and step."""
@@ -69,6 +71,16 @@ class PanelSource:
         if self.settings.learners is None:
             return None
         return read_learners(self.table("learners"), self.settings.exam, self.encoding)
+
+    @property
+    def marking(self) -> str | None:
+        """`None` if the panel was marked elsewhere, in a way that is not stated."""
+        return self.settings.marking or ("checked" if self.settings.answers else None)
+
+    def open_marker(self, track: Track = untracked) -> AbstractContextManager[Marker | None]:
+        if self.corpus is None or self.marking is None:
+            return nullcontext()
+        return open_marker(self.corpus, self.marking, self.settings.strict, track)
 
     @property
     def segment_ids(self) -> list[str] | None:
@@ -163,17 +175,17 @@ def find_panel(folder: str | Path | None, options: PanelOptions) -> PanelSource:
     )
 
 
-def load_panel(source: PanelSource, advance: Advance = ignore_progress) -> Panel:
+def load_panel(
+    source: PanelSource, marker: Marker | None = None, advance: Advance = ignore_progress
+) -> Panel:
     """Read, mark and check a panel. `advance` counts answers."""
     settings, corpus = source.settings, source.corpus
     path, people = source.table("marks" if settings.marks else "answers"), source.learners()
-    known, marking = Known(people, source.segment_ids), None
-    if corpus and (settings.answers or settings.marking):
-        marking = Marking(settings.marking or "chrf", settings.strict, corpus.pair.target)
+    known = Known(people, source.segment_ids)
     if settings.marks:
         cells = read_marks(path, known.in_corpus(corpus), settings.blank, source.encoding)
-    elif corpus and marking:
-        cells = read_marked_answers(path, corpus, marking, known, settings.blank, source.encoding, advance)
+    elif marker:
+        cells = read_marked_answers(path, marker, known, settings.blank, source.encoding, advance)
     else:
         raise InputError(f"{path} cannot be marked without references. Name a corpus folder.")
 
@@ -205,9 +217,9 @@ def load_panel(source: PanelSource, advance: Advance = ignore_progress) -> Panel
         exam=settings.exam,
         about=settings.about,
         simulated=settings.simulated,
-        marking=marking,
+        marking=marker.marking if marker else None,
         corpus=corpus,
-        notes=(*cells.notes, *notes),
+        notes=(*(marker.notes if marker else ()), *cells.notes, *notes),
     )
     if settings.learners and (panel.scored | panel.professional).all() and not panel.professional.all():
         require_spread(panel.scores[panel.scored], f"{source.table('learners')} and {path}")
@@ -224,17 +236,17 @@ def load_panel(source: PanelSource, advance: Advance = ignore_progress) -> Panel
 
 def read_marked_answers(
     path: PanelTable,
-    corpus: Corpus,
-    marking: Marking,
+    marker: Marker,
     known: Known,
     blank: Blank | None,
     encoding: str,
     advance: Advance,
 ) -> PanelCells[float]:
-    """The marks of a table of people's translations of `corpus`."""
+    """The marks of a table of people's translations of the marker's corpus."""
+    corpus = marker.corpus
     answers = read_answers(path, known.in_corpus(corpus), blank, encoding)
     require_same_numbering(corpus, answers, path)
-    return mark_answers(marking, corpus.segments, _with_references(answers, corpus, path), advance)
+    return mark_answers(marker, corpus.segments, _with_references(answers, corpus, path), advance)
 
 
 def _with_references(cells: PanelCells[T], corpus: Corpus, path: PanelTable) -> PanelCells[T]:

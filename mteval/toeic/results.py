@@ -12,6 +12,7 @@ from mteval.toeic.calibration import Calibration
 from mteval.toeic.paired_comparison import Crossing
 from mteval.toeic.placement import Placement, PlacementDifference
 from mteval.toeic.planning import Needed, Precision
+from mteval.toeic.probes import Probe
 from mteval.toeic.scale import Scale
 from mteval.toeic.standing import Standing
 from mteval.toeic.validation import Errors, Protocol
@@ -52,6 +53,8 @@ class NamedCalibration(Calibration, frozen=True, kw_only=True):
     """A calibration with the learner behind each point. Unlike its scale, it is private to the panel."""
 
     learners: tuple[str, ...]
+    probes: tuple[Probe, ...] = ()
+    """What wrong answers would earn. There are none if the panel was marked elsewhere."""
 
     @property
     def flagged(self) -> dict[str, list[str]]:

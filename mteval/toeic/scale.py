@@ -10,7 +10,7 @@ from msgspec.structs import replace
 
 from mteval.corpus.corpus import Corpus, Segment
 from mteval.corpus.matching import match_segments
-from mteval.corpus.panel import Exam, MarkingName, MethodName
+from mteval.corpus.panel import Exam, MethodName
 from mteval.errors import InputError
 from mteval.io.digests import json_digest
 from mteval.io.files import damaged, decode_stored, write_stored
@@ -29,9 +29,11 @@ _Size = Annotated[float, Meta(ge=0, le=1e15)]
 
 
 class Marking(msgspec.Struct, frozen=True):
-    name: MarkingName
+    name: str
     strict: bool
     language: str
+    signature: str = ""
+    """Of the rules, models or metric behind it. Empty for the markings by overlap, which never change."""
 
     def __str__(self) -> str:
         return f"strict {self.name}" if self.strict else self.name
@@ -152,6 +154,15 @@ class Scale(msgspec.Struct, frozen=True, kw_only=True):
                 "or calibrate on the learners' `answers`."
             )
         return self.marking
+
+    def require_marked_by(self, marking: Marking) -> None:
+        """Refuse a marking that is not what it was when the learners were marked."""
+        if (stored := self.require_marking()).signature != marking.signature:
+            raise InputError(
+                f"The marking `{stored}` has changed since this scale was made, from `{stored.signature}` to "
+                f"`{marking.signature}`, so new marks would not compare with the learners'. "
+                "Run `mteval toeic calibrate` again, or go back to the release and settings that made it."
+            )
 
     def require_corpus(self, corpus: Corpus) -> "Scale":
         """This scale under the ids that its segments now have in `corpus`.

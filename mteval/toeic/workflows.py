@@ -2,8 +2,8 @@
 
 import dataclasses
 import os
-from collections.abc import Iterable, Mapping, Sequence
-from contextlib import suppress
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Literal, Unpack, get_args
 
@@ -28,7 +28,8 @@ from mteval.reasons import Note
 from mteval.toeic import placement
 from mteval.toeic.calibration import calibrate_panel, require_length, scale_notes, selection_notes
 from mteval.toeic.faults import with_faults
-from mteval.toeic.marking import mark_system, mark_texts, require_same_marking
+from mteval.toeic.marker import Marker, mark_system, open_marker
+from mteval.toeic.marking import require_same_marking
 from mteval.toeic.paired_comparison import outcomes_from_marks, place_paired
 from mteval.toeic.panel import (
     Panel,
@@ -40,6 +41,7 @@ from mteval.toeic.panel import (
     read_marked_answers,
 )
 from mteval.toeic.planning import learners_needed, precision_with
+from mteval.toeic.probes import probe_marking, probe_notes
 from mteval.toeic.results import (
     NamedCalibration,
     PairedPlacements,
@@ -94,7 +96,8 @@ def validate(
     require_known(names, SELECTORS, "method")
     require_known([protocol], ("nested", "fixed", "both"), "protocol")
     source = find_panel(panel, options)
-    marked = _load(source, track)
+    with source.open_marker(track) as marker:
+        marked = _load(source, marker, track)
     marked = dataclasses.replace(marked, marks=link_waves(marked)[0]).with_scores()
     marks, scores, notes = marked.marks, marked.scores, list(marked.notes)
     counted = paper_candidates(marks, scores) if paper_filter else np.ones(len(scores), bool)
@@ -148,7 +151,10 @@ def calibrate(
     settings = _selection(source.settings, method or source.settings.method, length, strongest)
     if strongest and not settings.strongest:
         raise InputError("`--strongest` chooses a short test by the method `auto`, so give it a `--length`.")
-    marked = _load(source, track)
+    with source.open_marker(track) as marker:
+        marked = _load(source, marker, track)
+        probes = probe_marking(marker, marked) if marker else ()
+        notes = probe_notes(marker, probes) if marker else []
     with track("Validating", len(folds(marked.scores[marked.scored]))) as advance:
         made = calibrate_panel(marked, settings, advance)
     scale = made.scale
@@ -157,7 +163,11 @@ def calibrate(
             route = Path(os.path.relpath(marked.corpus.folder.resolve(), Path(output).resolve().parent))
             scale = replace(scale, corpus=replace(scale.corpus, folder=route.as_posix()))
         save_scale(scale, Path(output))
-    return NamedCalibration(**asdict(replace(made, scale=scale)), learners=marked.learners)
+    return NamedCalibration(
+        **asdict(replace(made, scale=scale, notes=(*made.notes, *notes))),
+        learners=marked.learners,
+        probes=probes,
+    )
 
 
 def place(
@@ -200,21 +210,25 @@ def place(
         place_one = placement.place_system if of_systems else placement.place_person
         placements = [place_one(scale, name, row) for name, row in marked.items()]
     else:
-        method = scale.require_marking()
+        scale.require_marking()
         scale, texts = _with_corpus(scale, path, corpus)
         by_id = {segment.id: segment for segment in texts.segments}
         if answers is not None:
             table, known = panel_table(answers, "answers"), Known(segments=by_id)
-            with track("Marking answers", None) as advance:
-                cells = read_marked_answers(table, texts, method, known, blank, encoding, advance)
+            with _scales_marker(scale, texts, track) as marker, track("Marking answers", None) as advance:
+                cells = read_marked_answers(table, marker, known, blank, encoding, advance)
             marked, notes = _people(scale, cells)
             placements = [placement.place_person(scale, name, row) for name, row in marked.items()]
         else:
             asked = [by_id[name] for name in scale.selected] if selected_only else texts.segments
             tested = dataclasses.replace(texts, segments=tuple(asked))
             outputs, notes = read_outputs(hypotheses, tested, encoding)
-            marked = {name: mark_system(scale, asked, lines) for name, lines in outputs.items()}
+            with _scales_marker(scale, texts, track) as marker:
+                results = {name: mark_system(scale, marker, asked, lines) for name, lines in outputs.items()}
+            marked = {name: row for name, (row, _) in results.items()}
+            notes += tuple(note for _, of_marks in results.values() for note in of_marks)
             placements = _checked_systems(scale, tested, outputs, marked)
+        notes += tuple(marker.notes)
 
     if of_systems:
         against, notes = against or next(iter(marked)), (*notes, *scale_notes(scale))
@@ -263,16 +277,19 @@ def paired(
         scores = scores[scored]
     else:
         source = find_panel(panel, options)
-        marked = _load(source, track).with_scores()
-        scores, notes = marked.scores, marked.notes
+        with source.open_marker(track) as marker:
+            marked = _load(source, marker, track).with_scores()
+            scores, notes = marked.scores, marked.notes
+            if system_marks is None:
+                systems, of_files = _marked_like(
+                    marked, marker, hypotheses, options.get("encoding") or "utf-8"
+                )
+                notes += of_files
         if system_marks is not None:
             table, known = panel_table(system_marks, "system_marks"), Known(segments=marked.segments)
             cells = read_marks(table, known, source.settings.blank, source.encoding)
             names, notes = list(cells.by_learner()), notes + cells.notes
             systems = dict(zip(names, as_matrix(cells, names, marked.segments), strict=True))
-        else:
-            systems, of_files = _marked_like(marked, hypotheses, options.get("encoding") or "utf-8")
-            notes += of_files
         outcomes = {name: outcomes_from_marks(row, marked.marks, tie) for name, row in systems.items()}
 
     exam, simulated = source.settings.exam, source.settings.simulated
@@ -328,9 +345,17 @@ def plan(scale: Scale | str | Path, *, precision: float | None = None) -> PanelP
     return PanelPlan(scale, sizes, floor, learners_needed(scale, precision) if precision else None)
 
 
-def _load(source: PanelSource, track: Track) -> Panel:
+def _load(source: PanelSource, marker: Marker | None, track: Track) -> Panel:
     with track("Marking answers", None) as advance:
-        return load_panel(source, advance)
+        return load_panel(source, marker, advance)
+
+
+@contextmanager
+def _scales_marker(scale: Scale, corpus: Corpus, track: Track) -> Iterator[Marker]:
+    stored = scale.require_marking()
+    with open_marker(corpus, stored.name, stored.strict, track) as marker:
+        scale.require_marked_by(marker.marking)
+        yield marker
 
 
 def _selection(stored: PanelSettings, method: str, length: int | None, strongest: bool) -> SelectionSettings:
@@ -419,19 +444,19 @@ def read_outputs(
 
 
 def _marked_like(
-    panel: Panel, hypotheses: Hypotheses | None, encoding: str
+    panel: Panel, marker: Marker | None, hypotheses: Hypotheses | None, encoding: str
 ) -> tuple[dict[str, np.ndarray], tuple[Note, ...]]:
     """Each system's marks on the panel's segments, made as the learners' were."""
-    if panel.corpus is None or panel.marking is None:
+    if marker is None:
         raise InputError(
             "This panel was marked elsewhere, so outputs cannot be marked alike. Give `--system-marks`."
         )
-    every = panel.corpus.segments
-    outputs, notes = read_outputs(hypotheses, panel.corpus, encoding)
+    every = marker.corpus.segments
+    outputs, notes = read_outputs(hypotheses, marker.corpus, encoding)
     row_of = {segment.id: row for row, segment in enumerate(every)}
     rows = [row_of[name] for name in panel.segments]
     texts = [[lines[row] for lines in outputs.values()] for row in rows]
-    marks = mark_texts(panel.marking, texts, [every[row].references for row in rows])
+    marks = marker.marks([every[row] for row in rows], texts)
     return dict(zip(outputs, np.array(marks).T, strict=True)), notes
 
 

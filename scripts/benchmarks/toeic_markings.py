@@ -1,33 +1,52 @@
-"""The reliability of each marking on real translations. MTEVAL_DATA must name a folder with `crowdwsa`."""
+"""What each marking gives wrong and reworded answers, and its reliability on real translations.
 
+    python -m scripts.benchmarks.toeic_markings [MARKING...]
+
+MTEVAL_DATA must name a folder with `crowdwsa`. The sentences of toeic_markings.tsv are
+model-written. `meaning` keeps what its models said in the project's cache.
+"""
+
+import csv
 import os
+import random
+import sys
+from collections import Counter
 from pathlib import Path
 
 import numpy as np
 
 from mteval.cli.console import print_table
 from mteval.corpus.corpus import Segment
-from mteval.io.tables import read_table
-from mteval.toeic.marking import mark_answers
-from mteval.toeic.scale import Marking
-from mteval.toeic.tables import Known, as_matrix, read_answers
+from mteval.corpus.files import plain_corpus
+from mteval.corpus.languages import parse_pair
+from mteval.toeic.marker import mark_answers, open_marker
+from mteval.toeic.tables import Known, PanelCells, as_matrix, read_answers
+
+FEWEST_ANSWERS = 30
+OUTPUTS = ("correct", "reversed", "shuffled", "paraphrase")
 
 
-def crowd_marks(folder, marking):
-    table = read_table(folder / "segments.csv", ("segment", "reference"))
-    segments = [
-        Segment(s, "", (r,)) for s, r in zip(table.ids("segment"), table.text("reference"), strict=True)
-    ]
-    cells = mark_answers(
-        Marking(marking, False, "en"), segments, read_answers(folder / "answers.csv", Known())
-    )
+def read_rows(path, delimiter=","):
+    with path.open(encoding="utf-8", newline="") as file:
+        return list(csv.DictReader(file, delimiter=delimiter))
+
+
+def crowd_marks(folder, marking, fewest=0):
+    """(workers, segments), of those with at least `fewest` answers."""
+    rows = read_rows(folder / "segments.csv")
+    segments = [Segment(row["segment"], row["source"], (row["reference"],)) for row in rows]
+    answers = read_answers(folder / "answers.csv", Known()).values
+    counts = Counter(worker for worker, _ in answers)
+    kept = PanelCells({key: text for key, text in answers.items() if counts[key[0]] >= fewest})
+    with open_marker(plain_corpus("crowdwsa", parse_pair("ja-en"), segments), marking) as marker:
+        cells = mark_answers(marker, segments, kept)
     return as_matrix(cells, list(cells.by_learner()), cells.segments)
 
 
 def reliability(marks):
     """Split-half, of learners with 30 answers or more, on marks centred per segment; 200 random splits."""
     centred = marks - np.nanmean(marks, axis=0)
-    rows = [row[~np.isnan(row)] for row in centred if (~np.isnan(row)).sum() >= 30]
+    rows = [row[~np.isnan(row)] for row in centred if (~np.isnan(row)).sum() >= FEWEST_ANSWERS]
     rng = np.random.default_rng(0)
     splits = (
         [[h.mean() for h in np.array_split(rng.permutation(row), 2)] for row in rows] for _ in range(200)
@@ -35,14 +54,46 @@ def reliability(marks):
     return np.mean([np.corrcoef(np.transpose(halves))[0, 1] for halves in splits])
 
 
-def main():
-    rows = []
-    for marking in ("exact", "edit", "chrf"):
-        marks = crowd_marks(Path(os.environ["MTEVAL_DATA"], "crowdwsa"), marking)
+def written_rows():
+    """Sentences with an answer of each kind. The shuffled one has the reference's own words."""
+    rows, rng = read_rows(Path(__file__).with_suffix(".tsv"), "\t"), random.Random(0)
+    for row in rows:
+        words = row["reference"].split()
+        row["shuffled"] = " ".join(rng.sample(words, len(words)))
+    return rows
+
+
+def shares(rows, marking):
+    """Each wrong or reworded output's mean mark, as a share of the correct output's."""
+    marks = []
+    for pair in sorted({row["pair"] for row in rows}):
+        chosen = [row for row in rows if row["pair"] == pair]
+        segments = [Segment(str(n), row["source"], (row["reference"],)) for n, row in enumerate(chosen)]
+        with open_marker(plain_corpus(pair, parse_pair(pair), segments), marking) as marker:
+            marks += marker.marks(segments, [[row[kind] for kind in OUTPUTS] for row in chosen])
+    correct, *others = np.mean(marks, axis=0)
+    return dict(zip(OUTPUTS[1:], np.divide(others, correct), strict=True))
+
+
+def main(markings):
+    written, table = written_rows(), []
+    groups = {"all": written} | {
+        value: [row for row in written if row[key] == value]
+        for key in ("pair", "reversal")
+        for value in dict.fromkeys(row[key] for row in written)
+    }
+    for marking in markings:
+        for name, rows in groups.items():
+            table.append([marking, name, *(f"{share:.2f}" for share in shares(rows, marking).values())])
+    print_table(["Marking", "Sentences", *OUTPUTS[1:]], table, "Shares of a correct output's mark")
+
+    table = []
+    for marking in markings:
+        marks = crowd_marks(Path(os.environ["MTEVAL_DATA"], "crowdwsa"), marking, FEWEST_ANSWERS)
         r = reliability(marks)
-        rows.append([marking, f"{np.nanmean(marks):.3f}", f"{r:.3f}", f"{r / (1 - r):.2f}"])
-    print_table(["Marking", "Mean mark", "r", "r/(1-r)"], rows, "CrowdWSA: split-half reliability")
+        table.append([marking, f"{np.nanmean(marks):.3f}", f"{r:.3f}", f"{r / (1 - r):.2f}"])
+    print_table(["Marking", "Mean mark", "r", "r/(1-r)"], table, "CrowdWSA: split-half reliability")
 
 
 if __name__ == "__main__":
-    main()
+    main(sys.argv[1:] or ["exact", "edit", "chrf", "checked"])

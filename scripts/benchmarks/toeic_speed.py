@@ -13,10 +13,11 @@ from sacrebleu.metrics import CHRF
 from toeic_simulation import world
 
 from mteval.corpus.corpus import Segment
+from mteval.corpus.files import plain_corpus
+from mteval.corpus.languages import parse_pair
 from mteval.corpus.panel import SelectionSettings
 from mteval.io.sheets import write_table
-from mteval.toeic.marking import mark_answers
-from mteval.toeic.scale import Marking
+from mteval.toeic.marker import mark_answers, open_marker
 from mteval.toeic.selection import SELECTORS
 from mteval.toeic.tables import PanelCells
 from mteval.toeic.validation import held_out
@@ -79,6 +80,11 @@ def calibrate_in_a_process(segments, scores, answers):
     return usage.ru_utime + usage.ru_stime, usage.ru_maxrss / (2**20 if sys.platform == "darwin" else 2**10)
 
 
+def marking_seconds(name, segments, answers):
+    with open_marker(plain_corpus("made up", parse_pair("ja-en"), segments), name) as marker:
+        return seconds(lambda: mark_answers(marker, segments, PanelCells(answers)))
+
+
 def main():
     panel = world(0).panel(22)
     took = seconds(
@@ -89,14 +95,15 @@ def main():
     print(f"Validating all {len(SELECTORS)} methods, 22 learners x 330 segments: {took:.2f} s")
 
     segments, scores, answers = made_up_panel()
-    ours = seconds(lambda: mark_answers(Marking("chrf", False, "en"), segments, PanelCells(answers)))
+    ours, checked = (marking_seconds(name, segments, answers) for name in ("chrf", "checked"))
     chrf, sample = CHRF(word_order=2), list(answers.items())[:: len(answers) // SAMPLE + 1]
     loop = seconds(
         lambda: [chrf.sentence_score(text, segments[int(key[1])].references) for key, text in sample]
     )
     loop *= len(answers) / len(sample)
     print(
-        f"Marking {LEARNERS} x {SEGMENTS} x {REFERENCES} references: {ours:.1f} s. A loop over sacrebleu's "
+        f"Marking {LEARNERS} x {SEGMENTS} x {REFERENCES} references: {checked:.1f} s by `checked`, "
+        f"{ours:.1f} s by `chrf`. A loop over sacrebleu's "
         f"chrF++, projected from {len(sample):,} answers: {loop:.0f} s, {loop / ours:.0f}x"
     )
     took, memory = calibrate_in_a_process(segments, scores, answers)

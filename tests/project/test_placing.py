@@ -64,8 +64,8 @@ def test_min_toeic_on_another_exams_scale_is_noted_as_unchecked(placed):
 
 
 def test_a_panel_is_calibrated_again_only_when_it_changes(placed, monkeypatch):
-    calls, calibrate = [], metric.calibrate_corpus
-    monkeypatch.setattr(metric, "calibrate_corpus", lambda *given: calls.append(1) or calibrate(*given))
+    calls, calibrate = [], metric.calibrate_source
+    monkeypatch.setattr(metric, "calibrate_source", lambda *given: calls.append(1) or calibrate(*given))
     placed.system(answers(placed, 55))
 
     assert placed.run()[1]["toeic"] == placed.run()[1]["toeic"]

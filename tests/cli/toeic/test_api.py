@@ -14,7 +14,7 @@ from mteval.corpus.panel import PanelSettings
 from mteval.reasons import Note
 from mteval.report.wording import sentence
 from mteval.toeic.calibration import calibrate_panel
-from mteval.toeic.marking import mark_system
+from mteval.toeic.marker import mark_system
 from mteval.toeic.panel import PanelSource, load_panel
 from tests.cli.toeic.planted import REFERENCES, SCORES, answers_of
 from tests.files import ROOT, write
@@ -111,15 +111,16 @@ def test_a_segment_with_no_reference_is_left_out_of_the_panel_and_of_systems_mar
     whole, settings = load_corpus(corpus), PanelSettings(learners="learners.csv", **table)
     segments = tuple(replace(s, references=()) if s.id in ("3", "4", "5") else s for s in whole.segments)
 
-    panel = load_panel(PanelSource(settings, replace(whole, segments=segments)))
-    marks = mark_system(calibrate_panel(panel, settings).scale, segments, answers_of(10))
+    source = PanelSource(settings, replace(whole, segments=segments))
+    with source.open_marker() as marker:
+        panel = load_panel(source, marker)
+        marks, _ = mark_system(calibrate_panel(panel, settings).scale, marker, segments, answers_of(10))
 
     assert panel.notes == (Note("toeic.no-reference", segments=("3", "4", "5")),)
     assert list(marks) == list(panel.segments) == [str(n) for n in (1, 2, *range(6, 21))]
-    with pytest.raises(InputError, match="has a reference"):
-        load_panel(
-            PanelSource(settings, replace(whole, segments=tuple(replace(s, references=()) for s in segments)))
-        )
+    bare = PanelSource(settings, replace(whole, segments=tuple(replace(s, references=()) for s in segments)))
+    with pytest.raises(InputError, match="has a reference"), bare.open_marker() as marker:
+        load_panel(bare, marker)
 
 
 def test_a_blank_reference_line_costs_only_its_segment(cli, corpus, system):

@@ -6,7 +6,7 @@ import pytest
 from mteval import toeic
 from mteval.corpus.corpus import load_corpus
 from mteval.errors import InputError
-from mteval.toeic.marking import mark_system
+from mteval.toeic.marker import mark_system, open_marker
 from mteval.toeic.scale import load_scale, save_scale
 from tests.cli.toeic.planted import FIXTURE, loose
 from tests.files import write
@@ -36,8 +36,9 @@ def test_a_corpus_may_grow_even_at_the_top(cli, corpus, scale, system):
 
     [placed] = cli("toeic", "place", scale, system, "--json").json["placements"]
     assert placed["line_score"] == pytest.approx(600)
-    with pytest.raises(InputError, match="another corpus"):
-        mark_system(load_scale(scale), load_corpus(corpus).segments, [""] * 22)
+    grown, stored = load_corpus(corpus), load_scale(scale)
+    with pytest.raises(InputError, match="another corpus"), open_marker(grown, stored.marking.name) as marker:
+        mark_system(stored, marker, grown.segments, [""] * 22)
 
 
 @pytest.mark.parametrize(
