@@ -70,10 +70,6 @@ SENTENCES: Sentences = {
         "The remedies are more references, or `--marking meaning`."
     ),
     "toeic.marking-rewards": _marking_rewards,
-    "toeic.similarity-alone": (
-        "No entailment model knows the target language, so the marking `meaning` rests on similarity alone, "
-        "and may reward a reversed meaning. Name a model under [metrics.meaning.entailment]."
-    ),
     "toeic.unmarked": "Translations that `{subject}` could not mark are left out: {left_out} of {total}.",
     "toeic.about": "{about}",
     "toeic.floor-no-scores": "`min_toeic` was not checked, since this panel has no scores.",

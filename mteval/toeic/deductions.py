@@ -38,9 +38,18 @@ _ENDINGS = ("s", "es", "d", "ed", "ing", "r", "er", "st", "est", "ly")
 _LONGEST_PHRASE = 3
 
 _ENGLISH = tomllib.loads((files("mteval.toeic") / "english.toml").read_text(encoding="utf-8"))
-_DETERMINERS, _SYMMETRIC, _LINKS, _NEGATIONS, _PREFIXES, _UNPREFIXED, _UNINFLECTED = (
+_DETERMINERS, _SYMMETRIC, _LINKS, _NEGATIONS, _AUXILIARIES, _PREFIXES, _UNPREFIXED, _UNINFLECTED = (
     frozenset(_ENGLISH[name].split())
-    for name in ("determiners", "symmetric", "links", "negations", "prefixes", "unprefixed", "uninflected")
+    for name in (
+        "determiners",
+        "symmetric",
+        "links",
+        "negations",
+        "auxiliaries",
+        "prefixes",
+        "unprefixed",
+        "uninflected",
+    )
 )
 
 
@@ -69,7 +78,9 @@ def share_kept(answer: str, source: str, references: Sequence[str], language: st
     if _is_copy(answer, source, reference):
         return 0.0
     ours, theirs = answer.split(), reference.split()
-    if language == "en" and (_has_opposite(ours, theirs, references) or _swaps_roles(ours, theirs)):
+    if language == "en" and (
+        _only_negates(ours, theirs) or _has_opposite(ours, theirs, references) or _swaps_roles(ours, theirs)
+    ):
         return 0.0
     return order(ours, theirs) * brevity(len(ours), max(text.count(" ") + 1 for text in references))
 
@@ -93,6 +104,18 @@ def brevity(length: int, longest_reference: int) -> float:
 def _is_copy(answer: str, source: str, reference: str) -> bool:
     likeness = Indel.normalized_similarity(answer, source, score_cutoff=_COPIED)
     return bool(likeness) and likeness > Indel.normalized_similarity(answer, reference)
+
+
+def _only_negates(answer: Words, reference: Words) -> bool:
+    """They differ in one negation and nothing else, so none of the excuses of the check `negation` holds."""
+    if _NEGATIONS.isdisjoint([*answer, *reference]):
+        return False
+    negations = [sum(word in _NEGATIONS for word in text) for text in (answer, reference)]
+    rest = [
+        [word for word in text if word not in _NEGATIONS and word not in _AUXILIARIES]
+        for text in (answer, reference)
+    ]
+    return abs(negations[0] - negations[1]) == 1 and rest[0] == rest[1]
 
 
 def _has_opposite(answer: Words, reference: Words, references: Sequence[str]) -> bool:

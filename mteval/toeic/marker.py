@@ -44,6 +44,8 @@ class Marker:
             from mteval.toeic.deductions import rules_signature
 
             self._mark, signature = self._checked, rules_signature()
+        elif name == "meaning" and name not in context.settings.external:
+            self._mark, signature = self._meaning, self._find_models()
         else:
             self._mark, signature = self._by_metric, self._metric_signature()
         self.marking = msgspec.structs.replace(self.marking, signature=signature)
@@ -81,6 +83,35 @@ class Marker:
             for answer in prepared(plain, texts):
                 shares.append(0 if next(faulty) else share_kept(answer, source, references, plain.language))
         return np.array(shares)
+
+    def _find_models(self) -> str:
+        """Their signature. They are loaded only when a mark is not in the cache."""
+        from mteval.meaning.entailment import entailment_model
+        from mteval.meaning.similarity import similarity_model
+        from mteval.toeic.deductions import rules_signature
+
+        settings, workspace = self._context.settings.meaning, self._context.workspace
+        self._similarity = similarity_model(settings, workspace)
+        self._entailment = entailment_model(settings, self.marking.language, workspace)
+        if self._entailment is None:
+            figures = {"language": self.marking.language}
+            self.notes.append(Note("meaning.similarity-alone", "marking", figures=figures))
+        entailment = self._entailment.signature if self._entailment else "entailment:none"
+        return f"{rules_signature()}|{self._similarity.signature}|{entailment}"
+
+    def _meaning(self, segments: Sequence[Segment], answers: Answers) -> np.ndarray:
+        """The models forgive bad grammar, which is what tells learners apart, so overlap counts too."""
+        segments, answers = self._uncoded(segments, answers)
+        each, texts = _flat(segments, answers)
+        references, track = [segment.references for segment in each], self._context.workspace.track
+        with track("Reading for similarity", len(texts)) as advance:
+            similarity = self._similarity.similarities(references, texts, advance=advance).reference
+        marks = (self._overlap(segments, answers) + similarity) / 2 * self._kept(segments, answers)
+        if self._entailment:
+            with track("Reading for contradiction", len(texts)) as advance:
+                found = self._entailment.contradictions(references, texts, self.marking.language, advance)
+            marks *= [1 - contradiction.probability for contradiction in found]
+        return np.asarray(marks)
 
     def _metric(self, segments: Sequence[Segment]) -> Metric:
         try:

@@ -28,7 +28,7 @@ MIN_LEARNERS = 5
 _Size = Annotated[float, Meta(ge=0, le=1e15)]
 
 
-class Marking(msgspec.Struct, frozen=True):
+class Marking(msgspec.Struct, frozen=True, omit_defaults=True):
     name: str
     strict: bool
     language: str

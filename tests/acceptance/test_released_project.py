@@ -72,6 +72,12 @@ def table(path):
 def test_a_command_gives_the_figures_that_it_gave(released, name):
     expected = recorded(name)
     without_error_statuses(expected["json"].get("runs", []))
+    if name in ("run", "compare-with-baseline"):
+        # The changelog's step back to the marking that a [panel] had by default.
+        settings = released.root / "corpora/travel/corpus.toml"
+        settings.write_text(
+            settings.read_text("utf-8").replace("[panel]", '[panel]\nmarking = "chrf"'), "utf-8"
+        )
     if name == "run":
         with_the_level_of_a_collapse(expected["json"]["runs"][2]["comparison"])
     if name == "compare-with-baseline":

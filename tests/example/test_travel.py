@@ -60,7 +60,7 @@ def test_the_systems_fall_above_inside_and_below_the_panel(cli, example):
     runs = cli("run", "--corpus", "travel", "--json", cwd=example).json["runs"]
 
     ranges = {run["system"]: run["toeic"]["range"] for run in runs}
-    assert ranges == {"strong": "above", "nightly": "inside", "weak": "inside", "glosser": "below"}
+    assert ranges == {"strong": "above", "nightly": "inside", "weak": "below", "glosser": "below"}
 
 
 def compare(cli, tmp_path, baseline, candidate):

@@ -5,6 +5,7 @@ from mteval.corpus.corpus import load_corpus
 from mteval.corpus.output import Output
 from mteval.io.sheets import write_table
 from mteval.io.tables import read_table
+from mteval.toeic.marker import open_marker
 from mteval.toeic.metric import Mark
 from tests.cli.toeic.planted import REFERENCES, SCORES, SEGMENTS, answers_of
 from tests.files import write
@@ -88,7 +89,8 @@ def test_versions_are_compared_with_the_first(cli, scale, system, tmp_path):
 
 def test_the_gate_tests_the_same_mark_that_is_placed(corpus):
     calibration, hypotheses = toeic.calibrate(corpus, length=6), answers_of(10)
-    metric = Mark(load_corpus(corpus), calibration)
+    with open_marker(load_corpus(corpus), "checked") as marker:
+        metric = Mark(marker.corpus, calibration, marker)
     [placed] = toeic.place(calibration.scale, {"system": hypotheses}, corpus=corpus).placements
 
     statistics = metric.evaluate(Output("system", hypotheses)).statistics

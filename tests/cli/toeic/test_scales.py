@@ -59,10 +59,12 @@ def test_a_scale_refuses_another_marking(cli, corpus, scale, system):
     marks = ["--marks", corpus / "marks.csv"]
     cli("toeic", "calibrate", *loose(corpus), "--output", "elsewhere.json")
 
-    assert "made for the marking `chrf`" in cli("toeic", "place", scale, *marks).stderr
-    assert "made for the marking `chrf`" in cli("toeic", "place", scale, system, "--marking", "exact").stderr
+    assert "made for the marking `checked`" in cli("toeic", "place", scale, *marks).stderr
+    assert (
+        "made for the marking `checked`" in cli("toeic", "place", scale, system, "--marking", "exact").stderr
+    )
     assert "cannot mark translations" in cli("toeic", "place", "elsewhere.json", system).stderr
-    assert cli("toeic", "place", scale, *marks, "--marking", "chrf").code == 0
+    assert cli("toeic", "place", scale, *marks, "--marking", "checked").code == 0
 
 
 def test_the_first_scale_format_opens_whole(cli, corpus, system, tmp_path):
