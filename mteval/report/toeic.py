@@ -112,7 +112,8 @@ def describe(p: Placement) -> str:
     """One phrase for a log, such as `TOEIC 615 (555-675), B1; better than 18 of 30 learners (13-23)`."""
     phrases = standing_phrases(p)[1 if p.no_score == "no-scores" else 0 :]
     if p.panel_low is not None:
-        phrases.append(f"{panel_name(p)}, {p.panel_low:g}-{p.panel_high:g}")
+        is_named = any(panel_name(p) in phrase for phrase in phrases)
+        phrases.append(f"{'panel' if is_named else f'{panel_name(p)},'} {p.panel_low:g}-{p.panel_high:g}")
     return "; ".join([headline(p), *phrases, *caveats(p)])
 
 

@@ -18,7 +18,7 @@ if TYPE_CHECKING:
     from mteval.toeic.results import Validation
 
 _LINE_HEIGHT, _TRACK_HEIGHT, _BANDS_HEIGHT, _TICKS_HEIGHT = 18, 28, 22, 38
-_PLOT_HEIGHT = 310
+_PLOT_HEIGHT, _PHONE_LETTERS = 310, 38
 
 
 class _Bar(NamedTuple):
@@ -37,9 +37,14 @@ class _Lane(NamedTuple):
     bar: _Bar | None
 
     @property
+    def wraps(self) -> bool:
+        """Whether its figures go beneath its name, as they must to fit a phone."""
+        return len(self.name) + len(self.figures) > _PHONE_LETTERS
+
+    @property
     def track(self) -> int:
         """Where its bar's strip begins, beneath its text."""
-        return self.top + _LINE_HEIGHT * (1 + len(self.remarks)) + 4
+        return self.top + _LINE_HEIGHT * (1 + self.wraps + len(self.remarks)) + 4
 
 
 @dataclass(frozen=True)

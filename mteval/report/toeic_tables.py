@@ -148,7 +148,8 @@ def show_added(result: "AddedCorpus") -> Blocks:
     yield (
         f"Wrote {result.folder}: {result.segments} Japanese sentences, and {result.translations:,} English "
         f"translations by {result.translators} people.\n{result.about}\n"
-        "`mteval run --corpus crowdwsa` now says how many of them each ja-en system beats."
+        "`mteval run --corpus crowdwsa` now says how many of them each ja-en system beats. "
+        "If a system's file lists its `corpora`, add `crowdwsa` there."
     )
 
 

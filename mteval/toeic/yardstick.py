@@ -48,7 +48,7 @@ about = "{ABOUT}"
 '''
 _CREDIT = f"""# CrowdWSA2019
 
-By Jiyi Li and Fumiyo Fukumoto (2019), doi:10.18653/v1/D19-5904, and the crowd workers who translated for them.
+By Jiyi Li and Fumiyo Fukumoto (2019), doi:10.18653/v1/D19-5904, and their crowd workers.
 From https://github.com/garfieldpigljy/CrowdWSA2019 at commit {COMMIT},
 under CC BY 4.0 (https://creativecommons.org/licenses/by/4.0/).
 

@@ -53,6 +53,28 @@ def test_min_toeic_fails_a_lower_placement_or_one_below_the_panel(placed, right,
     assert (exit_code, list(reasons(run))) == (code, ["toeic.floor-missed"] * code)
 
 
+def test_above_the_panel_min_toeic_is_held_against_the_bound(placed):
+    placed.system(answers(placed, 85))
+    bound = placed.run()[1]["toeic"]["at_least"]
+
+    def outcome(floor):
+        placed.write("mteval.toml", f"[gate]\nmin_toeic = {floor}")
+        code, run = placed.run()
+        return code, list(reasons(run))
+
+    assert 700 <= bound <= 800
+    assert (outcome(bound), outcome(bound + 5)) == ((0, []), (1, ["toeic.floor-missed"]))
+
+
+def test_a_mostly_empty_output_misses_any_floor_even_with_the_checks_off(placed):
+    placed.write("mteval.toml", '[gate]\nmin_toeic = 10\n[checks]\noff = ["all"]')
+    placed.system([*[""] * 55, *placed.references[55:]])
+
+    code, run = placed.run()
+
+    assert (code, run["toeic"]["no_score"], run["toeic"]["faulty"]) == (1, "broken", 0.55)
+
+
 def test_min_toeic_on_another_exams_scale_is_noted_as_unchecked(placed):
     exam = 'exam = { name = "Entrance", low = 0, high = 2000, step = 1 }'
     placed.corpus(placed.sources, placed.references, settings=f'{PANEL}method = "all"\n{exam}')

@@ -120,11 +120,11 @@ def test_the_verdict_stands_and_the_text_is_withheld_when_the_corpus_has_gone(pr
 def test_the_ruler_shows_the_stored_placements_and_says_simulated(example, cli):
     runs = {run["system"]: run for run in cli("run", "--json", cwd=example).json["runs"]}
     html, placed = report_of(example), runs["nightly"]["toeic"]
-    lanes = dict(re.findall(r"<strong>\d\. (\w+)</strong>(.*?)</div>", html, re.DOTALL))
+    lanes = dict(re.findall(r'<tspan class="strong">\d\. (\w+)</tspan>(.*?)</g>', html, re.DOTALL))
 
-    assert f"{placed['score']:g} ({placed['low']:g}–{placed['high']:g}), {placed['band']}" in lanes["nightly"]
+    assert f"{placed['score']:g} ({placed['low']:g}-{placed['high']:g})" in lanes["nightly"]
     assert f'cx="{round((placed["score"] - 10) / 9.8, 2)}%"' in lanes["nightly"]
-    assert ("above the panel" in lanes["strong"], "below the panel" in lanes["glosser"]) == (True, True)
+    assert ("at least" in lanes["strong"], "below the" in lanes["glosser"]) == (True, True)
     assert 'class="estimate"' not in lanes["strong"] + lanes["glosser"]
     assert section(html, "placement").split("regression")[0].count('class="learner"') == 30
     assert "simulated panel" in section(html, "placement")

@@ -37,7 +37,8 @@ def test_the_interval_ends_where_the_regressions_confidence_band_meets_the_mark(
 
 
 @pytest.mark.parametrize(
-    ("method", "recruited", "asked"), [("auto", (255, 550), 1), ("sugaya", (255, 745), 1), ("all", (450, 745), 0.2)]
+    ("method", "recruited", "asked"),
+    [("auto", (255, 550), 1), ("sugaya", (255, 745), 1), ("all", (450, 745), 0.2)],
 )
 def test_a_systems_interval_and_bound_hold_its_planted_score(method, recruited, asked):
     hits, bounds = [], []
@@ -81,7 +82,9 @@ def test_what_a_floor_is_compared_with_never_falls_as_a_system_passes_the_top_of
     scale = calibrate_panel(made.panel(30), SelectionSettings()).scale
     typical = made.chances(np.array([600]), [0])[0]
 
-    placed = [place_system(scale, "", by_segment(typical + gain * (1 - typical))) for gain in np.arange(0, 1, 0.02)]
+    placed = [
+        place_system(scale, "", by_segment(typical + gain * (1 - typical))) for gain in np.arange(0, 1, 0.02)
+    ]
 
     assert (placed[0].range, placed[0].at_least, placed[-1].beats) == ("inside", None, 30)
     assert [p.assured for p in placed] == sorted(p.assured for p in placed)
@@ -156,7 +159,12 @@ def test_too_few_scores_give_a_standing_and_cannot_select():
     made = calibrate_panel(few, SelectionSettings())
     placed = place_system(made.scale, "", by_segment(np.ones(100)))
 
-    assert (kinds(made), placed.no_score, placed.at_least, placed.beats) == (["too-few-scores"], "no-scores", None, 20)
+    assert (kinds(made), placed.no_score, placed.at_least, placed.beats) == (
+        ["too-few-scores"],
+        "no-scores",
+        None,
+        20,
+    )
     with pytest.raises(InputError, match="needs learners with scores"):
         calibrate_panel(few, SelectionSettings(length=10))
 
@@ -202,7 +210,13 @@ def test_a_second_wave_joins_through_common_segments():
     placed = place_system(joined.scale, "", by_segment(made.chances(np.array([550]), [0])[0]))
 
     [link] = joined.waves
-    assert (link.wave, link.learners, link.common, link.shifted, link.drifted) == ("autumn", 25, 30, False, ())
+    assert (link.wave, link.learners, link.common, link.shifted, link.drifted) == (
+        "autumn",
+        25,
+        30,
+        False,
+        (),
+    )
     assert (placed.learners, placed.answered, placed.score) == (55, 100, pytest.approx(550, abs=35))
 
 

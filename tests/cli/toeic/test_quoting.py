@@ -50,14 +50,22 @@ def test_a_panel_without_scores_gives_a_standing_and_no_score(cli, corpus, tmp_p
 
     result = cli(*given, "--json", "--output", "out.csv", "--figure", "f.svg", "--statement", "s.html")
 
-    assert {p["name"]: p["beats"] for p in result.json["placements"]} == {who: n for n, who in enumerate(SCORES)}
+    assert {p["name"]: p["beats"] for p in result.json["placements"]} == {
+        who: n for n, who in enumerate(SCORES)
+    }
     assert {(p["score"], p["no_score"]) for p in result.json["placements"]} == {(None, "no-scores")}
     assert set(read_table(tmp_path / "out.csv", ["standing_of"]).text("standing_of")) == {"8"}
     assert ("TOEIC" in cli(*given).stdout, cli("toeic", "segments", "s.json").code) == (False, 0)
-    assert cli("toeic", "plan", "s.json").code == cli("toeic", "validate", "--marks", corpus / "marks.csv").code == 2
+    assert (
+        cli("toeic", "plan", "s.json").code
+        == cli("toeic", "validate", "--marks", corpus / "marks.csv").code
+        == 2
+    )
 
 
-def test_the_learners_table_says_who_has_no_score_who_is_a_professional_and_who_came_later(cli, corpus, system):
+def test_the_learners_table_says_who_has_no_score_who_is_a_professional_and_who_came_later(
+    cli, corpus, system
+):
     rows = [[who, score, "", 1 + n % 2] for n, (who, score) in enumerate(SCORES.items())]
     rows[3][1], rows[7][2] = None, "○"
     write_table(corpus / "learners.csv", ["learner", "score", "professional", "wave"], rows)
@@ -73,13 +81,25 @@ def test_the_learners_table_says_who_has_no_score_who_is_a_professional_and_who_
 
 def test_each_figure_shows_its_result_and_python_draws_the_same(cli, corpus, system, tmp_path):
     cli("toeic", "calibrate", corpus, "--output", "s.json", "--figure", "line.svg")
-    cli("toeic", "validate", *loose(corpus), "--method", "auto", "--lengths", "4,8,12", "--figure", "error.svg")
+    cli(
+        "toeic",
+        "validate",
+        *loose(corpus),
+        "--method",
+        "auto",
+        "--lengths",
+        "4,8,12",
+        "--figure",
+        "error.svg",
+    )
     [placed] = cli("toeic", "place", "s.json", system, "--figure", "ruler.svg", "--json").json["placements"]
 
     [dot] = shapes(tmp_path / "ruler.svg", "estimate")
     assert dot.get("cx") == f"{round((placed['score'] - 10) / 9.8, 2)}%"
     assert sum(len(shapes(tmp_path / "line.svg", kind)) for kind in ("learner", "flagged")) == 8
-    assert [shape.tag for shape in shapes(tmp_path / "error.svg", "trace series-0")].count(f"{SVG}circle") == 3
+    assert [shape.tag for shape in shapes(tmp_path / "error.svg", "trace series-0")].count(
+        f"{SVG}circle"
+    ) == 3
     drawn = toeic.figure(toeic.place(tmp_path / "s.json", [system]))
     assert (drawn.svg(), drawn.png()[:4]) == ((tmp_path / "ruler.svg").read_text("utf-8"), b"\x89PNG")
     assert all("simulated" in (tmp_path / name).read_text("utf-8") for name in ("line.svg", "ruler.svg"))

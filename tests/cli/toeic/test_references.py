@@ -13,7 +13,13 @@ HEADER = ["approve", "segment", "source", "candidate"]
 
 def test_an_answer_that_several_agree_on_leads_and_known_ones_are_not_listed():
     segment = Segment("1", "駅はどこですか。", ("Where is the station?",))
-    people = ["Where can I find the station?", "where can i find the station", "I like trains.", "where is the station", ""]
+    people = [
+        "Where can I find the station?",
+        "where can i find the station",
+        "I like trains.",
+        "where is the station",
+        "",
+    ]
 
     found = best_candidates(segment, people, ["Where can I find the station?", "駅はどこですか。"], "en", 5)
 
@@ -34,7 +40,10 @@ def test_an_approved_answer_becomes_a_reference_once_and_earns_full_marks(cli, c
     first, again = (cli("toeic", "approve", corpus, "back.csv", "--json").json for _ in range(2))
 
     assert [(each["added"], each["known"]) for each in (first, again)] == [(1, 0), (0, 1)]
-    assert [s.references for s in load_corpus(corpus).segments[:2]] == [(REFERENCES[0], lines[0]), (REFERENCES[1],)]
+    assert [s.references for s in load_corpus(corpus).segments[:2]] == [
+        (REFERENCES[0], lines[0]),
+        (REFERENCES[1],),
+    ]
     scale = toeic.calibrate(corpus, marking="exact", method="all").scale
     assert toeic.place(scale, [output], corpus=corpus).placements[0].mark == pytest.approx(1)
     assert ((corpus / "ref.txt").read_bytes(), "person-" in str(listed.columns)) == (own, False)
@@ -48,7 +57,12 @@ def test_approved_references_add_up_and_follow_their_source_when_lines_move(cli,
     for path in (corpus / "source.txt", corpus / "ref.txt"):
         write(path, ["new", *path.read_text("utf-8").splitlines()])
 
-    assert [s.references[1:] for s in load_corpus(corpus).segments[:4]] == [(), ("Line 1.",), ("Line 2.",), ()]
+    assert [s.references[1:] for s in load_corpus(corpus).segments[:4]] == [
+        (),
+        ("Line 1.",),
+        ("Line 2.",),
+        (),
+    ]
 
 
 @pytest.mark.parametrize(
