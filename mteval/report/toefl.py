@@ -473,6 +473,10 @@ def describe_run_score(result: RunScore, system: str, study: str) -> str:
         parts += [
             f"Estimated TOEFL-style score {figure}, from their answers and the model reader {result.reader}."
         ]
+    if result.beyond:
+        parts += [
+            f"It may be far off: the model puts the new text {result.beyond} every system that was read."
+        ]
     if result.last_score is not None:
         parts += [f"They gave an earlier text {points(result.last_score)}."]
     if result.readers_due:

@@ -29,6 +29,8 @@ class Prediction(NamedTuple):
     """From errors that differ by passage, and so average out."""
     shared_margin: float
     """From errors that all passages share."""
+    beyond: int
+    """-1 or 1 if the model puts the text clearly below or above every system that it was fitted on; or 0."""
 
 
 @dataclass(frozen=True)
@@ -46,15 +48,22 @@ class ReaderLine:
     """Of what the line misses on every text of one system alike."""
     gain: float
     """The share by which its squared error, on systems left out, is below that of people's mean."""
+    span: tuple[float, float]
+    """The model's lowest and highest accuracy on a system, from the mean of the same passages."""
+    model_spread: float
+    """The standard deviation of its accuracy on one text, about its system's."""
 
     @property
     def is_useful(self) -> bool:
         return self.slope > self.slope_margin and self.gain > 0
 
-    def predict(self, change: np.ndarray, mass: np.ndarray, anchors: np.ndarray) -> Prediction:
+    def predict(
+        self, change: np.ndarray, lead: np.ndarray, mass: np.ndarray, anchors: np.ndarray
+    ) -> Prediction:
         """From the model's `change` on each changed passage, whose share of the study is its `mass`.
 
-        A change is from the mean of so many `anchors`, which are texts that the line misses too.
+        A change is from the mean of so many `anchors`, which are texts that the line misses too. `lead`
+        is the model's accuracy less its mean on all the texts of that passage.
         """
         share, total, misses = float(mass.sum()), float(mass @ change), 1 + 1 / anchors
         shared_margin = math.hypot(
@@ -65,7 +74,9 @@ class ReaderLine:
             self.steepening * (1 - share) * total,
         )
         shifts = (self.slope + self.steepening * share) * change
-        return Prediction(shifts, self.text_margin * math.sqrt(mass**2 @ misses), shared_margin)
+        position, luck = float(mass @ lead) / share, self.model_spread * math.sqrt(mass @ mass) / share
+        beyond = (position - luck > self.span[1]) - (position + luck < self.span[0])
+        return Prediction(shifts, self.text_margin * math.sqrt(mass**2 @ misses), shared_margin, beyond)
 
 
 def fit_reader(
@@ -97,6 +108,8 @@ def fit_reader(
         steepening=max(steepening, -slope),
         steepening_margin=steepening_margin,
         system_margin=system_margin,
+        model_spread=float(np.std(x - x_means[system])),
+        span=(float(x_means.min()), float(x_means.max())),
         # With two systems there is no line without one of them, so the passages alone must vouch for it.
         gain=_held_out_gain(model, people, passage, system) if len(sizes) > 2 else _gain(residual, y),
     )

@@ -6,13 +6,15 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 from functools import cached_property
 from itertools import groupby, zip_longest
+from statistics import fmean
+from typing import NamedTuple
 
 import msgspec
 import numpy as np
 
 from mteval.errors import InputError, MtevalError
 from mteval.reasons import Note
-from mteval.stats.clustered import Estimate, weighted_accuracy
+from mteval.stats.clustered import Estimate, accuracy_interval, weighted_accuracy
 from mteval.stats.fitting import t_quantile
 from mteval.stats.prediction import FEWEST_PASSAGES, ReaderLine, fit_reader
 from mteval.toefl.allocation import plan_wave, wave_readers
@@ -29,6 +31,16 @@ TOO_WIDE = 1.5
 
 Ask = Callable[[Sequence[Passage], Mapping[str, Sequence[str]]], Mapping[str, float]]
 """A model reader: its share right on each of the passages, given their paragraphs by id."""
+
+_SIDES = {-1: "below", 1: "above"}
+
+
+class _Moved(NamedTuple):
+    """An estimate. If it is `beyond` the systems that people read, it may `reach` this much further."""
+
+    estimate: Estimate
+    beyond: int
+    reach: float
 
 
 class ReadStudy:
@@ -95,20 +107,24 @@ class ReadStudy:
         if not unread:
             return msgspec.structs.replace(result, **self._scored(people)._asdict())
         due = wave_readers(self._design, plan_wave(self._design, system, unread, versions))
-        estimate = self._estimate(tonight, {passage: anchors[passage] for passage in unread}, weights)
-        if isinstance(estimate, Note):
-            return _without_score(result, estimate, due)
+        outcome = self._estimate(tonight, {passage: anchors[passage] for passage in unread}, weights)
+        if isinstance(outcome, Note):
+            return _without_score(result, outcome, due)
+        estimate, beyond, reach = outcome
+        figures = self._reaching(estimate, beyond * math.hypot(reach, people.margin))
+        too_wide = max(estimate.margin, reach) > TOO_WIDE * people.margin
         return msgspec.structs.replace(
             result,
-            **self._scored(estimate)._replace(band=None)._asdict(),
+            **figures._asdict(),
             estimated=True,
+            beyond=_SIDES.get(beyond),
             reader=self._reader,
-            readers_due=due if estimate.margin > TOO_WIDE * people.margin else 0,
+            readers_due=due if too_wide else 0,
         )
 
     def _estimate(
         self, tonight: Texts, anchors: Mapping[str, Sequence[Text]], weights: np.ndarray
-    ) -> Estimate | Note:
+    ) -> _Moved | Note:
         """People's accuracy by `weights`, moved by the model's change from the `anchors`; or why not."""
         if self._reader is None:
             return Note("toefl.no-reader")
@@ -125,10 +141,9 @@ class ReadStudy:
             return Note("toefl.reader-failed", self._reader)
         cells, codes = self._waves.cells, [self._waves.counts.passages[passage] for passage in anchors]
         mass = np.bincount(cells.passage, weights)
-        change = np.array(
-            [now[p] - np.mean([self._model[text] for text in own]) for p, own in anchors.items()]
-        )
-        predicted = self.line.predict(change, mass[codes], np.array([*map(len, anchors.values())]))
+        change = np.array([now[passage] - self._model_mean(own) for passage, own in anchors.items()])
+        lead = np.array([now[passage] - self._model_mean(self._read_texts(passage)) for passage in anchors])
+        predicted = self.line.predict(change, lead, mass[codes], np.array([*map(len, anchors.values())]))
         shifts = np.bincount(codes, predicted.shifts, len(mass))
         moved = weighted_accuracy(cells, weights, fixed=self._evidence.fixed, shifts=shifts)
         if not moved.freedom:
@@ -138,7 +153,16 @@ class ReadStudy:
         combine = math.hypot if self._evidence.fixed else max
         error = math.hypot(combine(moved.error, predicted.text_margin / t), predicted.shared_margin / t)
         # The line can overshoot. At either end an interval on the logit scale would have no width.
-        return replace(moved, value=min(max(moved.value, 0.02), 0.98), error=error)
+        estimate = replace(moved, value=min(max(moved.value, 0.02), 0.98), error=error)
+        if not predicted.beyond:
+            return _Moved(estimate, 0, 0.0)
+        # Beyond the systems that people read, the changed passages may be all wrong, or all right.
+        kept = np.delete(np.bincount(cells.passage, weights * cells.right / cells.asked), codes).sum()
+        limit = kept + mass[codes].sum() * (predicted.beyond > 0)
+        return _Moved(estimate, predicted.beyond, max(0.0, predicted.beyond * float(limit - estimate.value)))
+
+    def _model_mean(self, texts: Sequence[Text]) -> float:
+        return fmean(self._model[text] for text in texts)
 
     @cached_property
     def line(self) -> ReaderLine | None:
@@ -182,6 +206,14 @@ class ReadStudy:
         seen = [self._waves.paragraphs(text) for text in self._texts if text.passage == passage]
         counts = (sum(a != b for a, b in zip_longest(as_seen(paragraphs), each)) for each in seen)
         return min([len(paragraphs), *counts])
+
+    def _reaching(self, estimate: Estimate, reach: float) -> Scored:
+        """With an interval that goes at least as far as `reach`. An estimate gets no band."""
+        ends = [*accuracy_interval(estimate), min(max(estimate.value + reach, 0), 1)]
+        low, high = (self._conversion.convert(100 * end) for end in (min(ends), max(ends)))
+        return self._scored(estimate)._replace(
+            accuracy_low=low.percent, accuracy_high=high.percent, low=low.score, high=high.score, band=None
+        )
 
     def _scored(self, estimate: Estimate) -> Scored:
         control = self._evidence.control_accuracy(self._condition, self._design.control)

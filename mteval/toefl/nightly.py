@@ -3,7 +3,7 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from functools import cached_property
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Literal
 
 import msgspec
 import numpy as np
@@ -41,6 +41,8 @@ class RunScore(msgspec.Struct, frozen=True, kw_only=True):
     accuracy_high: float | None = None
     extrapolated: bool = False
     band: str | None = None
+    beyond: Literal["below", "above"] | None = None
+    """Where the model puts the changed passages beside all that people read. That side has no real bound."""
     readers_due: int = 0
     """The size of the top-up wave that is called for, if one is."""
     obstacle: Note | None = None

@@ -11,7 +11,7 @@ import numpy as np
 from mteval.errors import InputError
 from mteval.io.frames import TableSource, read_frame_or_table
 from mteval.io.settings import suggest
-from mteval.io.tables import Table
+from mteval.io.tables import RIGHT_SIGNS, WRONG_SIGNS, Table
 from mteval.io.text import as_id, respelt_ids
 from mteval.reasons import Note
 from mteval.toefl.designs import DESIGN_FILE, Design, earlier_designs, find_design
@@ -32,8 +32,8 @@ _OPTIONAL = (
     "design",
     "number",
 )
-_TRUE = {"1", "1.0", "1,0", "true", "yes", "right", "correct", "○", "◯", "〇"}
-_FALSE = {"", "0", "0.0", "0,0", "false", "no", "wrong", "incorrect", "×", "✕"}
+_TRUE = {"1", "1.0", "1,0", "true", "yes", "right", "correct", *RIGHT_SIGNS}
+_FALSE = {"", "0", "0.0", "0,0", "false", "no", "wrong", "incorrect", *WRONG_SIGNS}
 ASSUMED_OPTIONS = 4
 ONLY_PASSAGE = "passage"
 """Stands for the id in a table that has no such column."""
@@ -114,12 +114,7 @@ def truths(table: Table, column: str) -> list[bool]:
 def _one_each(table: Table, column: str, owners: Sequence[str]) -> list[str]:
     """A column that has one value per owner, which need be written on only one of the owner's rows."""
     values: dict[str, str] = {}
-    spellings: dict[str, str] = {}
-    for row, (owner, cell) in enumerate(zip(owners, table.ids(column, allow_blank=True), strict=True)):
-        if (first := spellings.setdefault(cell.lower(), cell)) != cell:
-            raise InputError(
-                f"{table.where(row)}: the {column} `{cell}` is `{first}` elsewhere. Spell it one way."
-            )
+    for row, (owner, cell) in enumerate(zip(owners, table.names(column, allow_blank=True), strict=True)):
         if cell and values.setdefault(owner, cell) != cell:
             raise InputError(
                 f"{table.where(row)}: {owner} has the {column} `{cell}` here, but `{values[owner]}` on an "

@@ -157,6 +157,7 @@ def test_a_model_that_predicts_people_gives_an_estimate_from_the_changed_passage
     assert (found.changed, found.estimated, found.band, found.reader) == (2, True, None, "m")
     assert found.accuracy_low < found.accuracy == pytest.approx(100 * 18 / 32)
     assert found.low < found.score < found.last_score
+    assert found.beyond == "below"
 
 
 @pytest.mark.parametrize(
@@ -295,6 +296,12 @@ def test_estimates_cover_and_a_useless_model_gives_few():
 
     assert biased["covered"] >= 0.88
     assert useless["estimated"] <= 0.12 < 0.6 <= biased["estimated"]
+
+
+def test_the_interval_reaches_a_collapse_that_a_dull_model_hardly_notices():
+    found = estimates(READERS["too harsh, and dull"], 12, 30, np.random.default_rng(1), level=-1.3)
+
+    assert found["covered"] >= 0.8
 
 
 def test_a_wave_matches_a_new_study_with_under_half_its_readings():
