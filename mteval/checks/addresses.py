@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 from mteval.checks.base import Flaw, Lines
 from mteval.checks.copies import Piece, differences, surplus, unexcused
-from mteval.checks.verbatim import ADDRESS, may_have_address
+from mteval.corpus.verbatim import ADDRESS, may_have_address
 
 _ADDRESS = re.compile(ADDRESS, re.VERBOSE)
 _HANDLE = re.compile(r"@[A-Za-z0-9_]+")

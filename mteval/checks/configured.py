@@ -16,7 +16,7 @@ def glossary_check(corpus: Corpus, settings: CheckSettings) -> Check:
     if not corpus.settings.glossary or _is_off("glossary", settings):
         return Check("glossary", lambda lines: ())
     from mteval.checks.glossary import Glossary
-    from mteval.checks.termbase import read_glossary
+    from mteval.corpus.termbase import read_glossary
 
     if not any(segment.source for segment in corpus.segments):
         raise InputError("A glossary needs the source text. Give it with `--source` or `sources`.")

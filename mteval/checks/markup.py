@@ -9,7 +9,7 @@ from typing import NamedTuple
 from mteval.checks.base import Flaw, Lines
 from mteval.checks.copies import Piece, differences, flaw, surplus, unexcused
 from mteval.checks.placeholders import branches
-from mteval.checks.verbatim import ATTRIBUTE, PRINTF, TAG
+from mteval.corpus.verbatim import ATTRIBUTE, PRINTF, TAG
 
 _TAG, _ATTRIBUTE = re.compile(TAG), re.compile(ATTRIBUTE)
 _DIRECTIVE = re.compile(PRINTF, re.VERBOSE)

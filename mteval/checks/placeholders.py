@@ -8,7 +8,7 @@ from functools import partial
 
 from mteval.checks.base import Flaw, Lines
 from mteval.checks.copies import Piece, differences, flaw, surplus, unexcused
-from mteval.checks.verbatim import FIELD, PRINTF, VARIABLE
+from mteval.corpus.verbatim import FIELD, PRINTF, VARIABLE
 
 _HINT = re.compile(r"[%{$\\]")
 _PERCENT = r"%% | (?P<encoded>%[0-9A-F]{2}(?=%[0-9A-F]{2}))"

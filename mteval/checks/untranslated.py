@@ -6,8 +6,8 @@ from functools import cache, partial
 
 from mteval.checks.base import Flaw, Lines
 from mteval.checks.scanning import counts
-from mteval.checks.verbatim import blanked
 from mteval.corpus.corpus import Segment
+from mteval.corpus.verbatim import blanked
 
 LATIN = "Latin"
 _SCRIPTS = {

@@ -10,9 +10,9 @@ from pathlib import Path
 
 from mteval.checks.base import Lines
 from mteval.checks.glossary import Glossary
-from mteval.checks.termbase import Entry, read_glossary
 from mteval.corpus.corpus import Segment, plain_corpus
 from mteval.corpus.languages import Pair
+from mteval.corpus.termbase import Entry, read_glossary
 from mteval.io.text import read_lines
 from scripts.benchmarks.faults.strict import glossary_planter
 

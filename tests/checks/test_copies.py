@@ -8,10 +8,10 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from mteval.checks.registry import Checker
-from mteval.checks.verbatim import blanked
 from mteval.corpus.corpus import Segment, plain_corpus
 from mteval.corpus.languages import parse_pair
 from mteval.corpus.output import Output
+from mteval.corpus.verbatim import blanked
 from mteval.gate.settings import EvaluationSettings
 from mteval.io.text import read_lines
 from mteval.metrics.base import Workspace

@@ -6,9 +6,9 @@ import pytest
 import mteval
 from mteval.checks.base import Lines
 from mteval.checks.glossary import Glossary
-from mteval.checks.termbase import Entry, read_glossary
 from mteval.corpus.corpus import Segment, plain_corpus
 from mteval.corpus.languages import Pair, parse_pair
+from mteval.corpus.termbase import Entry, read_glossary
 from mteval.errors import InputError
 
 EN_JA = Pair("en", "ja")
