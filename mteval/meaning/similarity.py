@@ -2,10 +2,11 @@
 
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
+from mteval.errors import InputError
 from mteval.io.progress import Advance, ignore_progress
 from mteval.meaning.caching import TextPair, cached_values
 from mteval.meaning.networks import Network
@@ -97,10 +98,7 @@ class Similarity:
             layers, present = output.hidden_states, batch["attention_mask"].numpy() == 1
             tokens = layers[round(_TOKEN_DEPTH * (len(layers) - 1))].float().cpu().numpy()
             words = present & (batch["special_tokens_mask"].numpy() == 0)
-            if self._pooling == "pooler":
-                wholes = output.pooler_output.float().cpu().numpy()
-            else:
-                wholes = (layers[-1].float().cpu().numpy() * present[..., None]).sum(axis=1)
+            wholes = self._pooled(output, present)
             for row, position in enumerate(positions):
                 read[pieces[position]] = _Embedding(_unit(wholes[row]), _unit(tokens[row, words[row]]))
         return {
@@ -110,6 +108,14 @@ class Similarity:
             )
             for text, parts in zip(texts, cut, strict=True)
         }
+
+    def _pooled(self, output: Any, present: np.ndarray) -> Any:
+        """One vector for each text of a batch, not yet of unit length."""
+        if self._pooling == "mean":
+            return (output.last_hidden_state.float().cpu().numpy() * present[..., None]).sum(axis=1)
+        if output.get("pooler_output") is None:
+            raise InputError(f'{self._network.name} has no pooler. Set `pooling = "mean"` for it.')
+        return output.pooler_output.float().cpu().numpy()
 
 
 def similarity_model(settings: MeaningSettings, workspace: "Workspace") -> Similarity:
