@@ -35,6 +35,7 @@ _LONGEST_RATIO, _SPARE_WORDS = 1.5, 2
 _COPIED = 0.8
 """The share of its characters that a copy has in common with the source."""
 _ENDINGS = ("s", "es", "d", "ed", "ing", "r", "er", "st", "est", "ly")
+_CONJUNCTIONS = ("and", "or")
 _LONGEST_PHRASE = 3
 
 _ENGLISH = tomllib.loads((files("mteval.toeic") / "english.toml").read_text(encoding="utf-8"))
@@ -53,7 +54,6 @@ _DETERMINERS, _SYMMETRIC, _LINKS, _NEGATIONS, _AUXILIARIES, _PREFIXES, _UNPREFIX
 )
 
 
-@cache
 def rules_signature() -> str:
     return f"rules:{RULES}|words:{json_digest([_ENGLISH, load_words('negation'), load_words('number')])[:8]}"
 
@@ -77,7 +77,8 @@ def share_kept(answer: str, source: str, references: Sequence[str], language: st
         reference = max(references, key=lambda text: Indel.normalized_similarity(answer, text))
     if _is_copy(answer, source, reference):
         return 0.0
-    ours, theirs = answer.split(), reference.split()
+    theirs = reference.split()
+    ours = _listed_alike(answer.split(), reference) if language == "en" else answer.split()
     if language == "en" and (
         _only_negates(ours, theirs) or _has_opposite(ours, theirs, references) or _swaps_roles(ours, theirs)
     ):
@@ -104,6 +105,14 @@ def brevity(length: int, longest_reference: int) -> float:
 def _is_copy(answer: str, source: str, reference: str) -> bool:
     likeness = Indel.normalized_similarity(answer, source, score_cutoff=_COPIED)
     return bool(likeness) and likeness > Indel.normalized_similarity(answer, reference)
+
+
+def _listed_alike(answer: list[str], reference: str) -> list[str]:
+    """With "dogs and cats" for "cats and dogs", if the reference has them that way round."""
+    for at, word in enumerate(answer[1:-1], 1):
+        if word in _CONJUNCTIONS and f" {answer[at + 1]} {word} {answer[at - 1]} " in f" {reference} ":
+            answer[at - 1], answer[at + 1] = answer[at + 1], answer[at - 1]
+    return answer
 
 
 def _only_negates(answer: Words, reference: Words) -> bool:
@@ -187,7 +196,7 @@ def _swaps_roles(answer: Words, reference: Words) -> bool:
     for head, tail in product(range(1, _LONGEST_PHRASE + 1), repeat=2):
         first, middle, last = ours[:head], ours[head:-tail], ours[-tail:]
         if middle and theirs == [*last, *middle, *first] and _LINKS.isdisjoint([*first, *last]):
-            return not _SYMMETRIC.issuperset(middle) and middle[-1] not in ("and", "or")
+            return not _SYMMETRIC.issuperset(middle) and middle[-1] not in _CONJUNCTIONS
     return False
 
 

@@ -27,6 +27,8 @@ Answers = Sequence[Sequence[str]]
 """For each segment, any number of translations."""
 
 WITHOUT_MODEL = ("checked", *OVERLAP)
+_OVERLAP_WEIGHT = 1 / 3
+"""In the marking `meaning`. Any more, and a correct paraphrase loses half its mark."""
 _ANSWERS_PER_BATCH = 10_000
 
 
@@ -105,8 +107,9 @@ class Marker:
         each, texts = _flat(segments, answers)
         references, track = [segment.references for segment in each], self._context.workspace.track
         with track("Reading for similarity", len(texts)) as advance:
-            similarity = self._similarity.similarities(references, texts, advance=advance).reference
-        marks = (self._overlap(segments, answers) + similarity) / 2 * self._kept(segments, answers)
+            similarity = self._similarity.similarities(references, texts, advance=advance).score
+        marks = _OVERLAP_WEIGHT * self._overlap(segments, answers) + (1 - _OVERLAP_WEIGHT) * similarity
+        marks *= self._kept(segments, answers)
         if self._entailment:
             with track("Reading for contradiction", len(texts)) as advance:
                 found = self._entailment.contradictions(references, texts, self.marking.language, advance)

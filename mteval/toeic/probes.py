@@ -105,7 +105,9 @@ def _wrong_number(text: str, language: str) -> str:
         if quantity.weight is Weight.FIRM and not isinstance(quantity.value, str):
             start, end = quantity.span
             wrong, count = re.subn(r"\d", lambda digit: str(int(digit[0]) % 7 + 2), text[start:end], count=1)
-            return text[:start] + (wrong if count else f"{quantity.value + 3:.0f}") + text[end:]
+            if not count:  # It is spelt out, perhaps before a unit.
+                wrong = re.sub(r"^\S+", f"{quantity.value + 3:.0f}", wrong)
+            return text[:start] + wrong + text[end:]
     return text
 
 
