@@ -27,7 +27,7 @@ def newcomers_error(marks, scores, learners, settings):
 
 
 def short_tests(name, panels, learners):
-    """Newcomers' error over that of `all`: at a quarter, and at the length that the panel says it supports."""
+    """Newcomers' error over that of `all`: at a quarter, and at the panel's supported length."""
     errors, lengths = [], []
     for marks, scores in panels:
         known = marks[:learners], scores[:learners]

@@ -65,16 +65,20 @@ def test_a_systems_interval_is_far_narrower_than_a_persons_and_is_what_calibrati
     assert system.high - system.low < 0.7 * (person.high - person.low)
     assert (system.high - system.low) / 2 == pytest.approx(system_half_width(scale), rel=0.2)
     assert (system.line_score, system.beats) == (person.line_score, person.beats)
-    assert bands(system) == "A2-B1"
+    assert (person.low < 550 < person.high, person.band, bands(person)) == (True, "A2", "A2-B1")
 
 
-def test_who_was_recruited_moves_the_papers_line_and_hardly_moves_a_system():
-    made = world(2, 100, difficulty=0)
-    scales = [calibrate_panel(made.panel(400, 1, each), ALL).scale for each in ((255, 600), (400, 745))]
+def test_who_was_recruited_moves_the_papers_line_and_not_a_system():
+    """At every score, one learner is 0.1 above the planted line and one is 0.1 below it."""
+    placed = []
+    for lowest in (300, 500):
+        scores = np.repeat(np.arange(lowest, lowest + 301, 25), 2)
+        marks = scores / 1000 + np.tile([-0.1, 0.1], 13)
+        scale = calibrate_panel(as_panel(np.tile(marks[:, None], 4), scores), ALL).scale
+        placed.append(place_system(scale, "", by_segment(np.full(4, 0.55))))
 
-    low, high = (place_system(s, "", by_segment(made.chances(np.array([500]), [0])[0])) for s in scales)
-
-    assert abs(high.score - low.score) < abs(high.line_score - low.line_score) / 2
+    assert [p.score for p in placed] == [550, 550]
+    assert placed[1].line_score - placed[0].line_score > 100
 
 
 def test_what_a_floor_is_compared_with_never_falls_as_a_system_passes_the_top_of_the_panel():

@@ -50,7 +50,7 @@ def test_one_command_gives_a_run_a_standing_among_111_translators(cli, download,
     expected = read_table(data / "crowdwsa/segments.csv", ("segment", "source", "reference"))
     assert (added["segments"], added["translators"], added["translations"]) == (450, 111, 4045)
     assert {s.id: (s.source, s.references[0].lower()) for s in segments} == {
-        name: (source, reference.lower())
+        name: (source, reference.lower().strip())
         for name, source, reference in zip(*expected.columns.values(), strict=True)
     }
     assert (run["toeic"]["beats"], run["toeic"]["standing"]["of"], run["toeic"]["score"]) == (111, 111, None)

@@ -2,11 +2,11 @@
 
 from xml.etree import ElementTree
 
+import pandas as pd
 import pytest
 
 from mteval import toeic
 from mteval.io.sheets import write_table
-from mteval.io.tables import read_table
 from tests.cli.toeic.planted import REFERENCES, SCORES, SEGMENTS, answers_of, loose
 from tests.files import write
 
@@ -54,7 +54,7 @@ def test_a_panel_without_scores_gives_a_standing_and_no_score(cli, corpus, tmp_p
         who: n for n, who in enumerate(SCORES)
     }
     assert {(p["score"], p["no_score"]) for p in result.json["placements"]} == {(None, "no-scores")}
-    assert set(read_table(tmp_path / "out.csv", ["standing_of"]).text("standing_of")) == {"8"}
+    assert set(pd.read_csv(tmp_path / "out.csv")["standing_of"]) == {8}
     assert ("TOEIC" in cli(*given).stdout, cli("toeic", "segments", "s.json").code) == (False, 0)
     assert (
         cli("toeic", "plan", "s.json").code
