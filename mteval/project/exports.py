@@ -23,7 +23,7 @@ if TYPE_CHECKING:
 
 _RUN = "id time system corpus pair label commit status verdict baseline error fingerprint".split()
 _COUNTS = "segments translated reused failed seconds".split()
-_PLACEMENT = "exam mark range score low high band learners simulated".split()
+_PLACEMENT = "exam mark range score low high band learners simulated beats at_least faulty".split()
 _READING = "reader accuracy low high no_passage signature".split()
 _TOEFL = "segments changed score low high estimated last_score readers_due simulated".split()
 _SEGMENT = "run system corpus segment tag changed failed broken".split()
