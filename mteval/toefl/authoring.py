@@ -12,6 +12,7 @@ from mteval.errors import InputError
 from mteval.io.files import write_atomically
 from mteval.io.frames import TableSource, read_frame_or_table
 from mteval.io.tables import Table
+from mteval.io.text import as_id
 from mteval.toefl.study import LETTERS, STUDY_FILE, Passage, Question, make_question, split_paragraphs
 
 _OPTIONS = tuple(LETTERS.lower())
@@ -105,7 +106,7 @@ def _once(table: Table, column: str, rows: Sequence[int]) -> str:
     cells = table.text(column)
     filled = [row for row in rows if cells[row].strip()]
     for row in filled:
-        if cells[row].split() != cells[filled[0]].split():
+        if as_id(cells[row]).split() != as_id(cells[filled[0]]).split():
             raise InputError(
                 f"{table.where(row)}: `{column}` differs from that on row {table.row_numbers[filled[0]]}, "
                 "of the same passage. Keep one, or give this row's passage its own id."
