@@ -134,6 +134,7 @@ def test_a_text_that_nobody_read_has_no_score_anywhere(lab, cli):
     assert "12 of 16 paragraphs" in log
     assert "12 of 16 paragraphs" in lab.report()
     assert "mt (earlier text)" in lab.report()
+    assert f'"muted">{before:.2f}<' not in (lab.root / "results/report.html").read_text("utf-8")
     assert cli("history").stdout.count(f"{before:.0f} (") == 1
     assert mteval.runs_frame(lab.root)["toefl_changed"].tolist() == [0, 12, 12]
 
