@@ -19,6 +19,7 @@ if TYPE_CHECKING:
 
 _LINE_HEIGHT, _TRACK_HEIGHT, _BANDS_HEIGHT, _TICKS_HEIGHT = 18, 28, 22, 38
 _PLOT_HEIGHT, _PHONE_LETTERS = 310, 38
+_PIN_WIDTH = 12  # In percent, on a phone.
 
 
 class _Bar(NamedTuple):
@@ -27,6 +28,16 @@ class _Bar(NamedTuple):
     value: float | None
     low: float
     high: float
+
+
+class _Pin(NamedTuple):
+    """The systems numbered from `first` to `last`, at a place in percent."""
+
+    first: int
+    last: int
+    side: str
+    x: float
+    y: float
 
 
 class _Lane(NamedTuple):
@@ -158,8 +169,21 @@ def calibration_figure(scale: ScaleSketch, panel: str, placements: Sequence[Plac
         band=outline(band),
         lines={kind: outline(line) for kind, line in lines.items()},
         learners=scale.points,
-        placements=placements,
+        pins=_pins(placements, marks, scores),
     )
+
+
+def _pins(placements: Sequence[Placement], marks: Axis, scores: Axis) -> list[_Pin]:
+    """The placements come in the order of their marks. Neighbours that would overlap share a pin."""
+    pins: list[_Pin] = []
+    for number, p in enumerate(placements, 1):
+        side = "inside" if p.score is not None else "above" if p.range == "above" else "below"
+        x, y = marks.x(p.mark), scores.y(p.score) if p.score is not None else 4 if side == "above" else 96
+        if pins and pins[-1].side == side and abs(pins[-1].x - x) < _PIN_WIDTH:
+            pins[-1] = pins[-1]._replace(last=number)
+        else:
+            pins.append(_Pin(number, number, side, x, y))
+    return pins
 
 
 def length_figure(result: "Validation") -> Figure:

@@ -124,7 +124,7 @@ def test_the_ruler_shows_the_stored_placements_and_says_simulated(example, cli):
 
     assert f"{placed['score']:g} ({placed['low']:g}-{placed['high']:g})" in lanes["nightly"]
     assert f'cx="{round((placed["score"] - 10) / 9.8, 2)}%"' in lanes["nightly"]
-    assert ("at least" in lanes["strong"], "below the" in lanes["glosser"]) == (True, True)
+    assert ("at least" in lanes["strong"], "no score" in lanes["glosser"]) == (True, True)
     assert 'class="estimate"' not in lanes["strong"] + lanes["glosser"]
     assert section(html, "placement").split("regression")[0].count('class="learner"') == 30
     assert "simulated panel" in section(html, "placement")

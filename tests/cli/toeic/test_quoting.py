@@ -7,6 +7,9 @@ import pytest
 
 from mteval import toeic
 from mteval.io.sheets import write_table
+from mteval.report.toeic_figures import Ruler
+from mteval.toeic.calibration import Calibration
+from mteval.toeic.metric import sketch
 from tests.cli.toeic.planted import REFERENCES, SCORES, SEGMENTS, answers_of, loose
 from tests.files import write
 
@@ -122,3 +125,13 @@ def test_the_statement_has_a_page_for_each_system_with_its_figures_and_names_sta
     assert f"TOEIC {inside.score:g} ({inside.low:g}-{inside.high:g})" in ours
     assert (f"at least {above.at_least:g}" in best, f"{above.line_score:.0f}" in best) == (True, False)
     assert ("<b>" in ours, "simulated" in ours, "person-" in ours) == (False, True, False)
+
+
+def test_systems_that_would_overlap_on_the_calibration_share_a_pin(scale):
+    outputs = {"a": answers_of(14), "b": answers_of(10), "c": answers_of(10), "d": answers_of(10)}
+    result = toeic.place(scale, outputs)
+
+    drawn = Ruler("", result.placements, sketch(Calibration(result.scale, ()))).calibration()
+
+    pins = [pin for pin in ElementTree.fromstring(drawn.svg()).iter() if pin.get("class") == "pin inside"]
+    assert [pin.find(f"{SVG}text").text for pin in pins] == ["1", "2-4"]
