@@ -122,7 +122,7 @@ def test_marks_change_only_with_the_signature(travel):
     written = [round(share, 6) for share in shares(written_rows(), "checked").values()]
     digest = json_digest([travel[2].round(6).tolist(), list(map(float, written))])[:12]
 
-    assert (deductions.rules_signature(), digest) == ("rules:1|wor...8b6a54b695cc")
+    assert (deductions.rules_signature(), digest) == ("rules:1|words:ce8cbc04", "8b6a54b695cc")
 
 
 def test_wrong_outputs_earn_less_than_a_paraphrase_from_three_source_languages():
