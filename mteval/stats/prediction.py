@@ -46,16 +46,19 @@ class ReaderLine:
     steepening_margin: float
     system_margin: float
     """Of what the line misses on every text of one system alike."""
-    gain: float
-    """The share by which its squared error, on systems left out, is below that of people's mean."""
+    system_gain: float
+    """On systems left out, how much less its squared error is than that of guessing people's mean."""
+    text_gain: float
+    """The same for single texts, about their system's error."""
     span: tuple[float, float]
     """The model's lowest and highest accuracy on a system, from the mean of the same passages."""
     model_spread: float
     """The standard deviation of its accuracy on one text, about its system's."""
 
-    @property
-    def is_useful(self) -> bool:
-        return self.slope > self.slope_margin and self.gain > 0
+    def is_useful(self, changed: int, passages: int) -> bool:
+        """Whether it beats people's mean at what is asked: the mean of `changed` of a system's passages."""
+        gain = self.system_gain + self.text_gain * max(0.0, 1 / changed - 1 / passages)
+        return self.slope > self.slope_margin and gain > 0
 
     def predict(
         self, change: np.ndarray, lead: np.ndarray, mass: np.ndarray, anchors: np.ndarray
@@ -101,6 +104,9 @@ def fit_reader(
     steepening, steepening_margin, system_margin = _between_systems(
         x_means, biases, text_variance / sizes.max()
     )
+    # With two systems there is no line without one of them, so the passages alone must vouch for it.
+    missed, plain = _held_out(model, people, passage, system) if len(sizes) > 2 else (residual, y)
+    system_gain, text_gain = _squared_errors(plain, system) - _squared_errors(missed, system)
     return ReaderLine(
         slope=slope,
         slope_margin=t_quantile(passages - 1) * math.sqrt(pulls @ pulls),
@@ -110,8 +116,8 @@ def fit_reader(
         system_margin=system_margin,
         model_spread=float(np.std(x - x_means[system])),
         span=(float(x_means.min()), float(x_means.max())),
-        # With two systems there is no line without one of them, so the passages alone must vouch for it.
-        gain=_held_out_gain(model, people, passage, system) if len(sizes) > 2 else _gain(residual, y),
+        system_gain=float(system_gain),
+        text_gain=float(text_gain),
     )
 
 
@@ -134,21 +140,26 @@ def _between_systems(x: np.ndarray, biases: np.ndarray, luck: float) -> tuple[fl
     )
 
 
-def _held_out_gain(model: np.ndarray, people: np.ndarray, passage: np.ndarray, system: np.ndarray) -> float:
+def _held_out(
+    model: np.ndarray, people: np.ndarray, passage: np.ndarray, system: np.ndarray
+) -> tuple[np.ndarray, np.ndarray]:
+    """Each text's error without its own system: of the line, and of people's mean on the passage."""
     missed, plain = np.zeros(len(model)), np.zeros(len(model))
     for each in set(system):
         own, others = system == each, system != each
         x, y = (values - group_means(values, passage, others.astype(float)) for values in (model, people))
         missed[own], plain[own] = y[own] - _slope(x[others], y[others]) * x[own], y[own]
-    return _gain(missed, plain)
+    return missed, plain
 
 
-def _gain(missed: np.ndarray, plain: np.ndarray) -> float:
-    return float((plain @ plain - missed @ missed) / max(plain @ plain, TINY))
+def _squared_errors(errors: np.ndarray, system: np.ndarray) -> np.ndarray:
+    """The mean square of the systems' mean errors, and of the texts' about those: (2,)."""
+    within = _centred(errors, system)
+    return np.array([np.mean((errors - within) ** 2), np.mean(within**2)])
 
 
-def _centred(values: np.ndarray, passage: np.ndarray) -> np.ndarray:
-    centred: np.ndarray = values - group_means(values, passage, np.ones(len(values)))
+def _centred(values: np.ndarray, group: np.ndarray) -> np.ndarray:
+    centred: np.ndarray = values - group_means(values, group, np.ones(len(values)))
     return centred
 
 

@@ -133,7 +133,7 @@ class ReadStudy:
         try:
             if self.line is None:
                 return Note("toefl.too-small-to-estimate", figures={"fewest": FEWEST_PASSAGES})
-            if not self.line.is_useful:
+            if not self.line.is_useful(len(anchors), len(tonight)):
                 return Note("toefl.useless-reader", self._reader)
             now = self._ask([self._passages[passage] for passage in anchors], tonight)
         except MtevalError:
