@@ -23,7 +23,12 @@ def marker_of(models, target):
 
 
 def test_a_contradiction_costs_the_mark_and_similarity_alone_is_said_to_miss_it(table):  # noqa: F811
-    answers = ["one two three four five six.", "one two three not five six.", "six five four three two one.", ""]
+    answers = [
+        "one two three four five six.",
+        "one two three not five six.",
+        "six five four three two one.",
+        "",
+    ]
     both = marker_of(table | {"entailment": table["entailment"] | {"languages": ["de"]}}, "de")
     alone = marker_of(table, "de")
 
@@ -37,5 +42,8 @@ def test_a_missing_extra_is_an_error_and_no_other_marking(monkeypatch, tmp_path)
     monkeypatch.setitem(sys.modules, "torch", None)
     monkeypatch.chdir(tmp_path)
 
-    with pytest.raises(RunError, match=r"\[meaning\]"), open_marker(replace(CORPUS, folder=tmp_path), "meaning"):
+    with (
+        pytest.raises(RunError, match=r"\[meaning\]"),
+        open_marker(replace(CORPUS, folder=tmp_path), "meaning"),
+    ):
         pass
