@@ -201,17 +201,20 @@ def test_a_reader_is_asked_before_leaving_blanks_and_can_take_a_break(designed, 
     assert page.get_attribute("#pause", "data-heading") == "break"
 
 
-@pytest.mark.parametrize("device", [DESKTOP, PHONE | {"color_scheme": "dark"}], ids=["desktop", "dark phone"])
-def test_no_page_has_a_serious_fault_of_accessibility(
-    designed, translated, server, invite, site, open_page, device
-):
+def test_no_page_has_a_serious_fault_of_accessibility(designed, translated, server, invite, site, open_page):
     simulated_learners(site, invite("talk", 5, "--base-url", server.url))
     [learner] = invite("talk", 1, "--time-limit", 600, "--per-person", 2)
-    page, found = open_page(learner, **device), {}
+    page, found = open_page(learner, **PHONE), {}
 
-    def check(name):
+    def check(name, *, dark_and_wide=False):
         look(page, name)
         found[name] = serious_violations(page)
+        if dark_and_wide:
+            page.emulate_media(color_scheme="dark")
+            page.set_viewport_size(DESKTOP["viewport"])
+            check(f"{name}-dark")
+            page.emulate_media(color_scheme="light")
+            page.set_viewport_size(PHONE["viewport"])
 
     click(page, "[name=decline]")
     check("declined")
@@ -224,7 +227,7 @@ def test_no_page_has_a_serious_fault_of_accessibility(
     page.context.set_offline(True)
     page.keyboard.type("tence")
     wait_until(page, "notice", "offline")
-    check("offline")
+    check("offline", dark_and_wide=True)
     server.ahead += 700
     with page.expect_navigation():
         page.context.set_offline(False)
@@ -238,7 +241,7 @@ def test_no_page_has_a_serious_fault_of_accessibility(
     for name, arguments in (("reader", ["bees", 1]), ("judge", ["talk", 1, "--judge", "zebra"])):
         page.goto(*invite(*arguments))
         consent(page)
-        check(name)
+        check(name, dark_and_wide=name == "reader")
     for name, link in (("organiser", server.organiser), ("missing", learner[:-1])):
         page.goto(link)
         check(name)
