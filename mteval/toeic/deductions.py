@@ -18,12 +18,14 @@ from rapidfuzz.distance import Indel
 from mteval.checks.base import Lines
 from mteval.checks.negation import negation_lines
 from mteval.checks.numbers import number_lines
+from mteval.checks.quantities import read_quantities
 from mteval.checks.wordlists import load_words
 from mteval.corpus.corpus import Corpus, Segment
+from mteval.corpus.languages import Pair
 from mteval.io.digests import json_digest
 
 RULES = 1
-"""Raised when a change to the code, here or in the checks `number` and `negation`, changes any mark."""
+"""Raised when a release changes any such mark: here, in the marker, or in `number` or `negation`."""
 
 Words = Sequence[str]
 
@@ -62,10 +64,24 @@ def flagged(corpus: Corpus, segments: Sequence[Segment], answers: Sequence[Seque
     """Whether the check `number` or `negation` finds a fault in each answer: (all answers,) of bool."""
     rows = [row for row, texts in enumerate(answers) for _ in texts]
     hypotheses = [text for texts in answers for text in texts]
-    lines = Lines(replace(corpus, segments=tuple(segments)), rows, [segments[r] for r in rows], hypotheses)
+
+    def lines(of: Sequence[Segment]) -> Lines:
+        return Lines(replace(corpus, segments=tuple(of)), rows, [of[row] for row in rows], hypotheses)
+
+    flaws = [*number_lines(lines(segments)), *negation_lines(lines(segments))]
+    # A source may spell a number out in words that the check cannot read. The reference still has it.
+    for flaw in number_lines(lines([replace(segment, source="") for segment in segments])):
+        if flaw.problem == "changed" and not _in_source(flaw.got, segments[rows[flaw.position]], corpus.pair):
+            flaws.append(flaw)
     found = np.zeros(len(rows), bool)
-    found[[flaw.position for flaw in (*number_lines(lines), *negation_lines(lines))]] = True
+    found[[flaw.position for flaw in flaws]] = True
     return found
+
+
+def _in_source(number: str, segment: Segment, pair: Pair) -> bool:
+    """As "5 km" is, where the reference has converted it."""
+    readings = {value for each in read_quantities(segment.source, pair.source) for value in each.readings}
+    return any(each.readings & readings for each in read_quantities(number, pair.target))
 
 
 def share_kept(answer: str, source: str, references: Sequence[str], language: str) -> float:

@@ -75,7 +75,9 @@ class PanelSource:
     @property
     def marking(self) -> str | None:
         """`None` if the panel was marked elsewhere, in a way that is not stated."""
-        return self.settings.marking or ("checked" if self.settings.answers else None)
+        if self.settings.marking:
+            return self.settings.marking.lower()
+        return "checked" if self.settings.answers else None
 
     def open_marker(self, track: Track = untracked) -> AbstractContextManager[Marker | None]:
         if self.corpus is None or self.marking is None:

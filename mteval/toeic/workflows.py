@@ -194,7 +194,7 @@ def place(
     if output:
         files = [answers, marks, system_marks, *(hypotheses if isinstance(hypotheses, Sequence) else ())]
         _require_table_output(Path(output), _corpus_folder(scale, path, corpus), files)
-    if marking and (scale.marking is None or marking != scale.marking.name):
+    if marking and (scale.marking is None or marking.lower() != scale.marking.name):
         made_for = scale.marking or "given elsewhere"
         raise InputError(f"{path or 'The scale'} was made for the marking `{made_for}`, not `{marking}`.")
 

@@ -2,7 +2,7 @@
 
     python -m scripts.benchmarks.toeic_markings [MARKING...]
 
-MTEVAL_DATA must name a folder with `crowdwsa`. The sentences of toeic_markings.tsv are
+MTEVAL_DATA must name a folder with `crowdwsa` and `demetr-ja-en`. The sentences of toeic_markings.tsv are
 model-written. `meaning` keeps what its models said in the project's cache.
 """
 
@@ -19,16 +19,18 @@ from mteval.cli.console import print_table
 from mteval.corpus.corpus import Segment
 from mteval.corpus.files import plain_corpus
 from mteval.corpus.languages import parse_pair
+from mteval.io.text import read_lines
 from mteval.toeic.marker import mark_answers, open_marker
 from mteval.toeic.tables import Known, PanelCells, as_matrix, read_answers
 
 FEWEST_ANSWERS = 30
+DEMETR_EDITS = ("negation", "antonym", "numbers_replaced", "shuffled")
 OUTPUTS = ("correct", "reversed", "shuffled", "paraphrase")
 
 
-def read_rows(path, delimiter=","):
+def read_rows(path, **dialect):
     with path.open(encoding="utf-8", newline="") as file:
-        return list(csv.DictReader(file, delimiter=delimiter))
+        return list(csv.DictReader(file, **dialect))
 
 
 def crowd_marks(folder, marking, fewest=0):
@@ -56,7 +58,7 @@ def reliability(marks):
 
 def written_rows():
     """Sentences with an answer of each kind. The shuffled one has the reference's own words."""
-    rows, rng = read_rows(Path(__file__).with_suffix(".tsv"), "\t"), random.Random(0)
+    rows, rng = read_rows(Path(__file__).with_suffix(".tsv"), delimiter="\t"), random.Random(0)
     for row in rows:
         words = row["reference"].split()
         row["shuffled"] = " ".join(rng.sample(words, len(words)))
@@ -75,6 +77,21 @@ def shares(rows, marking):
     return dict(zip(OUTPUTS[1:], np.divide(others, correct), strict=True))
 
 
+def demetr_shares(folder, marking):
+    """Others' sentences and edits: each kind's mean mark, as a share of the unedited translations'."""
+    sources, references, correct = (
+        read_lines(folder / name) for name in ("source.txt", "ref.A.txt", "systems/correct.txt")
+    )
+    segments = [Segment(str(n), sources[n], (text,)) for n, text in enumerate(references)]
+    edits, found = read_rows(folder / "edits.tsv", delimiter="\t", quoting=csv.QUOTE_NONE), []
+    with open_marker(plain_corpus("demetr", parse_pair("ja-en"), segments), marking) as marker:
+        for kind in DEMETR_EDITS:
+            chosen = [(int(row["segment"]) - 1, row["translation"]) for row in edits if row["edit"] == kind]
+            marks = marker.marks([segments[n] for n, _ in chosen], [[text, correct[n]] for n, text in chosen])
+            found.append(np.divide(*np.mean(marks, axis=0)))
+    return found
+
+
 def main(markings):
     written, table = written_rows(), []
     groups = {"all": written} | {
@@ -82,14 +99,19 @@ def main(markings):
         for key in ("pair", "reversal")
         for value in dict.fromkeys(row[key] for row in written)
     }
-    for marking in markings:
+    graded = [name for name in markings if name != "exact"]  # It gives the correct outputs 0 too.
+    for marking in graded:
         for name, rows in groups.items():
             table.append([marking, name, *(f"{share:.2f}" for share in shares(rows, marking).values())])
     print_table(["Marking", "Sentences", *OUTPUTS[1:]], table, "Shares of a correct output's mark")
 
+    data = Path(os.environ["MTEVAL_DATA"])
+    table = [[m, *(f"{share:.2f}" for share in demetr_shares(data / "demetr-ja-en", m))] for m in graded]
+    print_table(["Marking", *DEMETR_EDITS], table, "DEMETR: shares of the unedited translations' mark")
+
     table = []
     for marking in markings:
-        marks = crowd_marks(Path(os.environ["MTEVAL_DATA"], "crowdwsa"), marking, FEWEST_ANSWERS)
+        marks = crowd_marks(data / "crowdwsa", marking, FEWEST_ANSWERS)
         r = reliability(marks)
         table.append([marking, f"{np.nanmean(marks):.3f}", f"{r:.3f}", f"{r / (1 - r):.2f}"])
     print_table(["Marking", "Mean mark", "r", "r/(1-r)"], table, "CrowdWSA: split-half reliability")

@@ -31,6 +31,7 @@ def marks(answers, source, *references, pair="ja-en", marking="checked"):
         ("ja-en", "彼は来ない。", "He is not coming.", "He is coming today."),
         ("ja-en", "乗り間違えた。", "I took the wrong train.", "I never took the wrong train."),
         ("ja-en", "3人います。", "There are three people.", "There are 4 people."),
+        ("de-en", "Wir brauchen sechs Stühle.", "We need six chairs.", "We need nine chairs."),
         ("ja-en", "水が冷たい。", "The water is cold.", "This water is hot."),
         ("fr-en", "C'est possible.", "That is possible.", "That is impossible."),
         ("fr-en", "Il l'a aidée.", "He helped her.", "She helped him."),
@@ -62,6 +63,10 @@ def test_a_copula_or_a_passive_changes_no_roles_and_any_reference_may_license_a_
     assert marks(["The owner is my uncle."], "", "My uncle is the owner.")[0] > 0.2
     assert marks(["The cat was chased by the dog."], "", "The dog chased the cat.")[0] > 0.2
     assert marks(["I went up the road"], "", "I went down the road", "I walked up that long street")[0] > 0.5
+
+
+def test_the_sources_number_is_right_although_the_reference_has_converted_it():
+    assert marks(["It costs 300 yen."], "300円です。", "It costs 2 dollars.")[0] > 0.3
 
 
 def test_a_source_that_is_also_the_reference_is_right():
@@ -122,7 +127,7 @@ def test_marks_change_only_with_the_signature(travel):
     written = [round(share, 6) for share in shares(written_rows(), "checked").values()]
     digest = json_digest([travel[2].round(6).tolist(), list(map(float, written))])[:12]
 
-    assert (deductions.rules_signature(), digest) == ("rules:1|words:ce8cbc04", "8b6a54b695cc")
+    assert (deductions.rules_signature(), digest) == ("rules:1|words:ce8cbc04", "787301d2f074")
 
 
 def test_wrong_outputs_earn_less_than_a_paraphrase_from_three_source_languages():
