@@ -4,7 +4,6 @@ The parts on real people need MTEVAL_DATA to name a folder with `celer-toeic` an
 """
 
 import os
-import sys
 from pathlib import Path
 
 import numpy as np
@@ -94,7 +93,7 @@ def standing_coverage(marks, least_answers, splits=10):
 
 
 def main():
-    print_simulations(range(1000, 1000 + int(sys.argv[1] if sys.argv[1:] else 200)))
+    print_simulations(range(1000, 1100))
     if data := os.environ.get("MTEVAL_DATA"):
         rows = [
             [items, method, *recruiting_shift(*celer(Path(data), items), method)]
@@ -103,7 +102,7 @@ def main():
         ]
         header = ["Items", "Method", "Placed by both", "The paper's line", "As a system", "Ratio"]
         print_table(header, rows, "CELER: points moved between the lower and the upper 25 learners")
-        marks = crowd_marks(Path(data, "crowdwsa"), "chrf")
+        marks = crowd_marks(Path(data, "crowdwsa"), "checked")
         rows = [[least, *standing_coverage(marks, least)] for least in (8, 30, 100)]
         header = ["Least answers", "Translators", "Holds", "Median width, of 110"]
         print_table(header, rows, "CrowdWSA: a standing's interval, against that on the other sentences")
