@@ -147,10 +147,11 @@ def scale_notes(scale: Scale) -> list[Note]:
 def _scored(panel: Panel, settings: SelectionSettings) -> tuple[Panel | None, list[Note]]:
     """The learners with scores, if they can support a line. If not, a panel still gives a standing."""
     counts = {"scored": int(panel.scored.sum()), "total": int((~panel.professional).sum())}
-    if counts["scored"] == counts["total"] > 0:
-        return panel.only(panel.scored), []
+    if panel.scored.all():
+        return panel, []
     try:
-        return panel.with_scores(), [Note("toeic.some-scores", figures=counts)]
+        some = [Note("toeic.some-scores", figures=counts)] if counts["scored"] < counts["total"] else []
+        return panel.with_scores(), some
     except InputError as problem:
         if settings.length or settings.method not in ("auto", "all"):
             raise InputError(f"Selecting segments needs learners with scores. {problem}") from None

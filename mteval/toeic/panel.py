@@ -223,9 +223,9 @@ def load_panel(
         corpus=corpus,
         notes=(*(marker.notes if marker else ()), *cells.notes, *notes),
     )
-    if settings.learners and (panel.scored | panel.professional).all() and not panel.professional.all():
-        require_spread(panel.scores[panel.scored], f"{source.table('learners')} and {path}")
-        _require_rising(panel.only(panel.scored), path)
+    if settings.learners and panel.scored.all():
+        require_spread(panel.scores, f"{source.table('learners')} and {path}")
+        _require_rising(panel, path)
     elif len(learners) < MIN_LEARNERS:
         raise InputError(
             f"{path}: too few people. {len(learners)} have answers to compare; "

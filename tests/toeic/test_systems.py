@@ -173,6 +173,14 @@ def test_too_few_scores_give_a_standing_and_cannot_select():
         calibrate_panel(few, SelectionSettings(length=10))
 
 
+def test_professionals_are_a_yardstick_even_beside_too_few_learners():
+    panel = replace(world(4, 100, difficulty=0).panel(8), professional=np.arange(8) >= 3)
+
+    placed = place_system(calibrate_panel(panel, ALL).scale, "", by_segment(np.ones(100)))
+
+    assert (placed.no_score, placed.beats, placed.professionals.beats) == ("no-scores", 3, 5)
+
+
 def test_a_test_for_the_strongest_takes_harder_segments():
     made = world(5, 300, difficulty=0)
     panel = made.panel(30)
