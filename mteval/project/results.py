@@ -16,7 +16,7 @@ from mteval.io.outputs import require_output
 from mteval.io.text import file_name
 from mteval.project.project import Project, find_project
 from mteval.project.runfile import read_run
-from mteval.project.store import find_runs, read_history, require_names_or_filters
+from mteval.project.store import find_runs, read_baselines, read_history, require_names_or_filters
 from mteval.reasons import Reason
 from mteval.report.explanation import explain
 from mteval.report.markdown import COMMENT_BYTES, summary_markdown
@@ -45,6 +45,8 @@ class Report(Chosen):
     """What `mteval.write_report` returns."""
 
     path: Path
+    retired: Sequence[str] = ()
+    """The ids of those of `runs` that the files leave out, since the project no longer runs them."""
 
 
 def write_report(
@@ -61,7 +63,24 @@ def write_report(
     project = find_project(project_dir)
     chosen = choose_runs(project, runs, systems, corpora)
     shown = list(map(project.redacted, chosen.runs))
-    return Report(shown, chosen.unreadable, write_results(project, chosen.runs, html))
+    retired = {} if runs else _retired(project, chosen.runs)
+    current = [run for run in chosen.runs if run.header.id not in retired]
+    path = write_results(project, current, html, list(retired.values()))
+    return Report(shown, chosen.unreadable, path, list(retired))
+
+
+def _retired(project: Project, runs: Sequence[Run]) -> dict[str, RunHeader]:
+    """By id, the runs of pairs that the project no longer has; none, if that would leave nothing to show."""
+    try:
+        pairs = project.pairs
+    except (InputError, OSError):
+        return {}  # Settings that cannot be read must not hide a verdict.
+    gone = {
+        run.header.id: project.redacted(run).header
+        for run in runs
+        if run.segments and (run.header.system, run.header.corpus) not in pairs
+    }
+    return gone if len(gone) < len(runs) else {}
 
 
 def choose_runs(
@@ -98,11 +117,13 @@ def _lost(header: RunHeader, problem: str) -> Run:
     )
 
 
-def write_results(project: Project, runs: Sequence[Run], html: Path | None = None) -> Path:
+def write_results(
+    project: Project, runs: Sequence[Run], html: Path | None = None, retired: Sequence[RunHeader] = ()
+) -> Path:
     """Returns the report's path."""
     from mteval.project.ranking import reported_rankings
     from mteval.report.junit import junit_xml
-    from mteval.report.page import report_html
+    from mteval.report.page import Past, report_html
 
     rankings, runs = list(reported_rankings(runs)), list(map(project.redacted, runs))
     explanations, (junit, markdown) = list(map(explain, runs)), project.ci_files
@@ -110,7 +131,8 @@ def write_results(project: Project, runs: Sequence[Run], html: Path | None = Non
     write_atomically(markdown, summary_markdown(explanations, COMMENT_BYTES))
     html = html or project.results / "report.html"
     history = [entry.header for entry in read_history(project).entries]
-    write_atomically(html, report_html(runs, history, rankings, _study_sections(project, runs)))
+    past = Past(history, [entry.header for entry in read_baselines(project).entries], retired)
+    write_atomically(html, report_html(runs, past, rankings, _study_sections(project, runs)))
     return html
 
 

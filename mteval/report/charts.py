@@ -1,13 +1,13 @@
 """The geometry of the report's charts, in percentages so that they fit any screen."""
 
 import math
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 from dataclasses import dataclass
-from itertools import groupby, pairwise
+from datetime import UTC, datetime
 
-from mteval.gate.run import RunHeader
-
-MOST_RUNS = 120
+_HOUR, _DAY = 3600, 86400
+_TIME_STEPS = (1, 5, 15, 60, 300, 900, _HOUR, 3 * _HOUR, 6 * _HOUR, 12 * _HOUR)
+_MOST_DATES = 4
 
 
 @dataclass(frozen=True)
@@ -39,80 +39,12 @@ def axis_around(values: Iterable[float], least_span: float = 0) -> Axis:
     return Axis((low + high) / 2 - half, (low + high) / 2 + half)
 
 
-@dataclass(frozen=True)
-class TrendPoint:
-    header: RunHeader
-    x: float
-    """In percent. Runs are evenly spaced, whatever the time between them."""
-    value: float
-    basis: tuple[str, str] | None
-    """The corpus's fingerprint and the score's signature; `None` for a score comparable with no other."""
-
-
-@dataclass(frozen=True)
-class Chart:
-    name: str
-    axis: Axis
-    points: Sequence[TrendPoint]
-    lines: Sequence[Sequence[TrendPoint]]
-    breaks: Sequence[float]
-    """Where the test set or a setting changed, in percent."""
-
-
-@dataclass(frozen=True)
-class Trend:
-    """One system on one corpus."""
-
-    headers: Sequence[RunHeader]
-    failures: Sequence[tuple[RunHeader, float]]
-    charts: Sequence[Chart]
-
-
-def trends_of(reported: Sequence[RunHeader], history: Sequence[RunHeader]) -> list[Trend]:
-    """For each reported system that has run more than once. A line joins only scores that can be compared."""
-    runs: dict[tuple[str, str], list[RunHeader]] = {(header.system, header.corpus): [] for header in reported}
-    for header in history:
-        runs.get((header.system, header.corpus), []).append(header)
-    trends = (_trend(headers[-MOST_RUNS:]) for headers in runs.values() if len(headers) > 1)
-    return [trend for trend in trends if trend.charts]
-
-
-def _trend(headers: Sequence[RunHeader]) -> Trend:
-    order = axis_around([0, len(headers) - 1])
-    series: dict[str, list[TrendPoint]] = {}
-    for n, header in enumerate(headers):
-        for name, (value, signature) in _scores(header).items():
-            # Failed segments go unscored, so such a run was scored on a test set of its own.
-            basis = (header.fingerprint, signature) if signature and not header.failed else None
-            series.setdefault(name, []).append(TrendPoint(header, order.x(n), value, basis))
-    failures = [(header, order.x(n)) for n, header in enumerate(headers) if header.verdict.status == "error"]
-    return Trend(headers, failures, [_chart(name, points) for name, points in series.items()])
-
-
-def _scores(header: RunHeader) -> dict[str, tuple[float, str | None]]:
-    scores: dict[str, tuple[float, str | None]] = {
-        n: (s.score, s.signature) for n, s in header.scores.items()
-    }
-    if placement := header.toeic:
-        exam = "panel" if placement.panel_low is None else placement.exam
-        name = f"{exam} mark{' (simulated panel)' * placement.simulated}"
-        scores[name] = (placement.mark, placement.scale.digest if placement.scale else None)
-    if (toefl := header.toefl) and toefl.score is not None:
-        # Estimates get a chart of their own, so that none is taken for what people scored.
-        name = f"{'estimated ' * toefl.estimated}TOEFL-style score{' (simulated readers)' * toefl.simulated}"
-        scores[name] = (toefl.score, toefl.design)
-    if reading := header.reading:
-        scores["model-read accuracy"] = (reading.accuracy, reading.signature)
-    return scores
-
-
-def _chart(name: str, points: Sequence[TrendPoint]) -> Chart:
-    values = [point.value for point in points]
-    stretches = [list(group) for basis, group in groupby(points, lambda point: point.basis) if basis]
-    return Chart(
-        name,
-        axis_around(values, least_span=0.05 * max(map(abs, values))),
-        points,
-        [stretch for stretch in stretches if len(stretch) > 1],
-        [(a[-1].x + b[0].x) / 2 for a, b in pairwise(stretches) if a[-1].basis != b[0].basis],
-    )
+def dated_ticks(axis: Axis) -> list[tuple[float, str]]:
+    """Round times in UTC, on an axis of seconds since 1970: each one's percent from the left, and label."""
+    least = (axis.high - axis.low) / _MOST_DATES
+    step = next((step for step in _TIME_STEPS if step >= least), _DAY * math.ceil(least / _DAY))
+    clock, date = "%H:%M" if step >= 60 else "%H:%M:%S", "%d %b" if step < 60 * _DAY else "%b %Y"
+    return [
+        (axis.x(time), datetime.fromtimestamp(time, UTC).strftime(clock if time % _DAY else date))
+        for time in range(step * math.ceil(axis.low / step), math.floor(axis.high) + 1, step)
+    ]

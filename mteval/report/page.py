@@ -6,24 +6,42 @@ from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
 from importlib.resources import files
+from urllib.parse import urlencode
 
+from msgspec.structs import replace
+
+from mteval.checks.base import Span
 from mteval.corpus.languages import UNSPACED
 from mteval.gate.comparison import Comparison, Slice
 from mteval.gate.ranking import Ranking
 from mteval.gate.run import Run, RunHeader
 from mteval.io.templates import render
-from mteval.report.charts import Axis, axis_around, trends_of
-from mteval.report.explanation import SEVERITY, Explanation, explain, shared_notes, visible
-from mteval.report.gate import decimals, p_text
-from mteval.report.project import score_text
-from mteval.report.segments import data_elements
+from mteval.reasons import Reason
+from mteval.report.charts import Axis, axis_around
+from mteval.report.explanation import SEVERITY, Example, Explanation, explain, visible
+from mteval.report.gate import amount
+from mteval.report.overview import overview, spending_figures, when
+from mteval.report.segments import Remark, Remarks, data_elements, remarks_of
 from mteval.report.tables import CLUSTERS, TextTable, comparison_tables, ranking_table
 from mteval.report.toefl_section import StudySection
-from mteval.report.toeic import points
+from mteval.report.toeic import caveats, points
 from mteval.report.toeic_figures import rulers_of
+from mteval.report.trends import trends_of
 from mteval.report.wording import counted, sentence, tally
 
-_FUNCTIONS = (counted, decimals, p_text, points, score_text, sentence)
+_AROUND_ID = "\ud800"
+"""A lone surrogate, which no stored text can hold."""
+
+
+@dataclass(frozen=True)
+class Past:
+    """What a project holds beside the runs that are reported on."""
+
+    history: Sequence[RunHeader]
+    """Oldest first."""
+    baselines: Sequence[RunHeader]
+    retired: Sequence[RunHeader]
+    """The last run of each system and corpus that was left out, since the project no longer runs it."""
 
 
 @dataclass(frozen=True)
@@ -37,49 +55,131 @@ class _Figure:
 
 @dataclass(frozen=True)
 class _Card:
-    header: RunHeader
+    run: Run
     explanation: Explanation
     figures: Sequence[_Figure]
-    by_character: bool
-    has_segments: bool
+    remarks: Remarks
+    later: Sequence[RunHeader]
+    """The runs of this system on this corpus that came after it."""
+
+    @property
+    def header(self) -> RunHeader:
+        return self.run.header
+
+    @property
+    def by_character(self) -> bool:
+        return self.header.pair.partition("-")[2] in UNSPACED
+
+    def counts(self) -> dict[str, int]:
+        """The segments with a remark in each state that has any; failing those, the ones with any remark."""
+        counts = Counter(state for found in self.remarks.values() for state in {r.state for r in found})
+        notable = {state: counts[state] for state in ("new", "known", "waived", "judged") if counts[state]}
+        return notable or ({"flagged": len(self.remarks)} if self.remarks else {})
+
+    def spans(self, example: Example) -> dict[str, list[Span]]:
+        """By side. They count from the start of the whole text, so an excerpt gets none."""
+        line = next(line for line in self.run.segments if line.segment == example.segment)
+        remarks: Sequence[Remark] = self.remarks.get(example.segment, ())
+        sides = {
+            "source": (example.source, line.source, [remark.source_span for remark in remarks]),
+            "new": (example.new, line.hypothesis, [remark.span for remark in remarks]),
+        }
+        return {
+            side: [span for span in spans if span] if visible(shown or "") == whole else []
+            for side, (shown, whole, spans) in sides.items()
+        }
 
 
 def report_html(
-    runs: Sequence[Run],
-    history: Sequence[RunHeader],
-    rankings: Sequence[Ranking],
-    studies: Sequence[StudySection],
+    runs: Sequence[Run], past: Past, rankings: Sequence[Ranking], studies: Sequence[StudySection]
 ) -> bytes:
-    """`runs` are the ones reported on, and `history`, oldest first, gives their trends."""
     runs = sorted((run.redacted() for run in runs), key=lambda run: run.header.corpus)
-    cards = sorted(map(_card, runs), key=lambda card: SEVERITY.index(card.explanation.status))
+    cards = sorted((_card(run, past.history) for run in runs), key=_urgency)
+    headers, listed = [card.header for card in cards], [card for card in cards if card.run.segments]
+    systems: dict[str, list[_Card]] = {}
+    for card in cards:
+        systems.setdefault(card.header.system, []).append(card)
+    columns, cells = overview(headers)
     folder = files("mteval.report") / "templates"
     script = "".join((folder / name).read_text("utf-8") for name in ("differences.js", "table.js")).encode()
+    functions = (address, amount, counted, pieces, points, sentence, spending_figures, when)
     page = render(
         "page.html",
         "mteval.report",
         script_digest=base64.b64encode(hashlib.sha256(script).digest()).decode(),
         headline=tally(Counter(card.explanation.label for card in cards)),
         cards=cards,
-        notes=shared_notes([card.explanation for card in cards]),
-        metrics=list(dict.fromkeys(name for card in cards for name in card.header.scores)),
-        withheld=sorted({run.header.corpus for run in runs if run.header.withhold_text and run.segments}),
+        listed=listed,
+        systems=systems,
+        columns=columns,
+        cells=cells,
+        notes=_shared_notes(cards),
+        caveats=_caveats(headers),
+        retired=past.retired,
+        withheld=sorted({card.header.corpus for card in listed if card.header.withhold_text}),
         rulers=rulers_of([run.header for run in runs]),
         studies=studies,
-        rankings=list(map(ranking_table, rankings)),
+        rankings=[(ranking, ranking_table(ranking), _rank_axis(ranking)) for ranking in rankings],
         clusters=CLUSTERS,
-        trends=trends_of([card.header for card in cards], history),
+        trends=trends_of(headers, past.history, past.baselines),
         percent=Axis(0, 100),
-        **{function.__name__: function for function in _FUNCTIONS},
+        **{function.__name__: function for function in functions},
     )
     # The data comes last, so that the verdict shows while a large test set is still loading.
-    return b"".join([visible(page).encode(), *data_elements(runs), b"<script>", script, b"</script>\n"])
+    data = data_elements([(card.run, card.remarks) for card in listed])
+    return b"".join([visible(page).encode(), *data, b"<script>", script, b"</script>\n"])
 
 
-def _card(run: Run) -> _Card:
-    comparison, target = run.header.verdict.comparison, run.header.pair.partition("-")[2]
-    figures = _figures(comparison) if comparison else []
-    return _Card(run.header, explain(run), figures, target in UNSPACED, bool(run.segments))
+def address(header: RunHeader, **state: str) -> str:
+    """Of the table of segments, showing this run. `table.js` reads it."""
+    return f"#segments?{urlencode({'run': header.id, **state})}"
+
+
+def pieces(reason: Reason) -> tuple[str, ...]:
+    """Its sentence, cut so that every second piece is a segment's id."""
+    fenced = tuple(f"{_AROUND_ID}{segment}{_AROUND_ID}" for segment in reason.segments)
+    return tuple(sentence(replace(reason, segments=fenced)).split(_AROUND_ID))
+
+
+def _card(run: Run, history: Sequence[RunHeader]) -> _Card:
+    header, comparison = run.header, run.header.verdict.comparison
+    later = [
+        other
+        for other in history
+        if other.sequence > header.sequence and (other.system, other.corpus) == (header.system, header.corpus)
+    ]
+    return _Card(run, explain(run), _figures(comparison) if comparison else [], remarks_of(run), later)
+
+
+def _urgency(card: _Card) -> tuple[int, bool]:
+    """Gated runs come before ungated ones, and among those that pass, the improved."""
+    status = card.explanation.status
+    return len(SEVERITY) if status == "ungated" else SEVERITY.index(status), card.explanation.label == "pass"
+
+
+def _shared_notes(cards: Sequence[_Card]) -> list[tuple[Reason, list[RunHeader]]]:
+    """Each note with the runs that have it. A run that has reasons shows its own notes beside them."""
+    shared: dict[tuple[str, str], tuple[Reason, list[RunHeader]]] = {}
+    for header in (card.header for card in cards if not card.header.verdict.reasons):
+        for note in header.verdict.notes:
+            # Its ids link to one run.
+            key = (sentence(note), header.id if note.segments else "")
+            shared.setdefault(key, (note, []))[1].append(header)
+    return list(shared.values())
+
+
+def _caveats(headers: Sequence[RunHeader]) -> dict[str, list[str]]:
+    """The systems whose placement each one is about."""
+    systems: dict[str, list[str]] = {}
+    for header in headers:
+        for caveat in caveats(header.toeic) if header.toeic else ():
+            systems.setdefault(caveat, []).append(header.system)
+    return systems
+
+
+def _rank_axis(ranking: Ranking) -> Axis:
+    scores = [system.scores[ranking.by] for system in ranking.systems]
+    return axis_around(end for score in scores for end in (score.low, score.high))
 
 
 def _figures(comparison: Comparison) -> list[_Figure]:

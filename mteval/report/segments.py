@@ -1,24 +1,75 @@
 """The data behind the report's table of segments, in columns. The page decodes a run when it is shown."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from html import escape
+from typing import Literal
 
 import msgspec
+from msgspec.structs import replace
 
+from mteval.checks.base import Finding, Span
 from mteval.corpus.languages import UNSPACED
 from mteval.gate.run import Run, SegmentResult
+from mteval.report.findings import message
 
 
-def data_elements(runs: Sequence[Run]) -> Iterator[bytes]:
+class Remark(msgspec.Struct, frozen=True, omit_defaults=True):
+    """What a check or a judge says of one segment. Spans count code points."""
+
+    kind: str
+    message: str
+    state: Literal["new", "known", "waived", "judged", ""] = ""
+    """The baseline has neither a `new` finding nor a `known` one, which the run before also had."""
+    detail: str = ""
+    """Since when it is known, or why it is waived."""
+    span: Span | None = None
+    source_span: Span | None = None
+
+
+Remarks = Mapping[str, Sequence[Remark]]
+"""By segment id."""
+
+
+def remarks_of(run: Run) -> Remarks:
+    verdict = run.header.verdict
+    broken = verdict.comparison.broken if verdict.comparison else []
+    waivers = {
+        (segment, note.subject): note.figures["reason"]
+        for note in verdict.notes
+        if note.kind == "project.waived"
+        for segment in note.segments
+    }
+    # Only the comparison's copy of a finding is dated, and runs of format 1 have no other.
+    since = {replace(finding, since=None): finding.since for finding in broken}
+
+    def remark(finding: Finding) -> Remark:
+        plain = Remark(finding.kind, message(finding), span=finding.span, source_span=finding.source_span)
+        if finding in since:
+            date = since[finding]
+            return replace(plain, state="known", detail=date) if date else replace(plain, state="new")
+        reason = waivers.get((finding.segment, finding.kind))
+        return plain if reason is None else replace(plain, state="waived", detail=reason)
+
+    remarks: dict[str, list[Remark]] = {}
+    for finding in dict.fromkeys([*since, *(found for line in run.segments for found in line.findings)]):
+        remarks.setdefault(finding.segment, []).append(remark(finding))
+    for line in run.segments:
+        for comment in line.comments:
+            judged = Remark("judge", comment.reason, "judged", comment.severity, comment.span)
+            remarks.setdefault(line.segment, []).append(judged)
+    return remarks
+
+
+def data_elements(runs: Sequence[tuple[Run, Remarks]]) -> Iterator[bytes]:
     """A `script` element for each run, and one for each version of a test set, which its runs share."""
     written = set()
-    for run in (run for run in runs if run.segments):
+    for run, remarks in runs:
         header, referenced = run.header, any(line.references for line in run.segments)
         test_set = f"set/{header.corpus}/{header.fingerprint}/{header.withhold_text:d}{referenced:d}"
         if test_set not in written:
             written.add(test_set)
             yield _element(test_set, _test_set(run))
-        yield _element(f"run/{header.id}", {"set": test_set, **_output(run)})
+        yield _element(f"run/{header.id}", {"set": test_set, "remarks": [*remarks.items()], **_output(run)})
 
 
 def _element(name: str, columns: dict[str, object]) -> bytes:
@@ -47,7 +98,6 @@ def _output(run: Run) -> dict[str, object]:
         "byCharacter": target in UNSPACED,
         "tags": [line.tag for line in lines],
         "states": [_state(line) for line in lines],
-        "broken": [(broken.segment, broken.kind) for broken in comparison.broken] if comparison else [],
         "metrics": [
             {
                 "name": name,

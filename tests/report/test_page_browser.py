@@ -1,4 +1,5 @@
 import pytest
+from playwright.sync_api import expect
 
 from tests.report.page_project import REFERENCES, released, with_lines
 
@@ -96,9 +97,12 @@ def test_a_withheld_test_set_still_lists_its_segments(tmp_path, cli, visit):
     project.write("mteval.toml", "withhold_text = true")
     project.run(with_lines({8: ""}))
     page = visit(project.report)
-    page.fill("#search", "8")
 
-    assert (ids(page), texts(page, "#table .text")) == (["8"], [])
+    assert (ids(page), texts(page, "#table .text"), texts(page, "#table .kind")) == (
+        ["8"],
+        [],
+        ["empty, new"],
+    )
 
 
 def test_the_demo_fits_a_phone_in_light_and_dark(tmp_path, cli, visit):
@@ -113,8 +117,8 @@ def test_the_demo_fits_a_phone_in_light_and_dark(tmp_path, cli, visit):
         backgrounds.add(page.evaluate("getComputedStyle(document.body).backgroundColor"))
 
     assert len(backgrounds) == 2
-    page.locator("#runs tr", has_text="fluent").get_by_role("link").click()
-    assert page.text_content("#count") == "1–24 of 24"
+    page.locator("#runs tr", has_text="fluent").get_by_role("link", name="of 24").click()
+    expect(page.locator("#count")).to_have_text("1–24 of 24")
 
 
 @pytest.mark.parametrize("width", [340, 1200])

@@ -1,4 +1,4 @@
-// Marks what differs between two translations. Users' text only ever enters the page as text nodes.
+// Marks findings, and what differs between two translations. Users' text only ever enters the page as text nodes.
 
 const MOST_CELLS = 4_000_000; // Past this, the whole stretch between the common start and end is marked.
 
@@ -47,26 +47,53 @@ function common(a, b) {
   return kept;
 }
 
-function fillMarked(target, pieces, kept, tag) {
-  const stretches = [];
+/** Where `pieces` are not `kept`, as spans. Every span counts code points, as Python does. */
+function spansOf(pieces, kept) {
+  const spans = [];
+  let end = 0;
   pieces.forEach((piece, n) => {
+    const start = end;
+    end += [...piece].length;
     // A lone space between two changed words reads best as part of the change.
-    const same = kept[n] && !(piece === " " && kept[n - 1] === false && kept[n + 1] === false);
-    if (stretches.at(-1)?.same === same) stretches.at(-1).text += piece;
-    else stretches.push({ same, text: piece });
+    if (kept[n] && !(piece === " " && kept[n - 1] === false && kept[n + 1] === false)) return;
+    if (spans.at(-1)?.[1] === start) spans.at(-1)[1] = end;
+    else spans.push([start, end]);
   });
-  target.replaceChildren();
-  for (const { same, text } of stretches) target.append(same ? visible(text) : element(tag, "", text));
+  return spans;
 }
 
-/** Rewrites two elements that hold plain text. */
-function markDifferences(before, after, byCharacter) {
-  const [a, b] = [before, after].map((side) => tokens(side.textContent, byCharacter));
+/** The spans that only the old text has, and those that only the new one has. */
+function differences(before, after, byCharacter) {
+  const [a, b] = [before, after].map((text) => tokens(text, byCharacter));
   const kept = common(a, b);
-  fillMarked(before, a, kept[0], "del");
-  fillMarked(after, b, kept[1], "ins");
+  return [spansOf(a, kept[0]), spansOf(b, kept[1])];
 }
 
-for (const example of document.querySelectorAll(".example:has(.old)")) {
-  markDifferences(example.querySelector(".old"), example.querySelector(".new"), "byCharacter" in example.dataset);
+/** Fills `target` with `text`. `layers` gives the spans to wrap by tag, outermost first; they may overlap. */
+function paint(target, text, layers) {
+  const characters = [...text];
+  function nodes(start, end, [layer, ...inner]) {
+    if (!layer) return [characters.slice(start, end).join("")];
+    const [tag, spans] = layer, made = [];
+    let at = start;
+    for (const span of [...spans].sort((a, b) => a[0] - b[0])) {
+      const from = Math.max(span[0], at), to = Math.min(span[1], end);
+      if (from >= to) continue;
+      made.push(...nodes(at, from, inner), element(tag, "", ...nodes(from, to, inner)));
+      at = to;
+    }
+    return [...made, ...nodes(at, end, inner)];
+  }
+  const all = nodes(0, characters.length, Object.entries(layers)).filter(Boolean);
+  target.replaceChildren(...element("div", "", ...all).childNodes);
+  return target;
+}
+
+for (const example of document.querySelectorAll(".example")) {
+  const [source, before, after] = [".source", ".old", ".new"].map((side) => example.querySelector(side));
+  const marks = (side) => JSON.parse(side.dataset.spans);
+  const [del, ins] = before ? differences(before.textContent, after.textContent, "byCharacter" in example.dataset) : [[], []];
+  if (source) paint(source, source.textContent, { mark: marks(source) });
+  if (before) paint(before, before.textContent, { del });
+  if (after) paint(after, after.textContent, { mark: marks(after), ins });
 }

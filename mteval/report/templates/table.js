@@ -1,116 +1,160 @@
 // The table of segments. Rows are indices into columns, and only one page of them is ever in the document.
+// What it shows is `view`, which lives in the address: #segments?run=ID&show=new&tag=T&q=TEXT&sort=chrf&order=-1&page=2
 
 const PAGE = 25;
+const ADDRESS = "#segments?";
+const STATES = { changed: "changed", failed: "not translated", flagged: "any finding", new: "new findings",
+  known: "known findings", waived: "waived findings", judged: "a judge's comments" };
 const byId = (id) => document.getElementById(id);
 const stored = (id) => JSON.parse(byId(id).textContent);
 const folded = (text) => text.normalize("NFKC").toLowerCase();
 const grouped = (count) => count.toLocaleString("en");
+const label = (metric) => (metric.name === "toeic" ? "mark" : metric.name);
 
-let run, sorted, shown, page;
+let view, run, sorted, shown;
 
-function openRun() {
-  const output = stored(`run/${byId("run").value}`);
-  run = { ...stored(output.set), ...output, kinds: new Map() };
-  for (const [id, kind] of run.broken) run.kinds.set(id, [...(run.kinds.get(id) ?? []), kind]);
-  const changed = run.states.includes("changed");
-  const states = ["changed", "failed"].filter((state) => run.states.includes(state));
-  const kinds = run.broken.length ? ["broken", ...run.broken.map(([, kind]) => kind)] : [];
-  offer("show", new Set([...states, ...kinds]));
-  offer("tag", new Set(run.tags.filter(Boolean)));
-  byId("show").value = changed ? "changed" : "";
+function openRun(id) {
+  const output = stored(`run/${id}`);
+  run = { id, ...stored(output.set), ...output, remarks: new Map(output.remarks), sorters: new Map() };
+  run.changed = run.states.includes("changed");
+  const remarks = [...run.remarks.values()].flat();
+  const present = new Set([...run.states, ...remarks.map((remark) => remark.state), remarks.length && "flagged"]);
+  const kinds = [...new Set(remarks.filter((remark) => remark.state !== "judged").map((remark) => remark.kind))];
+  offer("show", [...Object.entries(STATES).filter(([state]) => present.has(state)), ...kinds.sort().map((kind) => [`kind:${kind}`, kind])]);
+  offer("tag", [...new Set(run.tags.filter(Boolean))].map((tag) => [tag, tag]));
 
-  const lead = run.metrics.find((metric) => metric.name === "chrf") ?? run.metrics[0];
-  const segment = sorter("Segment", (row) => row);
-  const byChange = new Map(run.metrics.map((m) => [m, sorter("change", (row) => m.deltas[row], `change in ${label(m)}`)]));
-  const heads = [element("th", "id", segment)];
+  const heads = [element("th", "id", sorter("Segment", (row) => row))];
   if (run.sources) {
     heads.push(element("th", "source", sorter("Source", (row) => run.sources[row].length, "length of source")));
     heads.push(element("th", "", sorter("Translation", (row) => run.hypotheses[row]?.length, "length of translation")));
-  }
+  } else heads.push(element("th", "", "Findings"));
   for (const metric of run.metrics) {
-    const byScore = sorter(label(metric), (row) => metric.scores[row]);
-    heads.push(element("th", "number", byScore, changed ? byChange.get(metric) : ""));
+    const byChange = run.changed ? sorter("change", (row) => metric.deltas[row], `change in ${label(metric)}`) : "";
+    heads.push(element("th", "number", sorter(label(metric), (row) => metric.scores[row]), byChange));
   }
   byId("table").tHead.replaceChildren(element("tr", "", ...heads));
-  // The segments that lost most come first.
-  if (changed && lead) byChange.get(lead).sort(lead.higherIsBetter ? 1 : -1);
-  else segment.sort(1);
 }
 
-const label = (metric) => (metric.name === "toeic" ? "mark" : metric.name);
-
-function offer(id, values) {
+function offer(id, options) {
   byId(id).replaceChildren(new Option("all", ""));
-  for (const value of values) byId(id).add(new Option(value, value));
-  byId(id).parentElement.style.display = values.size ? "" : "none";
+  for (const [value, name] of options) byId(id).add(new Option(name, value));
+  byId(id).parentElement.style.display = options.length ? "" : "none";
 }
 
-/** A column's button. Rows without a value come last in both directions. */
+/** A column's button. */
 function sorter(name, valueOf, meaning = name) {
   const button = element("button", "", name);
   button.title = button.ariaLabel = `Sort by ${meaning}`;
-  button.sort = (order) => {
-    for (const other of byId("table").querySelectorAll("[data-order]")) delete other.dataset.order;
-    button.dataset.order = order;
-    const keys = Float64Array.from(run.ids, (_, row) => order * (valueOf(row) ?? order * Number.MAX_VALUE));
-    sorted = run.ids.map((_, row) => row).sort((a, b) => keys[a] - keys[b]);
-    filter();
-  };
-  button.onclick = () => button.sort(button.dataset.order === "1" ? -1 : 1);
+  button.onclick = () => choose({ sort: meaning, order: button.dataset.order === "1" ? -1 : 1 });
+  run.sorters.set(meaning, { button, valueOf });
   return button;
 }
 
-function searchable(row) {
-  const texts = run.sources ? [run.sources[row], run.hypotheses[row], run.baselines[row], ...run.references[row]] : [];
-  return folded([run.ids[row], ...texts].join("\n"));
+/** Draws the table that `wanted` describes, with a default for whatever it lacks or this run does not have. */
+function display(wanted) {
+  const offered = (id, value) => [...byId(id).options].some((option) => option.value === value);
+  const known = offered("run", wanted.run), id = known ? wanted.run : byId("run").options[0].value;
+  byId("unknown").hidden = known || !wanted.run;
+  if (run?.id !== id) openRun(id);
+  // The segments that lost most come first.
+  const lead = run.changed && (run.metrics.find((metric) => metric.name === "chrf") ?? run.metrics[0]);
+  const [sort, order] = run.sorters.has(wanted.sort)
+    ? [wanted.sort, Number(wanted.order) === -1 ? -1 : 1]
+    : lead ? [`change in ${label(lead)}`, lead.higherIsBetter ? 1 : -1] : ["Segment", 1];
+  const q = wanted.q ?? "", tag = offered("tag", wanted.tag) ? wanted.tag : "";
+  const show = offered("show", wanted.show) ? wanted.show : run.changed && !q ? "changed" : "";
+  view = { run: id, show, tag, q, sort, order };
+  for (const [control, value] of Object.entries({ run: id, show, tag, search: q })) {
+    if (byId(control).value !== value) byId(control).value = value;
+  }
+  sortRows();
+  filterRows();
+  turnTo(Math.floor(Number(wanted.page)) || 1);
+  byId("to-segments").href = ADDRESS + new URLSearchParams(view);
 }
 
-function filter() {
-  const show = byId("show").value, tag = byId("tag").value, query = folded(byId("search").value.trim());
+/** Rows without a value come last in both directions. */
+function sortRows() {
+  const { sort, order } = view, { button, valueOf } = run.sorters.get(sort);
+  if (button.dataset.order === String(order)) return;
+  for (const other of run.sorters.values()) delete other.button.dataset.order;
+  button.dataset.order = order;
+  const keys = Float64Array.from(run.ids, (_, row) => order * (valueOf(row) ?? order * Number.MAX_VALUE));
+  sorted = run.ids.map((_, row) => row).sort((a, b) => keys[a] - keys[b]);
+}
+
+const remarksOf = (row) => run.remarks.get(run.ids[row]) ?? [];
+
+function searchable(row) {
+  const texts = run.sources ? [run.sources[row], run.hypotheses[row], run.baselines[row], ...run.references[row]] : [];
+  return folded([run.ids[row], run.tags[row], ...texts, ...remarksOf(row).map((remark) => remark.message)].join("\n"));
+}
+
+function filterRows() {
+  const { show, tag } = view, query = folded(view.q.trim());
   if (query) run.index ??= run.ids.map((_, row) => searchable(row));
-  const inState = (row, kinds) => run.states[row] === show || (kinds && (show === "broken" || kinds.includes(show)));
+  const fits = (remark) => show === "flagged" || remark.state === show || `kind:${remark.kind}` === show;
   shown = sorted.filter(
     (row) =>
       (!tag || run.tags[row] === tag) &&
-      (!show || inState(row, run.kinds.get(run.ids[row]))) &&
+      (!show || run.states[row] === show || remarksOf(row).some(fits)) &&
       (!query || run.index[row].includes(query)),
   );
-  turnTo(0);
+  if (!query) return;
+  const finds = [(row) => run.ids[row] === view.q, (row) => run.index[row].startsWith(`${query}\n`)];
+  const exact = finds.map((find) => shown.findIndex(find)).find((place) => place >= 0);
+  if (exact) shown.unshift(...shown.splice(exact, 1));
 }
 
-function turnTo(number) {
-  page = number;
-  const first = page * PAGE, rows = shown.slice(first, first + PAGE);
+function turnTo(page) {
+  const pages = Math.max(1, Math.ceil(shown.length / PAGE));
+  view.page = Math.min(Math.max(page, 1), pages);
+  const first = (view.page - 1) * PAGE, rows = shown.slice(first, first + PAGE);
   byId("table").tBodies[0].replaceChildren(...rows.map(tableRow));
   const range = rows.length ? `${grouped(first + 1)}–${grouped(first + rows.length)} of ${grouped(shown.length)}` : "No match";
   byId("count").textContent = range + (shown.length < sorted.length ? ` (${grouped(sorted.length)} in all)` : "");
-  byId("previous").disabled = page === 0;
-  byId("next").disabled = first + PAGE >= shown.length;
+  // Not `disabled`, which would take the keyboard's focus away.
+  byId("previous").setAttribute("aria-disabled", view.page === 1);
+  byId("next").setAttribute("aria-disabled", view.page === pages);
 }
 
 function tableRow(row) {
-  const kinds = run.kinds.get(run.ids[row]) ?? (run.states[row] === "failed" ? ["failed"] : []);
-  const labels = [element("div", "muted", run.tags[row] ?? ""), ...kinds.map((k) => element("span", "badge failed", k))];
-  const cells = [element("td", "id", element("strong", "", run.ids[row]), ...labels)];
-  if (run.sources) cells.push(element("td", "source", text(run.sources[row], "", 0)), translationCell(row));
-  return element("tr", "", ...cells, ...run.metrics.map((metric) => scoreCell(metric, row)));
-}
-
-function text(content, className, side = 1) {
-  return Object.assign(element("div", `text ${className}`, content), { lang: run.languages[side], dir: "auto" });
-}
-
-function translationCell(row) {
-  const cell = element("td", "translation"), hypothesis = run.hypotheses[row] ?? "";
-  if (run.states[row] === "failed") cell.append(element("em", "", `Not translated: ${hypothesis}`));
-  else if (run.states[row] === "changed") {
-    cell.append(text(run.baselines[row], "old"), text(hypothesis, "new"));
-    markDifferences(...cell.children, run.byCharacter);
-  } else cell.append(text(hypothesis, ""));
-  const references = run.references[row].map((reference) => text(reference, "reference"));
+  const remarks = remarksOf(row), spans = (side) => remarks.map((remark) => remark[side]).filter(Boolean);
+  const link = element("a", "", element("strong", "", run.ids[row]));
+  link.href = ADDRESS + new URLSearchParams({ run: run.id, q: run.ids[row] });
+  const cells = [element("td", "id", link, element("div", "muted", run.tags[row] ?? ""))];
+  const translation = element("td", "translation");
+  if (run.sources) {
+    cells.push(element("td", "source", text(run.sources[row], "", { mark: spans("source_span") }, 0)));
+    translation.append(...translationOf(row, spans("span")));
+  } else if (run.states[row] === "failed") translation.append(element("em", "", "Not translated"));
+  if (remarks.length) translation.append(element("ul", "remarks", ...remarks.map(remarkItem)));
+  const references = (run.references?.[row] ?? []).map((reference) => text(reference, "reference"));
   const summary = element("summary", "", references.length > 1 ? `${references.length} references` : "reference");
-  if (references.length) cell.append(element("details", "", summary, ...references));
-  return cell;
+  if (references.length) translation.append(element("details", "", summary, ...references));
+  const scores = run.metrics.map((metric) => scoreCell(metric, row));
+  return element("tr", run.ids[row] === view.q ? "sought" : "", ...cells, translation, ...scores);
+}
+
+function text(content, className, layers = {}, side = 1) {
+  const made = paint(element("div", `text ${className}`), content, layers);
+  return Object.assign(made, { lang: run.languages[side], dir: "auto" });
+}
+
+function translationOf(row, mark) {
+  const hypothesis = run.hypotheses[row] ?? "";
+  if (run.states[row] === "failed") return [element("em", "", `Not translated: ${hypothesis}`)];
+  if (run.states[row] !== "changed") return [text(hypothesis, "", { mark })];
+  const [del, ins] = differences(run.baselines[row], hypothesis, run.byCharacter);
+  return [text(run.baselines[row], "old", { del }), text(hypothesis, "new", { mark, ins })];
+}
+
+function remarkItem({ kind, message, state = "", detail }) {
+  const standing = { new: ", new", known: `, known since ${detail}`, waived: ", waived", judged: `, ${detail}` }[state] ?? "";
+  const item = element("li", "", element("span", "kind", kind + standing), ` ${message} `);
+  if (state === "waived") item.append(element("q", "", detail));
+  item.dataset.state = state;
+  return item;
 }
 
 function scoreCell(metric, row) {
@@ -125,20 +169,32 @@ function scoreCell(metric, row) {
   return cell;
 }
 
+/** A change by the controls. Only another run makes a step for Back to undo. */
+function choose(changes) {
+  const another = "run" in changes;
+  display(another ? { ...changes, q: view.q } : { ...view, page: 1, ...changes });
+  history[another ? "pushState" : "replaceState"](null, "", ADDRESS + new URLSearchParams(view));
+}
+
+function follow() {
+  if (!location.hash.startsWith(ADDRESS)) return display(location.hash ? view ?? {} : {});
+  display(Object.fromEntries(new URLSearchParams(location.hash.slice(ADDRESS.length))));
+  byId("segments").querySelector("h2").focus({ preventScroll: true });
+  byId("segments").scrollIntoView();
+}
+
 if (byId("run")) {
-  byId("run").onchange = openRun;
-  byId("show").onchange = byId("tag").onchange = byId("search").oninput = filter;
+  for (const id of ["run", "show", "tag"]) byId(id).onchange = () => choose({ [id]: byId(id).value });
+  // A search is of every segment. The filters can narrow it afterwards.
+  byId("search").oninput = () => choose({ q: byId("search").value, show: "", tag: "" });
   for (const [id, step] of [["previous", -1], ["next", 1]]) {
     byId(id).onclick = () => {
-      turnTo(page + step);
+      choose({ page: view.page + step });
       byId("segments").scrollIntoView();
     };
   }
-  for (const link of document.querySelectorAll("a[data-run]")) {
-    link.onclick = () => {
-      byId("run").value = link.dataset.run;
-      openRun();
-    };
-  }
-  openRun();
+  addEventListener("hashchange", follow);
+  // A link to the address that is already shown changes nothing, so the browser would stay where it is.
+  addEventListener("click", (event) => event.target.closest("a")?.href === location.href && follow());
+  follow();
 }

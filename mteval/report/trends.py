@@ -1,0 +1,245 @@
+"""A system's history up to the run that is reported: charts of its figures, and a list of what happened."""
+
+from collections.abc import Hashable, Iterator, Sequence
+from dataclasses import dataclass
+from itertools import accumulate, groupby, pairwise
+from typing import Literal, NamedTuple
+
+from mteval.gate.run import RunHeader
+from mteval.report.charts import Axis, axis_around, dated_ticks
+from mteval.report.gate import amount
+from mteval.report.overview import exam_name, spending_figures, when
+from mteval.report.project import score_text
+from mteval.report.wording import counted, sentence
+
+MOST_RUNS = 120
+_LONGEST_CAUSE = 300
+_BROKEN = "segments broken since the baseline"
+
+EventKind = Literal["error", "regressed", "recovered", "partial", "change", "baseline"]
+
+
+class _Reading(NamedTuple):
+    """One figure of one run."""
+
+    value: float
+    text: str
+    signature: str | None
+    """`None` for a figure that is comparable with no other."""
+    from_zero: bool = False
+
+
+class TrendPoint(NamedTuple):
+    x: float
+    y: float
+    """Both in percent."""
+    shape: str
+    title: str
+
+
+@dataclass(frozen=True)
+class Chart:
+    name: str
+    current: str | None
+    """The figure of the reported run, if it has one."""
+    axis: Axis
+    points: Sequence[TrendPoint]
+    lines: Sequence[Sequence[TrendPoint]]
+    breaks: Sequence[float]
+    """Where the test set or a setting changed, in percent."""
+    gaps: Sequence[float]
+    """Where a run ended in an error, without this figure."""
+
+
+@dataclass
+class Event:
+    """Something that happened in one run, or in several in a row. `text` is of the last."""
+
+    kind: EventKind
+    text: str
+    runs: list[RunHeader]
+
+
+@dataclass(frozen=True)
+class Trend:
+    """One system on one corpus."""
+
+    headers: Sequence[RunHeader]
+    """Oldest first. The last is the reported run."""
+    dates: Sequence[tuple[float, str]]
+    charts: Sequence[Chart]
+    promotions: Sequence[float]
+    """Where the first run against each new baseline lies."""
+    events: Sequence[Event]
+    """Newest first."""
+    pinned: RunHeader | None
+    """Today's baseline, if none of these runs was gated against it last."""
+
+
+def trends_of(
+    reported: Sequence[RunHeader], history: Sequence[RunHeader], baselines: Sequence[RunHeader]
+) -> list[Trend]:
+    """For each reported system that had run before. `history` is oldest first."""
+    pairs: dict[tuple[str, str], list[RunHeader]] = {(h.system, h.corpus): [] for h in reported}
+    for header in (*history, *reported):
+        pairs.get((header.system, header.corpus), []).append(header)
+    trends = []
+    for pair, headers in pairs.items():
+        own = [header for header in reported if (header.system, header.corpus) == pair]
+        last, restricted = max(own, key=_order), any(header.withhold_text for header in own)
+        ordered = sorted({header.id: header for header in headers}.values(), key=_order)
+        until = [header for header in ordered if _order(header) <= _order(last)][-MOST_RUNS:]
+        if len(until) > 1:
+            pinned = _newly_pinned(until, baselines) if last.id == ordered[-1].id else None
+            trends.append(_trend([header.redacted(restricted) for header in until], pinned))
+    return trends
+
+
+def _order(header: RunHeader) -> tuple[int, str]:
+    return header.sequence, header.id
+
+
+def _newly_pinned(headers: Sequence[RunHeader], baselines: Sequence[RunHeader]) -> RunHeader | None:
+    used = next((header.baseline for header in reversed(headers) if header.baseline), None)
+    pair = ((used or headers[-1]).system, headers[-1].corpus)
+    pinned = next((header for header in baselines if (header.system, header.corpus) == pair), None)
+    return None if pinned and used and pinned.id == used.id else pinned
+
+
+def _trend(headers: Sequence[RunHeader], pinned: RunHeader | None) -> Trend:
+    # A run whose clock was ahead must not make a line double back.
+    times = list(accumulate((header.time.timestamp() for header in headers), max))
+    axis = axis_around(times, least_span=2)
+    xs = {header.id: axis.x(time) for header, time in zip(headers, times, strict=True)}
+    titles = {h.id: ", ".join(filter(None, (h.verdict.status, when(h), h.label))) for h in headers}
+    series: dict[str, dict[str, _Reading]] = {}
+    for header in headers:
+        for name, reading in _readings(header):
+            series.setdefault(name, {})[header.id] = reading
+    if len(series) > 1 and not any(reading.value for reading in series.get(_BROKEN, {}).values()):
+        series.pop(_BROKEN, None)
+    spent = {name for header in headers for name in spending_figures(header)}
+    names, events = sorted(series, key=lambda name: (name in spent, name == _BROKEN)), _events(headers)
+    return Trend(
+        headers,
+        dated_ticks(axis),
+        [_chart(name, series[name], headers, xs, titles) for name in names],
+        [xs[event.runs[0].id] for event in events if event.kind == "baseline"],
+        events,
+        pinned,
+    )
+
+
+def _readings(header: RunHeader) -> Iterator[tuple[str, _Reading]]:
+    for name, (value, signature) in _scores(header).items():
+        yield name, _Reading(value, score_text(name, value), signature)
+    if comparison := header.verdict.comparison:
+        count = len({finding.segment for finding in comparison.broken})
+        yield _BROKEN, _Reading(count, f"{count:,}", "count", from_zero=True)
+    for name, value in spending_figures(header).items():
+        yield name, _Reading(value, amount(value), "spent", from_zero=True)
+
+
+def _scores(header: RunHeader) -> dict[str, tuple[float, str | None]]:
+    scores: dict[str, tuple[float, str | None]] = {
+        n: (s.score, s.signature) for n, s in header.scores.items()
+    }
+    if placement := header.toeic:
+        digest = placement.scale.digest if placement.scale else None
+        scores[exam_name(placement, " mark")] = (placement.mark, digest)
+    if (toefl := header.toefl) and toefl.score is not None:
+        # Estimates get a chart of their own, so that none is taken for what people scored.
+        name = f"{'estimated ' * toefl.estimated}TOEFL-style score{' (simulated readers)' * toefl.simulated}"
+        scores[name] = (toefl.score, toefl.design)
+    if reading := header.reading:
+        scores["model-read accuracy"] = (reading.accuracy, reading.signature)
+    return scores
+
+
+def _chart(
+    name: str,
+    readings: dict[str, _Reading],
+    headers: Sequence[RunHeader],
+    xs: dict[str, float],
+    titles: dict[str, str],
+) -> Chart:
+    """`readings`, `xs` and `titles` are by run id. A line joins only figures that can be compared."""
+    values = [reading.value for reading in readings.values()]
+    axis = axis_around(values, least_span=0.05 * max(map(abs, values)))
+    from_zero = next(iter(readings.values())).from_zero
+    if from_zero:
+        axis = Axis(0, max(1.1 * max(values), 4 if name == _BROKEN else 0) or 1)
+    points, bases, joined = [], [], []
+    for header in headers:
+        if reading := readings.get(header.id):
+            # Failed segments go unscored, so such a run was scored on a test set of its own.
+            partial, status = header.failed and not from_zero, header.verdict.status
+            shape = "partial" if partial and status in ("pass", "ungated") else status
+            title = f"{reading.text}, {titles[header.id]}"
+            points.append(TrendPoint(xs[header.id], axis.y(reading.value), shape, title))
+            bases.append((header.fingerprint, reading.signature))
+            joined.append(bases[-1] if reading.signature and not partial else None)
+    stretches = groupby(zip(joined, points, strict=True), lambda pair: pair[0])
+    lines = [[point for _, point in group] for basis, group in stretches if basis]
+    current = readings.get(headers[-1].id)
+    return Chart(
+        name,
+        current.text if current else None,
+        axis,
+        points,
+        [line for line in lines if len(line) > 1],
+        [(a.x + b.x) / 2 for (a, old), (b, new) in pairwise(zip(points, bases, strict=True)) if old != new],
+        [xs[h.id] for h in headers if h.verdict.status == "error" and h.id not in readings],
+    )
+
+
+def _events(headers: Sequence[RunHeader]) -> list[Event]:
+    events: list[Event] = []
+    going_on: dict[Hashable, Event] = {}
+    for n, header in enumerate(headers):
+        before, going_on = going_on, {}
+        for kind, cause, text in (*_changes(header, headers[:n]), *_outcomes(header, headers[:n])):
+            if (event := before.get((kind, cause))) is None:
+                events.append(event := Event(kind, text, []))
+            event.text = text
+            event.runs.append(header)
+            going_on[kind, cause] = event
+    return events[::-1]
+
+
+_Happening = tuple[EventKind, Hashable, str]
+"""With its cause and its sentence. Runs in a row that share a kind and a cause make one event."""
+
+
+def _outcomes(header: RunHeader, earlier: Sequence[RunHeader]) -> Iterator[_Happening]:
+    status, reasons = header.verdict.status, header.verdict.reasons
+    if header.failed and header.complete:
+        yield "partial", None, f"{counted(header.failed, 'segment')} failed, and went unscored."
+    if status == "error" or status == "regressed":
+        causes = [sentence(reason).partition("\n")[0] for reason in reasons]
+        text = " ".join(c if len(c) <= _LONGEST_CAUSE else f"{c[:_LONGEST_CAUSE]}…" for c in causes)
+        worded = status == "error" or any(reason.kind == "gate.as-stated" for reason in reasons)
+        yield status, text if worded else frozenset((r.kind, r.subject) for r in reasons), text
+    elif status == "pass" and earlier and earlier[-1].verdict.reasons:
+        yield "recovered", None, "The gate passed again."
+
+
+def _changes(header: RunHeader, earlier: Sequence[RunHeader]) -> Iterator[_Happening]:
+    if not earlier:
+        return
+    if header.fingerprint != (last := earlier[-1]).fingerprint:
+        size = (
+            f", from {last.segments:,} to {header.segments:,} segments"
+            if last.segments != header.segments
+            else " in its sources or references"
+        )
+        yield "change", None, f"The test set changed{size}. Scores before and after cannot be compared."
+    for name, (_, signature) in _scores(header).items():
+        old = next((scores[name][1] for h in reversed(earlier) if name in (scores := _scores(h))), signature)
+        if old != signature:
+            how = f", from {old} to {signature}" if name in header.scores else ""
+            yield "change", name, f"The settings behind {name} changed{how}."
+    used = next((h.baseline.id for h in reversed(earlier) if h.baseline), None)
+    if (baseline := header.baseline) and baseline.id != used:
+        name = f"{baseline.label} (run {baseline.id})" if baseline.label else f"run {baseline.id}"
+        yield "baseline", baseline.id, f"The first run that was gated against {name}."
