@@ -248,18 +248,21 @@ def report(
     written = mteval.write_report(
         runs=names or (), systems=systems or (), corpora=corpora or (), output=output
     )
-    add_to_step_summary(map(explain, written.runs))
-    headers = [run.header for run in written.runs]
+    current = [run for run in written.runs if run.header.id not in written.retired]
+    add_to_step_summary(map(explain, current))
     if as_json:
         print_json(
             {
                 "report": written.path,
-                "runs": list(map(header_json, headers)),
+                "runs": [header_json(run.header) for run in written.runs],
+                "retired": written.retired,
                 "unreadable": written.unreadable,
             }
         )
     else:
-        print_headers(headers, with_ids=True)
+        print_headers([run.header for run in current], with_ids=True)
+        if written.retired:
+            say(f"Left out, since the project no longer runs them: {', '.join(written.retired)}.")
         say(f"Report: {written.path}")
     for problem in written.unreadable:
         warn(f"Unreadable: {problem}")

@@ -132,6 +132,6 @@ def _rise(header: RunHeader, name: str) -> tuple[str, str]:
     """How many times the baseline's figure this one is, where the gate remarked on it."""
     for reason in (*header.verdict.reasons, *header.verdict.notes):
         if (reason.kind, reason.subject) == ("gate.spending", name) and reason.figures["baseline"]:
-            times = f"{reason.figures['candidate'] / reason.figures['baseline']:.1f} times"
-            return (f"▼ {times}", "bad") if reason in header.verdict.reasons else (times, "muted")
+            times = f"{reason.figures['candidate'] / reason.figures['baseline']:.1f}× baseline"
+            return (f"✕ {times}", "bad") if reason in header.verdict.reasons else (times, "muted")
     return "", "muted"

@@ -242,4 +242,4 @@ def _changes(header: RunHeader, earlier: Sequence[RunHeader]) -> Iterator[_Happe
     used = next((h.baseline.id for h in reversed(earlier) if h.baseline), None)
     if (baseline := header.baseline) and baseline.id != used:
         name = f"{baseline.label} (run {baseline.id})" if baseline.label else f"run {baseline.id}"
-        yield "baseline", baseline.id, f"The first run that was gated against {name}."
+        yield "baseline", baseline.id, f"From this run on, the baseline is {name}."

@@ -2,6 +2,7 @@ import json
 import re
 import shutil
 
+import lxml.html
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
@@ -206,3 +207,18 @@ def test_the_charts_of_a_system_that_regressed_come_first(tmp_path, cli):
     project.run(with_lines({8: ""}))
 
     assert re.findall(r"<h3>(\w+) ", section(project.html, "history")) == ["s", "a"]
+
+
+def test_the_first_table_gives_exam_and_reading_scores_beside_the_verdict(example, cli):
+    found = cli("run", "--system", "nightly", "--system", "fluent", "--json", cwd=example).json["runs"]
+    runs = {run["system"]: run for run in found}
+    table = lxml.html.fromstring(report_of(example)).get_element_by_id("runs")
+
+    def figure(system, column):
+        return table.xpath(f"string(.//tr[th='{system}']/td[@data-name='{column}']/b)")
+
+    assert figure("nightly", "TOEIC (simulated panel)") == f"{runs['nightly']['toeic']['score']:g}"
+    assert (
+        figure("fluent", "TOEFL-style reading (simulated readers)")
+        == f"{runs['fluent']['toefl']['score']:.0f}"
+    )

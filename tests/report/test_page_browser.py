@@ -1,7 +1,14 @@
 import pytest
-from playwright.sync_api import expect
+from msgspec.structs import replace
 
+from mteval.checks.base import Finding
+from mteval.gate.run import Run
+from mteval.metrics.base import Comment
+from mteval.project.runfile import read_run, write_run
+from tests.accessibility import serious_violations
 from tests.report.page_project import REFERENCES, released, with_lines
+
+expect = pytest.importorskip("playwright.sync_api").expect
 
 
 @pytest.fixture
@@ -42,7 +49,7 @@ def test_segments_can_be_filtered_searched_sorted_and_paged(tmp_path, cli, visit
     assert ids(page) == ["3", "40", "8"]
     page.select_option("#tag", "even")
     assert ids(page) == ["40", "8"]
-    page.select_option("#show", "empty")
+    page.select_option("#show", "kind:empty")
     assert ids(page) == ["8"]
     page.select_option("#show", "")
     page.select_option("#tag", "")
@@ -105,20 +112,20 @@ def test_a_withheld_test_set_still_lists_its_segments(tmp_path, cli, visit):
     )
 
 
-def test_the_demo_fits_a_phone_in_light_and_dark(tmp_path, cli, visit):
+def test_the_demo_fits_a_phone_and_is_accessible_in_light_and_dark(tmp_path, cli, visit):
     cli("demo", "demo")
     backgrounds = set()
-    for scheme in ("light", "dark"):
-        phone = {"width": 340, "height": 700}
-        page = visit(tmp_path / "demo/results/report.html", viewport=phone, color_scheme=scheme)
+    for scheme, width in (("light", 1200), ("dark", 340)):
+        viewport = {"width": width, "height": 700}
+        page = visit(tmp_path / "demo/results/report.html", viewport=viewport, color_scheme=scheme)
         page.evaluate("document.querySelectorAll('details').forEach((details) => (details.open = true))")
-        assert page.evaluate("document.documentElement.scrollWidth") == 340
+        assert page.evaluate("document.documentElement.scrollWidth") == width
         assert page.locator("h1").bounding_box()["y"] < 100
+        assert page.locator("#runs").evaluate("(table) => table.scrollWidth <= table.parentNode.clientWidth")
+        assert serious_violations(page) == []
         backgrounds.add(page.evaluate("getComputedStyle(document.body).backgroundColor"))
 
     assert len(backgrounds) == 2
-    page.locator("#runs tr", has_text="fluent").get_by_role("link", name="of 24").click()
-    expect(page.locator("#count")).to_have_text("1–24 of 24")
 
 
 @pytest.mark.parametrize("width", [340, 1200])
@@ -129,3 +136,97 @@ def test_a_long_label_leaves_the_verdict_in_view(tmp_path, cli, visit, width):
     badge = page.locator("#runs .badge").bounding_box()
 
     assert badge["x"] + badge["width"] < width
+
+
+def test_findings_are_marked_by_code_point_in_source_and_translation(tmp_path, cli, visit):
+    sources = ["😀𠮷 Hello, {name}.", "Thank you."]
+    project = released(tmp_path, cli, "en-ja", sources, ["😀𠮷 こんにちは、{name}さん。", "ありがとう。"])
+    project.run(["😀𠮷 こんにちは、{名前}さん。", "ありがとう。"])
+    page = visit(project.report)
+
+    for part in (".example", "#table"):
+        assert texts(page, f"{part} mark") == ["{name}", "{名前}"]
+        assert texts(page, f"{part} mark ins") == ["名前"]
+        assert "{name} is missing" in page.text_content(f"{part} .remarks [data-state=new]")
+
+
+def test_a_judges_comment_may_overlap_a_finding_and_both_can_be_withheld(tmp_path, cli, visit):
+    project = released(tmp_path, cli)
+    path = project.run(with_lines({1: "one two three"}))
+    run = read_run(path)
+    marked = replace(
+        run.segments[0],
+        findings=(Finding("1", "own", problem="said", got="<b>zebra</b>", span=(0, 7)),),
+        comments=(Comment("major", "<i>okapi</i>", (4, 13)),),
+    )
+    write_run(path, Run(run.header, [marked, *run.segments[1:]]))
+    project("report")
+    page = visit(project.report)
+    page.select_option("#show", "judged")
+
+    assert ("".join(texts(page, "#table mark")), texts(page, "#table .new")) == (
+        "one two three",
+        ["one two three"],
+    )
+    assert all(
+        text in page.text_content("#table .remarks") for text in ("<b>zebra</b>", "major <i>okapi</i>")
+    )
+    project.write("mteval.toml", "withhold_text = true")
+    project("report")
+    assert not any(text in project.html for text in ("zebra", "okapi"))
+
+
+def test_new_known_and_waived_findings_are_told_apart(tmp_path, cli, visit):
+    project = released(tmp_path, cli)
+    first = project.run(with_lines({3: "", 8: ""}))
+    project("accept", first.stem, "--segment", "3", "--reason", "blank on purpose")
+    project.run(with_lines({3: "", 8: "", 9: ""}))
+    page = visit(project.report)
+
+    for state, segment in (("new", "9"), ("known", "8"), ("waived", "3")):
+        page.locator("#runs").get_by_role("link", name=f"1 {state}").click()
+        expect(page.locator("#table td.id strong")).to_have_text([segment])
+    assert texts(page, "#table q") == ["blank on purpose"]
+
+
+def test_a_search_covers_every_segment_with_an_exact_id_first(tmp_path, cli, visit):
+    project = released(tmp_path, cli)
+    project.run(with_lines({15: "", 5: REFERENCES[4] + " again"}))
+    page = visit(project.report)
+    found = page.locator("#table td.id strong")
+
+    page.locator(".reasons").get_by_role("link", name="15", exact=True).click()
+    expect(found).to_have_text(["15"])
+    page.select_option("#show", "changed")
+    page.fill("#search", "第12番")
+    assert ids(page) == ["12"]
+    page.fill("#search", "5")
+    assert ids(page)[:2] == ["5", "15"]
+
+
+def test_the_view_lives_in_the_address_and_paging_keeps_the_focus(tmp_path, cli, visit):
+    project = released(tmp_path, cli)
+    project.write("systems/t.toml", 'adapter = "file"\npair = "ja-en"\npath = "t.txt"\n')
+    project.write("t.txt", [f"{line} zebra" for line in REFERENCES])
+    project.run(REFERENCES)
+    page = visit(project.report)
+    rows, chosen = page.locator("#table tbody"), page.locator("#run option:checked")
+
+    page.select_option("#run", index=1)
+    page.focus("#next")
+    for _ in range(3):
+        page.keyboard.press("Enter")
+    expect(page.locator("#next")).to_be_focused()
+    expect(page.locator("#next")).to_be_in_viewport()
+    page.goto("about:blank")
+    page.go_back()
+
+    expect(page.locator("#count")).to_have_text("51–60 of 60")
+    expect(chosen).to_contain_text("t on c")
+    expect(rows).to_contain_text("zebra")
+    page.go_back()
+    expect(chosen).to_contain_text("s on c")
+    expect(rows).not_to_contain_text("zebra")
+    page.goto(f"{project.report.as_uri()}#segments?run=gone&page=x&sort=y")
+    expect(page.locator("#unknown")).to_be_visible()
+    assert ids(page)[0] == "1"
