@@ -4,12 +4,14 @@ import re
 from collections.abc import Iterator
 
 from mteval.checks.base import Flaw, Lines
-from mteval.checks.copies import Piece, differences, surplus, unexcused
+from mteval.checks.copies import MOST_FLAWS, Piece, differences, narrowed, surplus, unexcused
 from mteval.corpus.verbatim import ADDRESS, may_have_address
 
 _ADDRESS = re.compile(ADDRESS, re.VERBOSE)
 _HANDLE = re.compile(r"@[A-Za-z0-9_]+")
 _UP_TO_PATH = re.compile(r"(?:\w+://)?[^/?#]*")
+_NOUN_AT = re.compile("[ァ-ヶー一-鿿]@")
+_LONGEST_MANGLED = 100
 _PUNCTUATION = ".:;!?*_~-&$"
 
 
@@ -29,7 +31,23 @@ def _compare(source: str, line: str) -> Iterator[Flaw]:
         lowered = [piece for piece in _addresses(line.lower(), _ADDRESS) if "/" not in piece.key]
         touching = _addresses(line.replace("＠", "@"), _HANDLE) + lowered
         missing = surplus(missing, surplus(touching, given, counted=False), counted=False)
-    return differences(missing, strangers[: len(missing)])
+    missing = [piece for piece in missing if not _is_place(piece, source, line)]
+    remains = strangers or [found for piece in missing[:MOST_FLAWS] if (found := _mangled(piece, line))]
+    return differences(missing, remains[: len(missing)])
+
+
+def _is_place(piece: Piece, source: str, line: str) -> bool:
+    """After a Japanese noun, the sign may be the word: ライブ@Zepp is "live at Zepp"."""
+    start = piece.span[0]
+    return bool(_NOUN_AT.match(source, max(start - 1, 0))) and f" at {piece.text[1:]}" in line
+
+
+def _mangled(piece: Piece, line: str) -> Piece | None:
+    """The address in full-width characters, or with spaces inside it."""
+    found = re.search(" ?".join(map(re.escape, piece.text[:_LONGEST_MANGLED])), narrowed(line))
+    if not found or (written := line[slice(*found.span())]) in piece.text:
+        return None
+    return Piece("", written, found.span())
 
 
 def _addresses(text: str, pattern: re.Pattern[str]) -> list[Piece]:

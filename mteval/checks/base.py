@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
+from functools import lru_cache
 from typing import Any, NamedTuple, TypeVar
 
 import msgspec
@@ -14,6 +15,12 @@ T = TypeVar("T")
 
 Span = tuple[int, int]
 """The start and end of some characters in a text."""
+
+_BESIDE_A_TRANSLATION = ("word", "simplified", "marker", "chat", "note")
+"""The problems of `language` and `leaked` that leave the rest of a line to be checked."""
+
+REMEMBERED = 2**13
+"""How many texts a rule keeps its analysis of, since a baseline's line is met again beside each candidate."""
 
 
 class Flaw(NamedTuple):
@@ -79,12 +86,32 @@ class Lines:
         """The ids of the segments in which any of `kinds` has been found."""
         return {finding.segment for kind in kinds for finding in self.found.get(kind, ())}
 
+    def void(self) -> set[str]:
+        """The ids of the segments whose line, on either side, is no translation of them at all."""
+        findings = (
+            finding
+            for side in filter(None, (self, self.other))
+            for kind in ("empty", "untranslated", "shifted", "language", "leaked")
+            for finding in side.found.get(kind, ())
+        )
+        return {finding.segment for finding in findings if finding.problem not in _BESIDE_A_TRANSLATION}
+
+    def analysed(self, analyse: Callable[[list[str], str], T]) -> T:
+        """`analyse(lines, language)` of this side's whole output, which several checks may ask for."""
+        result: T = _analysed(analyse, tuple(self.output), self.pair.target)
+        return result
+
     def once(self, analyse: Callable[[Corpus], T]) -> T:
         """`analyse(corpus)`, worked out once however many outputs are checked."""
         if analyse not in self.memo:
             self.memo[analyse] = analyse(self.corpus)
         result: T = self.memo[analyse]
         return result
+
+
+@lru_cache(maxsize=8)
+def _analysed(analyse: Callable[[list[str], str], Any], output: tuple[str | None, ...], language: str) -> Any:
+    return analyse([line or "" for line in output], language)
 
 
 @dataclass(frozen=True)

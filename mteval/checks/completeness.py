@@ -6,11 +6,12 @@ translation, a line is at fault if it differs in length and fits the source and 
 
 import re
 from collections.abc import Iterator
+from functools import lru_cache
 
 import numpy as np
 from rapidfuzz.distance import Postfix, Prefix
 
-from mteval.checks.base import Flaw, Lines, Span
+from mteval.checks.base import REMEMBERED, Flaw, Lines, Span
 from mteval.checks.lengths import align, originals, sizes
 from mteval.checks.overlap import likeness, profiles
 from mteval.checks.wordlists import load_words, lowered
@@ -194,6 +195,7 @@ def _addition(position: int, line: str, segment: Segment, pair: Pair) -> Flaw:
     return Flaw(position, "long", span=align(*originals(segment, pair)[-1], line, pair.target).extra)
 
 
+@lru_cache(REMEMBERED)
 def _count(text: str, language: str) -> int:
     return sum(bool(_WORD.search(piece)) for piece in split_sentences(text, language))
 
@@ -227,6 +229,7 @@ def _ending(line: str) -> Span:
     return max(len(line) - 6, line.rfind(" ") + 1 if line[-1:].isascii() else 0), len(line)
 
 
+@lru_cache(REMEMBERED)
 def _passage(longer: str, shorter: str) -> Span | None:
     """The one stretch of `longer` without which it is `shorter`, but for case and final punctuation."""
     whole, rest = (lowered(text.rstrip(_FINAL_PUNCTUATION)) for text in (longer, shorter))
@@ -259,12 +262,14 @@ def _matters(text: str, passage: Span) -> bool:
     return size >= _LEAST_PASSAGE and passage[1] - passage[0] >= 0.2 * len(text)
 
 
+@lru_cache(REMEMBERED)
 def _worse_by(line: str, other: str, segment: Segment, pair: Pair) -> float:
     """How much worse `line` fits than `other`: its sentences' lengths, and the references' wording."""
     texts = originals(segment, pair)
     ours, theirs = (sum(align(*text, each, pair.target).cost for text in texts) for each in (line, other))
     shapes = profiles([line, other, *segment.references])
-    ours_alike, theirs_alike = (likeness(shape, shapes[2:]).max(initial=0) for shape in shapes[:2])
+    each_reference = np.arange(2, len(shapes)).repeat(2).reshape(-1, 2)
+    ours_alike, theirs_alike = likeness(shapes[:2], shapes, each_reference).max(axis=0, initial=0)
     return float((ours - theirs) / max(len(texts), 1) + _WEIGHT_OF_WORDING * (theirs_alike - ours_alike))
 
 

@@ -11,7 +11,9 @@ MOST_FLAWS = 20
 """Of one kind in one line."""
 
 _EXCUSABLE = ("missing", "added")
-"""A reference may do without something, or add it. One that mangles it excuses nothing."""
+"""A reference may do without something, or add it. That is no excuse for mangling it."""
+
+_NARROW = {code + 0xFEE0: code for code in range(0x21, 0x7F)}
 
 
 class Piece(NamedTuple):
@@ -27,6 +29,11 @@ def flaw(problem: str, wanted: Piece | None, given: Piece | None) -> Flaw:
     expected, source_span = (wanted.text, wanted.span) if wanted else ("", None)
     got, span = (given.text, given.span) if given else ("", None)
     return Flaw(0, problem, expected, got, span, source_span)
+
+
+def narrowed(text: str) -> str:
+    """With ASCII in place of its full-width forms."""
+    return text.translate(_NARROW)
 
 
 def surplus(pieces: Sequence[Piece], others: Sequence[Piece], *, counted: bool) -> list[Piece]:
@@ -69,4 +76,4 @@ def unexcused(
 
 
 def _identity(flaw: Flaw) -> tuple[str, str]:
-    return flaw.expected, "" if flaw.expected else flaw.got
+    return flaw.expected, flaw.got

@@ -3,13 +3,14 @@
 import re
 from collections.abc import Iterator, Sequence
 from functools import cache
+from string import ascii_lowercase
 
 import numpy as np
 import pycld2
 import regex
 
 from mteval.checks.base import Flaw, Lines, Span
-from mteval.checks.scanning import counts
+from mteval.checks.scanning import counts, occurrences
 from mteval.checks.untranslated import LATIN, in_wrong_script, letters_of, prose, script_of
 from mteval.checks.wordlists import any_of, load_words
 from mteval.corpus.corpus import Segment
@@ -61,8 +62,8 @@ def _doubtful(lines: Lines) -> np.ndarray:
     """Whether each line needs a closer look, though it has no foreign script."""
     texts, language = lines.hypotheses, lines.pair.target
     if language == "ja":
-        simplified = "".join(sorted(_simplified_characters()))
-        return np.asarray((counts(texts, _KANA.pattern) == 0) | (counts(texts, f"[a-z{simplified}]") > 0))
+        foreign = occurrences(texts, _simplified_characters().union(ascii_lowercase))
+        return np.asarray((counts(texts, _KANA.pattern) == 0) | (foreign > 0))
     if language == "en":
         return np.array([not _SURELY_ENGLISH.search(text) for text in texts])
     return np.full(len(texts), language in _GROUP)

@@ -7,12 +7,12 @@ were fitted to people's translations, in both directions. Other languages have r
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import cache
+from functools import cache, lru_cache
 from itertools import accumulate, product
 
 import numpy as np
 
-from mteval.checks.base import Lines, Span
+from mteval.checks.base import REMEMBERED, Lines, Span
 from mteval.checks.scanning import PLANE, totals
 from mteval.corpus.corpus import Corpus, Segment
 from mteval.corpus.languages import Pair
@@ -63,19 +63,14 @@ class Alignment:
 
 
 def sizes(lines: Lines) -> Sizes:
-    expected, spread, least, most = lines.once(_expectations)[:, lines.rows]
+    expected, spread, least, most = lines.once(_expectations)[:, np.asarray(lines.rows)]
     length = line_lengths(lines)
     excess = np.log((length + _PADDING) / (expected + _PADDING)) / spread
     return Sizes(length, excess, length < 0.88 * least, length > 1.15 * most)
 
 
 def line_lengths(lines: Lines) -> np.ndarray:
-    """Several rules ask in turn, so the lengths of the latest output are kept."""
-    output, length = lines.memo.get(line_lengths, (None, None))
-    if output is not lines.output:
-        length = lengths([line or "" for line in lines.output], lines.pair.target)
-        lines.memo[line_lengths] = lines.output, length
-    return np.asarray(length[np.asarray(lines.rows)])
+    return np.asarray(lines.analysed(lengths)[np.asarray(lines.rows)])
 
 
 def lengths(texts: Sequence[str], language: str) -> np.ndarray:
@@ -127,6 +122,7 @@ def originals(segment: Segment, pair: Pair) -> list[tuple[str, str]]:
     return [(text, language) for text, language in texts if text]
 
 
+@lru_cache(REMEMBERED)
 def align(original: str, original_language: str, line: str, language: str) -> Alignment:
     """The likeliest pairing of the two texts' sentences, by their lengths."""
     (cuts, sums), (line_cuts, line_sums) = _sentences(original, original_language), _sentences(line, language)
@@ -157,6 +153,7 @@ def _mismatch(expected: float, length: float) -> float:
     return math.log((length + _PADDING) / (expected + _PADDING)) ** 2 / (2 * _variance(expected))
 
 
+@lru_cache(REMEMBERED)
 def _sentences(text: str, language: str) -> tuple[list[int], list[float]]:
     """The position of each boundary, and the length of the text before it."""
     pieces = split_sentences(text, language)

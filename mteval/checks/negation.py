@@ -2,11 +2,12 @@
 
 import re
 from collections.abc import Iterator
-from functools import cache, cached_property
+from functools import cache, cached_property, lru_cache
+from html import unescape
 from typing import NamedTuple
 
-from mteval.checks.base import Flaw, Lines, Span
-from mteval.checks.edits import worded_alike
+from mteval.checks.base import REMEMBERED, Flaw, Lines, Span
+from mteval.checks.overlap import worded_alike
 from mteval.checks.wordlists import load_words, lowered
 from mteval.corpus.corpus import Corpus, Segment
 from mteval.corpus.languages import Pair
@@ -18,6 +19,7 @@ CONTEXT, MOST_COMPARED = 5, 20
 
 _PARTICLE = re.compile(r"([A-Z][a-z]{1,20} )[Nn]o(?= [A-Z])")
 """The の of a Japanese name, as in Michi no Eki."""
+_ENTITY = re.compile(r"&#?\w{2,6};[a-z]{0,2}")
 
 
 class _Negations:
@@ -26,7 +28,7 @@ class _Negations:
     def __init__(self, text: str, language: str) -> None:
         self.text, self._language = text, language
         rough, marked = _rough_count(text, language), _patterns(language).marked
-        self._matches = list(marked.finditer(lowered(_PARTICLE.sub(r"\1__", text)))) if rough else []
+        self._matches = list(marked.finditer(_readable(_PARTICLE.sub(r"\1__", text)))) if rough else []
         self.explicit = [match.span() for match in self._matches if match.lastindex]
         self.count = len(self.explicit)
 
@@ -52,6 +54,9 @@ class _Negations:
         return abs(surplus) - min(max(surplus, 0), len(witness.implicit - self.implicit)) / 2
 
 
+_negations = lru_cache(REMEMBERED)(_Negations)
+
+
 def negation_lines(lines: Lines) -> Iterator[Flaw]:
     """The translation has more negations than every reference, or fewer, and the source sides with them."""
     pair = lines.pair
@@ -65,7 +70,7 @@ def negation_lines(lines: Lines) -> Iterator[Flaw]:
         if _rough_count(hypothesis, pair.target) in counts[row]:
             continue
         segment = lines.segments[position]
-        own, *references = (_Negations(text, pair.target) for text in (hypothesis, *segment.references))
+        own, *references = (_negations(text, pair.target) for text in (hypothesis, *segment.references))
         if any(own.count == reference.count for reference in references):
             continue
         source = _source_negations(segment, pair)
@@ -87,14 +92,14 @@ def _edited_lines(lines: Lines, others: Lines) -> Iterator[Flaw]:
     """
     pair, settled = lines.pair, lines.having("negation") ^ others.having("negation")
     for position, texts in enumerate(zip(lines.hypotheses, others.hypotheses, strict=True)):
-        segment = lines.segments[position]
-        if segment.id in settled or len({_rough_count(text, pair.target) for text in texts}) == 1:
+        if _rough_count(texts[0], pair.target) == _rough_count(texts[1], pair.target):
             continue
-        own, other = (_Negations(text, pair.target) for text in texts)
-        if not (own.outnumber(other) or other.outnumber(own)):
+        segment = lines.segments[position]
+        own, other = (_negations(text, pair.target) for text in texts)
+        if segment.id in settled or not (own.outnumber(other) or other.outnumber(own)):
             continue
         source = _source_negations(segment, pair)
-        witnesses = [_Negations(text, pair.target) for text in segment.references]
+        witnesses = [_negations(text, pair.target) for text in segment.references]
         witnesses += [source] if source else []
         against = [own.distance(witness) - other.distance(witness) for witness in witnesses]
         if worded_alike(*texts):
@@ -122,7 +127,7 @@ def _odd_one(more: _Negations, fewer: _Negations) -> Span:
 
 
 def _source_negations(segment: Segment, pair: Pair) -> _Negations | None:
-    return _Negations(segment.source, pair.source) if segment.source and pair.source in _WORDS else None
+    return _negations(segment.source, pair.source) if segment.source and pair.source in _WORDS else None
 
 
 def _reference_counts(corpus: Corpus) -> list[list[int]]:
@@ -130,9 +135,17 @@ def _reference_counts(corpus: Corpus) -> list[list[int]]:
     return [[_rough_count(text, target) for text in segment.references] for segment in corpus.segments]
 
 
+@lru_cache(REMEMBERED)
 def _rough_count(text: str, language: str) -> int:
     """Idioms and all. It is quick, and settles most lines."""
-    return len(_patterns(language).rough.findall(text.lower()))
+    return len(_patterns(language).rough.findall(_readable(text)))
+
+
+def _readable(text: str) -> str:
+    """In lower case, and with `can&#39;t` as "can't". Every word keeps its place."""
+    if "&" in text:
+        text = _ENTITY.sub(lambda entity: unescape(entity[0]).ljust(len(entity[0])), text)
+    return lowered(text)
 
 
 class _Patterns(NamedTuple):

@@ -1,22 +1,25 @@
 """`number`: a number, date, time or sum of the source that the translation has lost or changed."""
 
+import re
 from collections import defaultdict, deque
 from collections.abc import Iterator, Sequence
 from itertools import islice
 from math import isclose
 
 from mteval.checks.base import Flaw, Lines
-from mteval.checks.edits import worded_alike
+from mteval.checks.overlap import worded_alike
 from mteval.checks.quantities import KNOWN_LANGUAGES, MONTH, UNITS, Quantity, Value, Weight, read_quantities
-from mteval.checks.verbatim import blanked
 from mteval.corpus.corpus import Corpus, Segment
 from mteval.corpus.languages import Pair
+from mteval.corpus.verbatim import blanked
 
 ROUNDING = 0.1
 """How far a length or weight may move when it is converted to another unit."""
 
 MOST_CANDIDATES = 20
 """How many of a line's numbers are tried against each other, so that the work stays linear."""
+
+_CHARACTER_CODE = re.compile(r"&#\w{1,7};")
 
 
 def number_lines(lines: Lines) -> Iterator[Flaw]:
@@ -36,7 +39,10 @@ def number_lines(lines: Lines) -> Iterator[Flaw]:
 
 
 def _edited_lines(lines: Lines, others: Lines) -> Iterator[Flaw]:
-    """Where the other side's translation is worded alike, any number that only it has right counts."""
+    """Where the other side's translation is worded alike, any number that only it has right counts.
+
+    So does one in digits that only this side has, and that the source and references lack.
+    """
     pair = lines.pair
     if not {pair.source, pair.target} <= KNOWN_LANGUAGES:
         return
@@ -47,10 +53,17 @@ def _edited_lines(lines: Lines, others: Lines) -> Iterator[Flaw]:
             continue
         given, beside = (_read(text, pair.target) for text in texts)
         lacking, spare = _unmatched(beside, given)
-        if not lacking:
+        if not (lacking or spare):
             continue
         witnesses = [_read(segment.source, pair.source), *(_read(r, pair.target) for r in segment.references)]
-        unsupported = set.intersection(*(set(_unmatched(witness, beside)[1]) for witness in witnesses))
+        unsupported, invented = (
+            set.intersection(*(set(_unmatched(witness, side)[1]) for witness in witnesses))
+            for side in (beside, given)
+        )
+        for quantity in () if lacking else _absent(spare, [q for some in (beside, *witnesses) for q in some]):
+            written = texts[0][slice(*quantity.span)]
+            if quantity in invented and quantity.weight is Weight.FIRM and any(map(str.isdecimal, written)):
+                yield Flaw(position, "added", got=written, span=quantity.span)
         for quantity in lacking:
             if quantity.weight >= Weight.LOOSE and quantity not in unsupported:
                 stray = _replacement(quantity, [q for q in spare if q.weight], surely=False)
@@ -77,9 +90,11 @@ def _original(segment: Segment) -> str:
 
 
 def _read(text: str, language: str) -> list[Quantity]:
-    """Digits in placeholders, tags and addresses are left to their own checks."""
-    found = read_quantities(text, language)
-    return found if not found or (prose := blanked(text)) == text else read_quantities(prose, language)
+    """Digits in placeholders, tags and addresses are left to their own checks, as in `&#39;`."""
+    if not (found := read_quantities(text, language)):
+        return found
+    prose = _CHARACTER_CODE.sub(lambda code: " " * len(code[0]), blanked(text))
+    return found if prose == text else read_quantities(prose, language)
 
 
 def _flaws(
@@ -100,11 +115,18 @@ def _flaws(
     for quantity in lacking:
         doubts = (quantity.weight < Weight.FIRM) + (quantity in dispensable) + (not known)
         stray = _replacement(quantity, strays, surely=doubts > 1 or quantity not in absent)
-        if (stray and (known or doubts < 2)) or (quantity in absent and not doubts):
+        lost = quantity in absent and doubts == (not known and _stays_in_digits(quantity, hypothesis))
+        if (stray and (known or doubts < 2)) or lost:
             flaw = _flaw(position, _original(segment)[slice(*quantity.span)], hypothesis, stray)
             yield flaw._replace(source_span=quantity.span if segment.source else None)
             if stray:
                 strays.remove(stray)
+
+
+def _stays_in_digits(quantity: Quantity, hypothesis: str) -> bool:
+    """In a language whose number words are unknown: nobody spells out 1987, unless in Chinese numerals."""
+    long = not isinstance(quantity.value, str) and quantity.value > 100 and quantity.value % 10 != 0
+    return long and set(hypothesis).isdisjoint("一二三四五六七八九")
 
 
 def _unmatched(asked: Sequence[Quantity], given: Sequence[Quantity]) -> tuple[list[Quantity], list[Quantity]]:

@@ -1,8 +1,9 @@
-"""How much wording two texts share, for all the lines of an output at once."""
+"""How much wording two texts share."""
 
 from collections.abc import Sequence
 
 import numpy as np
+from rapidfuzz.distance import Postfix, Prefix
 
 _WINDOW, _MOST_CHARACTERS = 4, 1000
 _POWER = 11
@@ -11,6 +12,13 @@ _LINES_AT_ONCE = 512
 _SCRAMBLE = np.uint32(0x9E3779B1)
 _SHORT = 8
 """Added to each text's count of windows, so that one shared word does not make two short texts alike."""
+_LONGEST_EDIT = 24
+
+
+def worded_alike(text: str, other: str) -> bool:
+    """Whether they differ in one short stretch, which is no longer than what they share."""
+    shared = Prefix.similarity(text, other) + Postfix.similarity(text, other)
+    return max(len(text), len(other)) - shared <= min(_LONGEST_EDIT, shared)
 
 
 def profiles(texts: Sequence[str]) -> np.ndarray:
@@ -29,9 +37,13 @@ def _profiles(texts: Sequence[str]) -> np.ndarray:
     return np.packbits(bits).view(np.uint64).reshape(len(texts), -1)
 
 
-def likeness(ours: np.ndarray, theirs: np.ndarray) -> np.ndarray:
-    """Of two arrays of profiles, row by row: about 0 for unrelated texts, and near 1 for equal ones."""
-    a, b, shared = map(_size, (ours, theirs, ours & theirs))
+def likeness(ours: np.ndarray, theirs: np.ndarray, picks: np.ndarray) -> np.ndarray:
+    """Of each of our profiles to those of theirs that `picks` names: (k, ours) -> (k, ours).
+
+    It is about 0 for unrelated texts, and near 1 for equal ones.
+    """
+    a, b = _size(ours), _size(theirs)[picks]
+    shared = np.array([_size(ours & theirs.take(row, axis=0)) for row in picks]).reshape(picks.shape)
     by_chance = a * b / _BITS
     return np.asarray(
         (shared - by_chance) / np.sqrt((a - a * a / _BITS + _SHORT) * (b - b * b / _BITS + _SHORT))

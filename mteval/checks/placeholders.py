@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from functools import partial
 
 from mteval.checks.base import Flaw, Lines
-from mteval.checks.copies import Piece, differences, flaw, surplus, unexcused
+from mteval.checks.copies import Piece, differences, flaw, narrowed, surplus, unexcused
 from mteval.corpus.verbatim import FIELD, PRINTF, VARIABLE
 
 _HINT = re.compile(r"[%{$\\]")
@@ -26,8 +26,6 @@ _PERCENT_FIRST = ("tr", "eu", "ku")
 _TICKER = re.compile(r"\$(?!name|user|count|date|time|file|path|value|url|link|num|item|title)[a-z]{3,5}")
 """It may be a share's symbol, unless the translation shows by its own `$` that it is a variable."""
 _SPACED_OUT = re.compile(r"[%$]\s?[\d$(\[]{0,3}\s?\w{0,30}[)\]]?\s?[a-z@]?|\{+[^{}]{0,40}\}*", re.ASCII)
-
-_NARROW = {code + 0xFEE0: code for code in range(0x21, 0x7F)}
 
 _ICU_HINT = re.compile(
     r"\{(?<!\{\{)\s*\w+\s*,\s*(?:plural|select|number|date|time|spellout|ordinal|duration)"
@@ -118,7 +116,7 @@ def _compare(source: str, line: str, *, qt: bool, counted: bool) -> Iterator[Fla
     if missing and sorted(piece.text for piece in missing) == sorted(piece.text for piece in added):
         yield flaw("order", missing[0], added[0])
         return
-    yield from differences(missing, added or remains[: len(missing)])
+    yield from differences(missing, added or (remains[: len(missing)] if damaged else []))
     if "printf" in styles and not missing and "%%" in source and not _lone_signs(tokens):
         for sign in _lone_signs(given_tokens)[:1]:
             start = source.index("%%")
@@ -151,6 +149,9 @@ def _is_sure(token: re.Match[str]) -> bool:
 def _is_live(token: re.Match[str], styles: set[str | None], *, dated: bool, icu: bool) -> bool:
     match token.lastgroup:
         case "printf":
+            # A source with a bare "5%" has percentages, as "5%iger" is one.
+            if "lone" in styles and token.string[token.start() - 1 : token.start()].isdigit():
+                return _is_sure(token)
             # The fields of a date, such as `%b %d`, differ by language.
             return not dated and ("printf" in styles or (_is_sure(token) and not token[0][1].isdigit()))
         case "qt":
@@ -180,7 +181,7 @@ def _pieces(tokens: Sequence[re.Match[str]]) -> Iterator[Piece]:
 
 def _lookalikes(line: str, sound: Sequence[Piece]) -> list[Piece]:
     """What may be left of a placeholder, such as `％s`, `% s` or `{name`."""
-    narrow, starts = line.translate(_NARROW), {piece.span[0] for piece in sound}
+    narrow, starts = narrowed(line), {piece.span[0] for piece in sound}
     spans = (match.span() for match in _SPACED_OUT.finditer(narrow) if match.start() not in starts)
     texts = (
         (line[start:end].rstrip(), start) for start, end in spans if not line[start - 1 : start].isdigit()

@@ -2,8 +2,9 @@
 
 import re
 from collections.abc import Iterable, Iterator
+from functools import lru_cache
 
-from mteval.checks.base import Flaw, Lines, Span
+from mteval.checks.base import REMEMBERED, Flaw, Lines, Span
 from mteval.checks.wordlists import load_words
 from mteval.corpus.corpus import Corpus
 
@@ -70,6 +71,7 @@ def _prevailing(forms: list[str]) -> str | None:
     return next((form for form in set(forms) if forms.count(form) >= PREVAILING * len(forms)), None)
 
 
+@lru_cache(REMEMBERED)
 def _endings(text: str) -> dict[str, list[Span]]:
     """By form, the endings of the sentences that are outside quotations and brackets."""
     text = _QUOTATION.sub(lambda quotation: "〓" * len(quotation[0]), text).rstrip()

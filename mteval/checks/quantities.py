@@ -264,14 +264,16 @@ def _foreign_readings(number: str, value: float) -> set[float]:
 
 
 def _percentage(tenths: Quantity, text: str) -> Quantity:
-    """4割 is 40%, and 2割8分5厘 is 28.5%, or a batting average of .285."""
+    """4割 is 40% or 4 in 10, and 2割8分5厘 is 28.5%, or a batting average of .285."""
     start, end = tenths.span
     percent = float(tenths.value) * 10
     if rest := _HUNDREDTHS.match(text, end):
         percent += unicodedata.numeric(rest[1]) + unicodedata.numeric(rest[2] or "0") / 10
         end = rest.end()
-    readings = frozenset({percent, _exact(percent / 100), _exact(percent * 10) if rest else tenths.value})
-    return tenths._replace(value=percent, readings=readings, span=(start, end))
+    readings = frozenset({percent, _exact(percent / 100), _exact(percent * 10) if rest else percent})
+    return tenths._replace(
+        value=percent, readings=readings, parts=(float(tenths.value), 10), span=(start, end)
+    )
 
 
 def _half_of_day(hour: float, stated: str) -> str:

@@ -59,6 +59,9 @@ CHECKS = (
 )
 """In the order in which they run, but for those that need a baseline, which run last."""
 
+_OF_CONTENT = ("number", "negation", "politeness")
+"""A line that is no translation, such as a refusal, has that one fault and none of these."""
+
 FAILED = "failed"
 """The kind of a segment that the system could not translate."""
 
@@ -148,9 +151,10 @@ def _configured(corpus: Corpus, settings: "EvaluationSettings", workspace: "Work
 
 
 def _run(check: Check, lines: Lines) -> list[Finding]:
-    findings = []
+    findings, void = [], lines.void() if check.kind in _OF_CONTENT else set()
     for flaw in sorted(check.find(lines), key=lambda flaw: flaw.position) if lines.rows else ():
         strict = check.strict if flaw.strict is None else flaw.strict
         segment, texts = lines.segments[flaw.position].id, (flaw.problem, flaw.expected, flaw.got)
-        findings.append(Finding(segment, check.kind, strict, *texts, flaw.span, flaw.source_span))
+        if segment not in void:
+            findings.append(Finding(segment, check.kind, strict, *texts, flaw.span, flaw.source_span))
     return findings

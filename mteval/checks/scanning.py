@@ -33,6 +33,13 @@ def totals(texts: Sequence[str], table: np.ndarray) -> np.ndarray:
     return np.where(np.diff(bounds) > 0, sums, 0)
 
 
+def occurrences(texts: Sequence[str], characters: Iterable[str]) -> np.ndarray:
+    """(texts,): `counts` for a long list of characters, which `regex` is slow to search for."""
+    table = np.zeros(PLANE, np.int32)
+    table[list(map(ord, characters))] = 1
+    return totals(texts, table)
+
+
 def counts(texts: Sequence[str], character_class: str) -> np.ndarray:
     """(texts,): each text's characters in a class of `regex`. Those beyond U+FFFF count as U+FFFF."""
     return totals(texts, _table(character_class))

@@ -1,6 +1,6 @@
 """Lines that translate a neighbour's source, as when a model merges two lines of a batch."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 
 import numpy as np
 from rapidfuzz import fuzz
@@ -32,21 +32,14 @@ def shifted_lines(lines: Lines) -> Iterator[Flaw]:
 
 def _alone(lines: Lines) -> dict[int, int]:
     """By position, the offset of the segment that the line fits far better than its own."""
-    rows, fit, found = np.asarray(lines.rows), _fitter(lines), dict[int, int]()
+    around, found = _around(lines), dict[int, int]()
     referenced = np.array([bool(segment.references) for segment in lines.corpus.segments])
-    own_alike, own_fit = fit(rows)
-    for offset in _OFFSETS:
-        at = (rows + offset).clip(0, len(referenced) - 1)
-        alike, their_fit = fit(at)
-        evidence = np.where(at == rows + offset, their_fit - own_fit, -np.inf)
+    rows, (alike, fit) = around[0], _fit(lines, around)
+    for n, (offset, at) in enumerate(zip(_OFFSETS, around[1:], strict=True), 1):
+        evidence = np.where(at == rows + offset, fit[n] - fit[0], -np.inf)
         likely = evidence > _LIKELY
-        single = (
-            likely
-            & referenced[rows]
-            & referenced[at]
-            & (alike > _ALIKE)
-            & (alike > 2 * own_alike + _MARGIN / 2)
-        )
+        closer = (alike[n] > _ALIKE) & (alike[n] > 2 * alike[0] + _MARGIN / 2)
+        single = likely & referenced[rows] & referenced[at] & closer
         copies = [p for p in np.flatnonzero(likely).tolist() if _repeats_neighbour(lines, p, offset)]
         for position in [*np.flatnonzero(single).tolist(), *copies, *_runs(evidence)]:
             if _differ(lines.segments[position], lines.corpus.segments[at[position]]):
@@ -54,28 +47,30 @@ def _alone(lines: Lines) -> dict[int, int]:
     return found
 
 
-def _fitter(lines: Lines) -> Callable[[np.ndarray], tuple[np.ndarray, np.ndarray]]:
-    ours, length = profiles(lines.hypotheses), line_lengths(lines)
-    models, expected = lines.once(_models), lines.once(source_lengths)
+def _around(lines: Lines) -> np.ndarray:
+    """(1 + offsets, lines): each line's own row, then its neighbours', as far as the corpus goes."""
+    return np.asarray(np.add.outer([0, *_OFFSETS], lines.rows).clip(0, len(lines.corpus.segments) - 1))
 
-    def fit(rows: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        """Each line's likeness to its segment among `rows`, and the log-likelihood of that pairing."""
-        alike = likeness(ours, models[rows])
-        misfit = np.minimum(deviation(length, expected[rows]) ** 2 / 2, _WORST_MISFIT)
-        return alike, _WEIGHT_OF_LIKENESS * alike - np.where(expected[rows] > 0, misfit, 0)
 
-    return fit
+def _fit(lines: Lines, around: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Each line's likeness to the segments `around` it, and the log-likelihood of each pairing."""
+    alike = likeness(lines.analysed(_profiles)[around[0]], lines.once(_models), around)
+    expected = lines.once(source_lengths)[around]
+    misfit = np.minimum(deviation(line_lengths(lines), expected) ** 2 / 2, _WORST_MISFIT)
+    return alike, _WEIGHT_OF_LIKENESS * alike - np.where(expected > 0, misfit, 0)
+
+
+def _profiles(texts: Sequence[str], language: str) -> np.ndarray:
+    return profiles(texts)
 
 
 def _beside(lines: Lines, others: Lines) -> dict[int, int]:
     """A line that is like the other side's translation of a neighbour, and unlike that of its own segment."""
-    rows, ours = np.asarray(lines.rows), profiles(lines.hypotheses)
-    theirs = profiles([line or "" for line in others.output])
-    own, found = likeness(ours, theirs[rows]), dict[int, int]()
-    for offset in _OFFSETS:
-        at = (rows + offset).clip(0, len(theirs) - 1)
-        alike = np.where(at == rows + offset, likeness(ours, theirs[at]), 0)
-        for position in np.flatnonzero((alike > _ALIKE) & (alike > own + _MARGIN)).tolist():
+    around, found = _around(lines), dict[int, int]()
+    own, *theirs = likeness(lines.analysed(_profiles)[around[0]], others.analysed(_profiles), around)
+    for offset, at, alike in zip(_OFFSETS, around[1:], theirs, strict=True):
+        closer = (at == around[0] + offset) & (alike > _ALIKE) & (alike > own + _MARGIN)
+        for position in np.flatnonzero(closer).tolist():
             if _differ(lines.segments[position], lines.corpus.segments[at[position]]):
                 found.setdefault(position, offset)
     return _at_fault(lines, others, found) if found else found
@@ -84,7 +79,7 @@ def _beside(lines: Lines, others: Lines) -> dict[int, int]:
 def _at_fault(lines: Lines, others: Lines, found: dict[int, int]) -> dict[int, int]:
     """Two outputs that are out of step each look shifted from the other. The one that fits worse is."""
     rows, positions = np.asarray(lines.rows), np.array(sorted(found))
-    worse = _fitter(others)(rows)[1] - _fitter(lines)(rows)[1]
+    [worse] = _fit(others, rows[None])[1] - _fit(lines, rows[None])[1]
     guilty: dict[int, int] = {}
     for run in np.split(positions, np.flatnonzero(np.diff(rows[positions]) > 2) + 1):
         lone_copy = len(run) == 1 and _repeats_neighbour(lines, run[0], found[run[0]])
@@ -102,6 +97,8 @@ def _runs(evidence: np.ndarray) -> Iterator[int]:
     """The positions in each stretch whose evidence adds up to `_RUN` (Page's cumulative sum)."""
     total = np.concatenate([[0], np.cumsum(evidence.clip(-6, 4) - _DOUBT)])
     height = total - np.minimum.accumulate(total)
+    if height.max() < _RUN:
+        return
     floors = np.append(np.flatnonzero(height == 0), len(height))
     for index in np.unique(np.searchsorted(floors, np.flatnonzero(height >= _RUN))).tolist():
         start, end = floors[index - 1 : index + 1]

@@ -87,7 +87,9 @@ def _beside(lines: Lines, others: Lines) -> Iterator[Flaw]:
     excused = lines.having("tokenized")
     rows = zip(lines.hypotheses, others.hypotheses, lines.segments, strict=True)
     for position, (line, other, segment) in enumerate(rows):
-        if segment.id in excused or line.replace(" ", "").lower() != other.replace(" ", "").lower():
+        if len(line) - line.count(" ") != len(other) - other.count(" ") or segment.id in excused:
+            continue
+        if line.replace(" ", "").lower() != other.replace(" ", "").lower():
             continue
         texts = (segment.source, *segment.references)
         if line.islower() and not other.islower() and not any(text[:1].islower() for text in texts):

@@ -37,6 +37,8 @@ def untranslated_lines(lines: Lines) -> Iterator[Flaw]:
     With no reference, a name or a piece of code may rightly stay, so only running text is at fault,
     unless the other side has translated it.
     """
+    if lines.other and all(segment.references for segment in lines.segments):
+        return
     script, excused = script_of(lines.pair.target), lines.having("language", "garbled", "leaked")
     own = counts(lines.hypotheses, rf"[\p{{L}}&&[{letters_of(script)}]]").tolist()
     found = lines.having("untranslated")

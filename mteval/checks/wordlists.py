@@ -3,13 +3,13 @@
 import re
 import tomllib
 from collections.abc import Iterable
-from importlib.resources import files
 from itertools import groupby
+from pathlib import Path
 from typing import Any
 
 
 def load_words(kind: str) -> dict[str, Any]:
-    return tomllib.loads((files("mteval.checks") / "data" / f"{kind}.toml").read_text(encoding="utf-8"))
+    return tomllib.loads((Path(__file__).parent / "data" / f"{kind}.toml").read_text(encoding="utf-8"))
 
 
 def any_of(words: Iterable[str]) -> str:

@@ -17,6 +17,9 @@ from mteval.stats.resampling import rate_test, sign_test
 FEWEST_BROKEN = 6
 """Fewer newly broken segments fail only if their kind is strict, or has a budget."""
 
+FEWEST_TO_DROWN = 30
+"""A kind that changes in this many segments, and in more than the others together, stays out of the pool."""
+
 
 @dataclass(frozen=True)
 class Changes:
@@ -47,6 +50,8 @@ class _Test:
     broken: tuple[str, ...]
     mended: int
     p_value: float
+    size: int
+    """The segments that count, for either side."""
     noisy: bool
     """It comes and goes. Such tests raise the false alarms, so they divide the checks' share of alpha."""
 
@@ -101,11 +106,9 @@ def judge_checks(baseline: Evaluation, candidate: Evaluation, policy: Policy, sh
     limits = {kind: budgets.get(kind, 0 if change.strict else None) for kind, change in changes.items()}
     tests = {kind: _test({kind: change}, policy, tried) for kind, change in changes.items()}
     statistical = {kind: change for kind, change in changes.items() if limits[kind] is None}
-    pool = (
-        _test(statistical, policy, tried)
-        if sum(bool(tests[kind].broken) for kind in statistical) > 1
-        else None
-    )
+    quiet = _quiet_kinds({kind: tests[kind].size for kind in statistical})
+    several = sum(bool(tests[kind].broken) for kind in quiet) > 1
+    pool = _test({kind: changes[kind] for kind in quiet}, policy, tried) if several else None
     noisy = sum(tests[kind].noisy for kind in statistical) + bool(pool and pool.noisy)
 
     def result(test: _Test, against: Sequence[str], limit: int | None) -> KindResult:
@@ -129,15 +132,19 @@ def judge_checks(baseline: Evaluation, candidate: Evaluation, policy: Policy, sh
             broken += counted
             reasons += _remarks("gate.broken", kind, against, results[kind], policy, tried)
     pooled = result(pool, pool.broken, None) if pool else None
-    if (
-        pool
-        and pooled
-        and pooled.regressed
-        and not any(results[k].regressed for k in results if k in statistical)
-    ):
-        reasons = [reason for reason in reasons if reason.effect or reason.subject not in statistical]
-        reasons += _remarks("gate.pooled", "", pool.broken, pooled, policy, tried)
+    explained = any(results[kind].regressed for kind in quiet if kind in results)
+    if pool and pooled and pooled.regressed and not explained:
+        reasons = [reason for reason in reasons if reason.effect or reason.subject not in quiet]
+        reasons += _remarks("gate.pooled", "", pool.broken, pooled, policy, tried, quiet)
     return Breakage(results, pooled, broken, waived, reasons)
+
+
+def _quiet_kinds(sizes: Mapping[str, int]) -> list[str]:
+    """The kinds to pool. Sizes do not say which side is worse, so choosing by them leaves the test valid."""
+    kinds = sorted(sizes, key=sizes.__getitem__)
+    while kinds and sizes[kinds[-1]] >= max(FEWEST_TO_DROWN, 1 + sum(sizes[kind] for kind in kinds[:-1])):
+        kinds.pop()
+    return [kind for kind in sizes if kind in kinds]
 
 
 def _counted(change: Changes, test: _Test, *, budgeted: bool) -> list[Finding]:
@@ -155,20 +162,28 @@ def _test(changes: Mapping[str, Changes], policy: Policy, tried: int) -> _Test:
         before = len({segment for kind in changes for segment in rates.having.get(kind, ())})
         new = _segments(finding for change in changes.values() for finding in change.new)
         p_value = rate_test(len(having), tried, before, rates.segments)
-        return _Test(tuple(new), 0, p_value, noisy=before > 0 and before + len(having) >= FEWEST_BROKEN)
+        size = before + len(having)
+        return _Test(tuple(new), 0, p_value, size, noisy=before > 0 and size >= FEWEST_BROKEN)
     broken = tuple(dict.fromkeys(segment for change in changes.values() for segment in change.broken))
     mended = len({segment for change in changes.values() for segment in change.mended})
-    noisy = bool(broken and mended) and len(broken) + mended >= FEWEST_BROKEN
-    return _Test(broken, mended, sign_test(len(broken), mended), noisy)
+    size = len(broken) + mended
+    noisy = bool(broken and mended) and size >= FEWEST_BROKEN
+    return _Test(broken, mended, sign_test(len(broken), mended), size, noisy)
 
 
 def _remarks(
-    kind: str, subject: str, segments: Sequence[str], result: KindResult, policy: Policy, tried: int
+    kind: str,
+    subject: str,
+    segments: Sequence[str],
+    result: KindResult,
+    policy: Policy,
+    tried: int,
+    pooled: Sequence[str] = (),
 ) -> Iterator[Reason]:
     """A reason if it regressed, or else a note if more broke than were mended."""
     figures = asdict(result)
     if rates := policy.rates:
-        had = rates.having[subject] if subject else set().union(*rates.having.values())
+        had = {segment for each in pooled or [subject] for segment in rates.having.get(each, ())}
         figures |= {"tried": tried, "baseline_rate": len(had) / rates.segments}
     if result.regressed:
         yield Reason(kind, subject, tuple(segments), figures, effect="regressed")

@@ -186,7 +186,7 @@ def test_any_text_has_its_own_numbers(text, pair):
 def test_the_longest_line_is_read_to_its_end(unit):
     filler = unit * (90_000 // len(unit))
 
-    found = findings("number", "ja-en", f"{filler} x 98765", f"{filler} x 98756", "Not 98765.")
+    found = findings("number", "ja-en", f"{filler} x 98765", f"{filler} y 98756", "Not 98765.")
 
     assert "98765" in found[-1].message
 

@@ -237,6 +237,15 @@ def test_kinds_that_pass_alone_fail_together():
     assert (found.comparison.pooled.broken, found.comparison.pooled.p_value) == (12, pytest.approx(0.5**12))
 
 
+def test_a_kind_that_comes_and_goes_on_many_lines_does_not_drown_the_pool():
+    old, new = [ESCAPED] * 40, [LINE] * 40 + [ESCAPED] * 40 + [LEAKED] * 4 + [CUT] * 5
+
+    found = gate(side(lines=old), side(lines=new))
+
+    assert kinds(found.reasons) == [("pooled", "")]
+    assert (found.comparison.pooled.broken, found.comparison.pooled.mended) == (9, 0)
+
+
 def test_tests_that_come_and_go_divide_their_share_but_one_that_only_breaks_keeps_it():
     faults = [ESCAPED, LEAKED] * 4
 

@@ -1,5 +1,0 @@
-"""`blanked`, for `numbers.py`."""
-
-from mteval.corpus.verbatim import blanked
-
-__all__ = ["blanked"]

@@ -1,0 +1,35 @@
+"""One fault gets one kind, and its sound twin none, with a reference and without. All is model-written."""
+
+from pathlib import Path
+
+import pytest
+
+from mteval.checks.registry import Checker
+from mteval.corpus.corpus import Segment, plain_corpus
+from mteval.corpus.languages import parse_pair
+from mteval.corpus.output import Output
+
+CASES = [
+    line.split("\t") for line in Path(__file__).with_name("faults.tsv").read_text("utf-8").splitlines()[1:]
+]
+
+
+def kinds_beside(pair, segment, line, other):
+    checker = Checker(plain_corpus("faults", parse_pair(pair), [segment]))
+    ours, theirs = ((output, checker.check(output)) for output in (Output("", [line]), Output("", [other])))
+    return [kind for kind, found in checker.check_beside(ours, theirs, theirs[0]).items() if found]
+
+
+@pytest.mark.parametrize(("pair", "kind", "source", "reference", "good", "bad"), CASES, ids=range(len(CASES)))
+def test_a_fault_gets_its_kind_alone(pair, kind, source, reference, good, bad):
+    for segment in Segment("1", source, (reference,)), Segment("1", source, ()):
+        assert kinds_beside(pair, segment, bad, good) == [kind]
+        assert kind == "politeness" or kinds_beside(pair, segment, good, bad) == []
+
+
+def test_a_reference_that_drops_a_handle_does_not_excuse_mangling_it():
+    segment = Segment("1", "Follow us at @tabinote today.", ("ぜひフォローしてください。",))
+    dropped, mangled = "今すぐフォローしてください。", "今すぐ @ tabinote をフォローしてください。"
+
+    assert kinds_beside("en-ja", segment, dropped, dropped) == []
+    assert kinds_beside("en-ja", segment, mangled, mangled) == ["url"]
