@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator
 
-from mteval.checks.base import Flaw, Lines
+from mteval.checks.base import Flaw, Lines, original
 from mteval.checks.copies import MOST_FLAWS, Piece, differences, narrowed, surplus, unexcused
 from mteval.corpus.verbatim import ADDRESS, may_have_address
 
@@ -17,7 +17,9 @@ _PUNCTUATION = ".:;!?*_~-&$"
 
 def url_lines(lines: Lines) -> Iterator[Flaw]:
     return unexcused(
-        lines, (n for n, segment in enumerate(lines.segments) if may_have_address(segment.source)), _compare
+        lines,
+        (n for n, segment in enumerate(lines.segments) if may_have_address(original(segment))),
+        _compare,
     )
 
 

@@ -58,6 +58,11 @@ class Finding(msgspec.Struct, frozen=True, omit_defaults=True):
         return Finding(self.segment, self.kind, self.strict, since=self.since)
 
 
+def original(segment: Segment) -> str:
+    """What a translation is held against: the source, or else the first reference."""
+    return segment.source or next(iter(segment.references), "")
+
+
 @dataclass(frozen=True)
 class Lines:
     """Translations to check, beside their segments."""

@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from itertools import islice, zip_longest
 from typing import NamedTuple
 
-from mteval.checks.base import Flaw, Lines, Span
+from mteval.checks.base import Flaw, Lines, Span, original
 
 MOST_FLAWS = 20
 """Of one kind in one line."""
@@ -58,17 +58,22 @@ def differences(missing: Sequence[Piece], added: Sequence[Piece]) -> Iterator[Fl
 def unexcused(
     lines: Lines, positions: Iterable[int], compare: Callable[[str, str], Iterable[Flaw]]
 ) -> Iterator[Flaw]:
-    """The flaws of `compare(source, translation)` in these lines, but for those that a reference shares."""
+    """The flaws of `compare(source, translation)` in these lines, but for those that a reference shares.
+
+    Where a reference stands in for the source, what it lacks may be right, so additions are no flaw.
+    """
     empty = lines.having("empty")
     for position in positions:
         segment = lines.segments[position]
-        flaws = list(compare(segment.source, lines.hypotheses[position]))
+        flaws = list(compare(original(segment), lines.hypotheses[position]))
+        if not segment.source:
+            flaws = [each._replace(source_span=None) for each in flaws if each.problem != "added"]
         if not flaws or segment.id in empty:
             continue
         excused = {
             _identity(shared)
             for reference in segment.references
-            for shared in compare(segment.source, reference)
+            for shared in compare(original(segment), reference)
             if shared.problem in _EXCUSABLE
         }
         kept = (each._replace(position=position) for each in flaws if _identity(each) not in excused)

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 import numpy as np
 import regex
 
-from mteval.checks.base import Flaw, Lines
+from mteval.checks.base import Flaw, Lines, original
 from mteval.checks.scanning import counts
 from mteval.corpus.corpus import Corpus
 
@@ -27,7 +27,7 @@ def garbled_lines(lines: Lines) -> Iterator[Flaw]:
 
 def _wanted(corpus: Corpus) -> dict[str, list[str]]:
     """By segment, the emoji that its source and all its references have."""
-    texts = [segment.source or "".join(segment.references[:1]) for segment in corpus.segments]
+    texts = [original(segment) for segment in corpus.segments]
     wanted = {}
     for row in np.flatnonzero(counts(texts, r"[\p{Extended_Pictographic}\uffff]")).tolist():
         segment, found = corpus.segments[row], dict.fromkeys(_EMOJI.findall(texts[row]))

@@ -97,6 +97,8 @@ def _other_language(position: int, line: str, segment: Segment, pair: Pair) -> F
     code, score = _identified(line, expected)
     if _GROUP.get(code) in (None, _GROUP.get(pair.target)) or score < _LEAST_SCORE:
         return None
+    if expected and code == "en" and not _SURELY_ENGLISH.search(f" {line.lower()} "):
+        return None
     known = set(_NOT_WORDS.split(" ".join((segment.source, *segment.references)).lower()))
     own = [word for word in _NOT_WORDS.split(prose(line)) if word and word.lower() not in known]
     if len(own) < (5 if expected else 3) or sum(word[0].islower() for word in own) < max(2, 0.35 * len(own)):

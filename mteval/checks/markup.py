@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 from html import unescape
 from typing import NamedTuple
 
-from mteval.checks.base import Flaw, Lines
+from mteval.checks.base import Flaw, Lines, original
 from mteval.checks.copies import Piece, differences, flaw, surplus, unexcused
 from mteval.checks.placeholders import branches
 from mteval.corpus.verbatim import ATTRIBUTE, PRINTF, TAG
@@ -44,7 +44,7 @@ def markup_lines(lines: Lines) -> Iterator[Flaw]:
     positions = (
         position
         for position, (segment, line) in enumerate(zip(lines.segments, lines.hypotheses, strict=True))
-        if _HINT.search(segment.source) or (_HINT.search(line) and segment.id not in leaked)
+        if _HINT.search(original(segment)) or (_HINT.search(line) and segment.id not in leaked)
     )
     return unexcused(lines, positions, _compare)
 

@@ -159,6 +159,6 @@ class _Patterns(NamedTuple):
 def _patterns(language: str) -> _Patterns:
     words = _WORDS[language]
     marked = "|".join([*words["idioms"], *(f"{pattern}()" for pattern in words["explicit"])])
-    whole, ending = (r"\b(?=[a-z])(?:{})\b", r"(?:{})\b") if language == "en" else ("{}", "{}")
+    whole, ending = ("{}", "{}") if language == "ja" else (r"\b(?=\w)(?:{})\b", r"(?:{})\b")
     patterns = ending.format(words["rough"]), whole.format(marked), whole.format("|".join(words["implicit"]))
     return _Patterns(*map(re.compile, patterns))

@@ -6,9 +6,10 @@ from collections.abc import Iterator, Sequence
 from itertools import islice
 from math import isclose
 
-from mteval.checks.base import Flaw, Lines
+from mteval.checks.base import Flaw, Lines, original
 from mteval.checks.overlap import worded_alike
 from mteval.checks.quantities import KNOWN_LANGUAGES, MONTH, UNITS, Quantity, Value, Weight, read_quantities
+from mteval.checks.wordlists import load_words
 from mteval.corpus.corpus import Corpus, Segment
 from mteval.corpus.languages import Pair
 from mteval.corpus.verbatim import blanked
@@ -19,6 +20,7 @@ ROUNDING = 0.1
 MOST_CANDIDATES = 20
 """How many of a line's numbers are tried against each other, so that the work stays linear."""
 
+_MINUS, _MINUS_SAID = (re.compile(load_words("number")["minus"][name], re.I) for name in ("sign", "said"))
 _CHARACTER_CODE = re.compile(r"&#\w{1,7};")
 
 
@@ -80,13 +82,9 @@ def _asked(corpus: Corpus) -> list[list[Quantity]]:
     """Each segment's numbers: its source's, or else its first reference's. None if all are only hints."""
     pair, asked = corpus.pair, []
     for segment in corpus.segments:
-        quantities = _read(_original(segment), pair.source if segment.source else pair.target)
+        quantities = _read(original(segment), pair.source if segment.source else pair.target)
         asked.append(quantities if any(quantity.weight for quantity in quantities) else [])
     return asked
-
-
-def _original(segment: Segment) -> str:
-    return segment.source or next(iter(segment.references), "")
 
 
 def _read(text: str, language: str) -> list[Quantity]:
@@ -102,9 +100,10 @@ def _flaws(
 ) -> Iterator[Flaw]:
     given = _read(hypothesis, pair.target)
     lacking, spare = _unmatched(asked, given)
-    if not lacking:
-        return
     known = pair.target in KNOWN_LANGUAGES and (pair.source in KNOWN_LANGUAGES or not segment.source)
+    if not lacking:
+        yield from _lost_minus(position, segment, asked, hypothesis) if known else ()
+        return
     strays = [quantity for quantity in spare if quantity.weight >= (Weight.LOOSE if known else Weight.FIRM)]
     dispensable = set[Quantity]()
     for reference in (_read(text, pair.target) for text in segment.references):
@@ -117,10 +116,20 @@ def _flaws(
         stray = _replacement(quantity, strays, surely=doubts > 1 or quantity not in absent)
         lost = quantity in absent and doubts == (not known and _stays_in_digits(quantity, hypothesis))
         if (stray and (known or doubts < 2)) or lost:
-            flaw = _flaw(position, _original(segment)[slice(*quantity.span)], hypothesis, stray)
+            flaw = _flaw(position, original(segment)[slice(*quantity.span)], hypothesis, stray)
             yield flaw._replace(source_span=quantity.span if segment.source else None)
             if stray:
                 strays.remove(stray)
+
+
+def _lost_minus(position: int, segment: Segment, asked: Sequence[Quantity], line: str) -> Iterator[Flaw]:
+    """A number has a minus sign, and the translation has neither one nor a word such as "below"."""
+    text = original(segment)
+    for start, end in (quantity.span for quantity in asked[:MOST_CANDIDATES]):
+        sign = _MINUS.search(text, max(start - 7, 0), start)
+        if sign and not _MINUS_SAID.search(line) and all(map(_MINUS_SAID.search, segment.references)):
+            span = sign.start(), end
+            yield Flaw(position, "missing", text[slice(*span)], source_span=span if segment.source else None)
 
 
 def _stays_in_digits(quantity: Quantity, hypothesis: str) -> bool:
@@ -192,10 +201,17 @@ def _is_converted(asked: Quantity, given: Quantity) -> bool:
     """The same in another unit, a year written in full, or a day of the week for a day of the month."""
     if isinstance(asked.value, str) or isinstance(given.value, str):
         return "day" in (asked.unit, given.unit) and given.weight >= Weight.LOOSE
+    if "fahrenheit" in (asked.unit, given.unit):
+        return asked.unit != given.unit and abs(_celsius(asked) - _celsius(given)) <= 1
     if _clash(asked.unit, given.unit) and asked.unit in UNITS and UNITS.get(given.unit, ("", 0))[1]:
         sizes = asked.value * UNITS[asked.unit][1], given.value * UNITS[given.unit][1]
         return isclose(*sizes, rel_tol=ROUNDING)
     return not asked.unit and 1900 < given.value < 2100 and asked.value == given.value % 100
+
+
+def _celsius(quantity: Quantity) -> float:
+    """Without its sign, as all numbers are read."""
+    return abs(float(quantity.value) - 32) / 1.8 if quantity.unit == "fahrenheit" else float(quantity.value)
 
 
 def _replacement(quantity: Quantity, strays: Sequence[Quantity], *, surely: bool) -> Quantity | None:

@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from functools import partial
 
-from mteval.checks.base import Flaw, Lines
+from mteval.checks.base import Flaw, Lines, original
 from mteval.checks.copies import Piece, differences, flaw, narrowed, surplus, unexcused
 from mteval.corpus.verbatim import FIELD, PRINTF, VARIABLE
 
@@ -20,7 +20,7 @@ _TOKEN = re.compile(
 )
 _ENCODED_URL = re.compile(r"(?<=://)[!#-;=?-~]+")
 _ENCODED = re.compile(r"%(?=[0-9A-Fa-f]{2})")
-_DATE_FORMAT = re.compile(r"%(?<!\d%)-?[YyHMBmI](?![A-Za-z])")
+_DATE_FORMAT = re.compile(r"%(?<!\d%)(?:-?[YyHMBmI]|-[de]|b %-?[de]|[de] %b)(?![A-Za-z])")
 _PERCENT_FIRST = ("tr", "eu", "ku")
 """Languages in which `%5` is five per cent."""
 _TICKER = re.compile(r"\$(?!name|user|count|date|time|file|path|value|url|link|num|item|title)[a-z]{3,5}")
@@ -62,10 +62,10 @@ class _Message:
 def placeholder_lines(lines: Lines) -> Iterator[Flaw]:
     compare = partial(_compare, qt=lines.pair.source not in _PERCENT_FIRST)
     for position, (segment, line) in enumerate(zip(lines.segments, lines.hypotheses, strict=True)):
-        source = segment.source
+        source = original(segment)
         if (_HINT.search(source) or _HINT.search(line)) and not _plainly_alike(source, line):
             # A name may be said once for twice, so copies count only where the references keep their number.
-            counted = bool(segment.references) and not any(
+            counted = bool(segment.source and segment.references) and not any(
                 any(compare(source, reference, counted=True)) for reference in segment.references
             )
             yield from unexcused(lines, [position], partial(compare, counted=counted))

@@ -3,11 +3,13 @@
 import re
 import tomllib
 from collections.abc import Iterable
+from functools import cache
 from itertools import groupby
 from pathlib import Path
 from typing import Any
 
 
+@cache
 def load_words(kind: str) -> dict[str, Any]:
     return tomllib.loads((Path(__file__).parent / "data" / f"{kind}.toml").read_text(encoding="utf-8"))
 

@@ -33,3 +33,24 @@ def test_a_reference_that_drops_a_handle_does_not_excuse_mangling_it():
 
     assert kinds_beside("en-ja", segment, dropped, dropped) == []
     assert kinds_beside("en-ja", segment, mangled, mangled) == ["url"]
+
+
+@pytest.mark.parametrize(
+    ("line", "kinds"),
+    [
+        ("{名前}さんが<b>共有</b>しました。", ["placeholder"]),
+        ("{name}さんが共有しました。", ["markup"]),
+        ("{name}さんが%d件を<b>共有</b>しました。", []),
+    ],
+)
+def test_a_reference_stands_in_for_a_missing_source(line, kinds):
+    segment = Segment("1", "", ("{name}様が<b>共有</b>しました。",))
+
+    assert kinds_beside("en-ja", segment, line, line) == kinds
+
+
+def test_french_that_shares_words_with_english_is_french():
+    segment = Segment("1", "could not read the commit note", ())
+    line = "impossible de lire le message de validation"
+
+    assert kinds_beside("en-fr", segment, line, line) == []
