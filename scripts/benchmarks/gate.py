@@ -7,7 +7,7 @@ import argparse
 import html
 import os
 from dataclasses import replace
-from itertools import pairwise
+from itertools import pairwise, product
 from pathlib import Path
 from unittest import mock
 
@@ -134,12 +134,13 @@ def version_steps():
 
 
 def show_false_alarms(trials, rng):
-    for name, *systems in HARDEST_PAIRS:
-        public = PublicSet(name)
+    for (name, *systems), references in product(HARDEST_PAIRS, ("with", "without")):
+        kept = None if references == "with" else 0
+        public = PublicSet(name, lambda row, s, kept=kept: replace(s, references=s.references[:kept]))
         a, b = (public.side(public.lines(system)) for system in systems)
-        for count in (1, 3, 10, 50, None):
+        for count in (50, None):
             rate = np.mean([false_alarm(public, a, b, count, rng) for _ in range(trials)])
-            print(f"false alarms, {name}, {count or 'all'} differing: {rate:.1%}")
+            print(f"false alarms, {name} {references} references, {count or 'all'} differing: {rate:.1%}")
 
 
 def show_power(trials, rng):
