@@ -44,7 +44,7 @@ def ats_eval(folder: Path, count: int) -> tuple[Study, dict[str, dict[str, tuple
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--model", default="google/flan-t5-base")
-    parser.add_argument("--passages", type=int, default=28, help="of 60; each takes about 35 s of CPU")
+    parser.add_argument("--passages", type=int, default=19, help="of 60; each takes about 35 s of CPU")
     parser.add_argument("--cache", type=Path, help="a JSON file that keeps the model's choices")
     options = parser.parse_args()
 
