@@ -11,9 +11,11 @@ from dataclasses import replace
 from functools import cache, lru_cache
 from importlib.resources import files
 from itertools import pairwise, product
+from typing import NamedTuple
 
 import numpy as np
 from rapidfuzz.distance import Indel
+from rapidfuzz.process import extract
 
 from mteval.checks.base import Lines
 from mteval.checks.negation import negation_lines
@@ -23,6 +25,8 @@ from mteval.checks.wordlists import load_words
 from mteval.corpus.corpus import Corpus, Segment
 from mteval.corpus.languages import Pair
 from mteval.io.digests import json_digest
+from mteval.toeic.marking import prepared
+from mteval.toeic.scale import Marking
 
 RULES = 1
 """Raised when a release changes any such mark: here, in the marker, or in `number` or `negation`."""
@@ -60,22 +64,48 @@ def rules_signature() -> str:
     return f"rules:{RULES}|words:{json_digest([_ENGLISH, load_words('negation'), load_words('number')])[:8]}"
 
 
-def flagged(corpus: Corpus, segments: Sequence[Segment], answers: Sequence[Sequence[str]]) -> np.ndarray:
-    """Whether the check `number` or `negation` finds a fault in each answer: (all answers,) of bool."""
+class Deductions(NamedTuple):
+    """Each is (answers,)."""
+
+    void: np.ndarray
+    """It has a wrong number, or is a copy of the source."""
+    reversed: np.ndarray
+    """It seems to say the opposite of its references."""
+    order: np.ndarray
+    length: np.ndarray
+    """With `order`, a share from 0 to 1, where 1 is no fault."""
+
+
+def find_deductions(
+    corpus: Corpus, segments: Sequence[Segment], answers: Sequence[Sequence[str]]
+) -> Deductions:
+    """For every answer to each of `segments`, in that order."""
     rows = [row for row, texts in enumerate(answers) for _ in texts]
     hypotheses = [text for texts in answers for text in texts]
+    lines = Lines(
+        replace(corpus, segments=tuple(segments)), rows, [segments[row] for row in rows], hypotheses
+    )
+    plain, found = Marking("chrf", False, corpus.pair.target), []
+    for segment, texts in zip(segments, answers, strict=True):
+        source, *references = prepared(plain, [segment.source, *segment.references])
+        found += [_read(answer, source, references, plain.language) for answer in prepared(plain, texts)]
+    void, reversal, orders, lengths = map(np.array, zip(*found, strict=True))
+    void[_wrong_numbers(lines)] = True
+    reversal[[flaw.position for flaw in negation_lines(lines)]] = True
+    return Deductions(void, reversal, orders, lengths)
 
-    def lines(of: Sequence[Segment]) -> Lines:
-        return Lines(replace(corpus, segments=tuple(of)), rows, [of[row] for row in rows], hypotheses)
 
-    flaws = [*number_lines(lines(segments)), *negation_lines(lines(segments))]
-    # A source may spell a number out in words that the check cannot read. The reference still has it.
-    for flaw in number_lines(lines([replace(segment, source="") for segment in segments])):
-        if flaw.problem == "changed" and not _in_source(flaw.got, segments[rows[flaw.position]], corpus.pair):
-            flaws.append(flaw)
-    found = np.zeros(len(rows), bool)
-    found[[flaw.position for flaw in flaws]] = True
-    return found
+def _wrong_numbers(lines: Lines) -> list[int]:
+    """Their positions. A source may spell out a number that the check can read only in the reference."""
+    bare = tuple(replace(segment, source="") for segment in lines.corpus.segments)
+    corpus = replace(lines.corpus, segments=bare)
+    by_reference = Lines(corpus, lines.rows, [bare[row] for row in lines.rows], lines.hypotheses)
+    changed = [
+        flaw
+        for flaw in number_lines(by_reference)
+        if flaw.problem == "changed" and not _in_source(flaw.got, lines.segments[flaw.position], lines.pair)
+    ]
+    return [flaw.position for flaw in (*number_lines(lines), *changed)]
 
 
 def _in_source(number: str, segment: Segment, pair: Pair) -> bool:
@@ -84,22 +114,25 @@ def _in_source(number: str, segment: Segment, pair: Pair) -> bool:
     return any(each.readings & readings for each in read_quantities(number, pair.target))
 
 
-def share_kept(answer: str, source: str, references: Sequence[str], language: str) -> float:
-    """From 0 to 1, by the reference that is nearest. The texts are normalised, with spaces between words."""
+def _read(
+    answer: str, source: str, references: Sequence[str], language: str
+) -> tuple[bool, bool, float, float]:
+    """One answer's `Deductions`, by its nearest reference. The texts are normalised, and cut into words."""
     if answer in references:
-        return 1.0
+        return False, False, 1.0, 1.0
     reference = references[0]
-    if len(references) > 1:
-        reference = max(references, key=lambda text: Indel.normalized_similarity(answer, text))
-    if _is_copy(answer, source, reference):
-        return 0.0
-    theirs = reference.split()
-    ours = _listed_alike(answer.split(), reference) if language == "en" else answer.split()
-    if language == "en" and (
-        _only_negates(ours, theirs) or _has_opposite(ours, theirs, references) or _swaps_roles(ours, theirs)
-    ):
-        return 0.0
-    return order(ours, theirs) * brevity(len(ours), max(text.count(" ") + 1 for text in references))
+    if len(references) > 1:  # Sorted, so that a tie does not depend on their order.
+        reference = extract(answer, sorted(references), scorer=Indel.normalized_similarity, limit=1)[0][0]
+    ours, theirs, reversal = answer.split(), reference.split(), False
+    if language == "en":
+        ours = _listed_alike(ours, reference)
+        reversal = (
+            _only_negates(ours, theirs)
+            or _has_opposite(ours, theirs, references)
+            or _swaps_roles(ours, theirs)
+        )
+    longest = max(text.count(" ") for text in references) + 1
+    return _is_copy(answer, source, reference), reversal, order(ours, theirs), brevity(len(ours), longest)
 
 
 def order(answer: Words, reference: Words) -> float:

@@ -19,7 +19,7 @@ from mteval.metrics.base import Context, Metric, Workspace
 from mteval.metrics.registry import build_metrics
 from mteval.metrics.settings import MetricSettings
 from mteval.reasons import Note
-from mteval.toeic.marking import OVERLAP, mark_texts, prepared
+from mteval.toeic.marking import OVERLAP, mark_texts
 from mteval.toeic.scale import Marking, Scale, digest
 from mteval.toeic.tables import PanelCells
 
@@ -27,9 +27,13 @@ Answers = Sequence[Sequence[str]]
 """For each segment, any number of translations."""
 
 WITHOUT_MODEL = ("checked", *OVERLAP)
-_OVERLAP_WEIGHT = 1 / 3
-"""In the marking `meaning`. Any more, and a correct paraphrase loses half its mark."""
 _ANSWERS_PER_BATCH = 10_000
+
+# The marking `meaning`. Its marks are high, so a false alarm costs more than it does under `checked`.
+_OVERLAP_WEIGHT = 0.4
+_WITH_RULE, _WITHOUT_RULE = 1 / 4, 16
+"""Powers of the probability of contradiction: beside a rule a doubt is enough; alone, it must be sure."""
+_ENOUGH_ORDER = 0.5
 
 
 class Marker:
@@ -68,23 +72,16 @@ class Marker:
         return np.concatenate(mark_texts(marking, answers, [segment.references for segment in segments]))
 
     def _checked(self, segments: Sequence[Segment], answers: Answers) -> np.ndarray:
+        from mteval.toeic.deductions import find_deductions
+
         segments, answers = self._uncoded(segments, answers)
-        return np.asarray(self._overlap(segments, answers) * self._kept(segments, answers))
+        cut = find_deductions(self.corpus, segments, answers)
+        return np.asarray(
+            self._overlap(segments, answers) * ~(cut.void | cut.reversed) * cut.order * cut.length
+        )
 
     def _uncoded(self, segments: Sequence[Segment], answers: Answers) -> tuple[Sequence[Segment], Answers]:
         return self.corpus.uncoded_segments(segments), list(map(self.corpus.uncoded, answers))
-
-    def _kept(self, segments: Sequence[Segment], answers: Answers) -> np.ndarray:
-        """The share of each answer's mark that is left after the deductions."""
-        from mteval.toeic.deductions import flagged, share_kept
-
-        plain = Marking("chrf", False, self.marking.language)
-        faulty, shares = iter(flagged(self.corpus, segments, answers)), []
-        for segment, texts in zip(segments, answers, strict=True):
-            source, *references = prepared(plain, [segment.source, *segment.references])
-            for answer in prepared(plain, texts):
-                shares.append(0 if next(faulty) else share_kept(answer, source, references, plain.language))
-        return np.array(shares)
 
     def _find_models(self) -> str:
         """Their signature. They are loaded only when a mark is not in the cache."""
@@ -103,18 +100,23 @@ class Marker:
 
     def _meaning(self, segments: Sequence[Segment], answers: Answers) -> np.ndarray:
         """The models forgive bad grammar, which is what tells learners apart, so overlap counts too."""
+        from mteval.toeic.deductions import find_deductions
+
         segments, answers = self._uncoded(segments, answers)
         each, texts = _flat(segments, answers)
         references, track = [segment.references for segment in each], self._context.workspace.track
         with track("Reading for similarity", len(texts)) as advance:
             similarity = self._similarity.similarities(references, texts, advance=advance).score
-        marks = _OVERLAP_WEIGHT * self._overlap(segments, answers) + (1 - _OVERLAP_WEIGHT) * similarity
-        marks *= self._kept(segments, answers)
+        cut = find_deductions(self.corpus, segments, answers)
+        reversal = cut.reversed.astype(float)
         if self._entailment:
             with track("Reading for contradiction", len(texts)) as advance:
                 found = self._entailment.contradictions(references, texts, self.marking.language, advance)
-            marks *= [1 - contradiction.probability for contradiction in found]
-        return np.asarray(marks)
+            chances = np.array([contradiction.probability for contradiction in found])
+            reversal = chances ** np.where(cut.reversed, _WITH_RULE, _WITHOUT_RULE)
+        marks = _OVERLAP_WEIGHT * self._overlap(segments, answers) + (1 - _OVERLAP_WEIGHT) * similarity
+        order = np.minimum(cut.order / _ENOUGH_ORDER, 1)
+        return np.asarray(marks * ~cut.void * (1 - reversal) * order * cut.length)
 
     def _metric(self, segments: Sequence[Segment]) -> Metric:
         try:
