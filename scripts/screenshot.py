@@ -18,8 +18,8 @@ def main():
         browser = driver.chromium.launch(executable_path=shutil.which("chromium"))
         page = browser.new_page(viewport={"width": WIDTH, "height": 900})
         page.goto((Path(folder) / "results/report.html").as_uri())
-        last = page.locator("#placement").bounding_box()
-        clip = {"x": 0, "y": 0, "width": WIDTH, "height": last["y"] + last["height"] + 20}
+        last = page.locator(".alarm").first.bounding_box()
+        clip = {"x": 0, "y": 0, "width": WIDTH, "height": last["y"] + last["height"] + 12}
         page.screenshot(path=IMAGE, full_page=True, clip=clip)
     print(f"Wrote {IMAGE}")
 

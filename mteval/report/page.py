@@ -108,6 +108,7 @@ def report_html(
         "mteval.report",
         script_digest=base64.b64encode(hashlib.sha256(script).digest()).decode(),
         headline=tally(Counter(card.explanation.label for card in cards)),
+        gravest=min((card.explanation.status for card in cards), key=SEVERITY.index),
         cards=cards,
         listed=listed,
         systems=systems,

@@ -42,10 +42,11 @@ def enlarged(run, count):
             source=f"{line.source}{n}",
             references=line.references[:1],
             hypothesis=f"{line.hypothesis} {n}",
+            findings=tuple(replace(finding, segment=str(n)) for finding in line.findings),
         )
         for n, line in zip(range(1, count + 1), cycle(run.segments))
     ]
-    return Run(replace(run.header, corpus="large", segments=count, digest=lines_digest(lines)), lines)
+    return Run(replace(run.header, system="large", segments=count, digest=lines_digest(lines)), lines)
 
 
 def time_report(project, run, count, browser):
@@ -57,7 +58,7 @@ def time_report(project, run, count, browser):
     assert page.text_content("#count").endswith(f"of {count:,}")
     ordered = seconds(lambda: page.get_by_label("Sort by bleu").dispatch_event("click"))
     first, later = (seconds(lambda query=query: page.fill("#search", query)) for query in ("room", "ticket"))
-    assert "in all" in page.text_content("#count")
+    assert "in all" in page.text_content("#count") and page.locator("#table .text").count()
     print(
         f"{count:,} segments: {path.stat().st_size / 1e6:.1f} MB, written in {written:.2f} s, opens in "
         f"{opened:.2f} s, sorts in {ordered:.2f} s, first search {first:.2f} s, next {later:.2f} s"

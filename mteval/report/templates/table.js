@@ -18,9 +18,9 @@ function openRun(id) {
   run = { id, ...stored(output.set), ...output, remarks: new Map(output.remarks), sorters: new Map() };
   run.changed = run.states.includes("changed");
   const remarks = [...run.remarks.values()].flat();
-  const present = new Set([...run.states, ...remarks.map((remark) => remark.state), remarks.length && "flagged"]);
+  const present = (state) => run.states.includes(state) || remarks.some((remark) => fits(remark, state));
   const kinds = [...new Set(remarks.filter((remark) => remark.state !== "judged").map((remark) => remark.kind))];
-  offer("show", [...Object.entries(STATES).filter(([state]) => present.has(state)), ...kinds.sort().map((kind) => [`kind:${kind}`, kind])]);
+  offer("show", [...Object.entries(STATES).filter(([state]) => present(state)), ...kinds.sort().map((kind) => [`kind:${kind}`, kind])]);
   offer("tag", [...new Set(run.tags.filter(Boolean))].map((tag) => [tag, tag]));
 
   const heads = [element("th", "id", sorter("Segment", (row) => row))];
@@ -84,6 +84,7 @@ function sortRows() {
 }
 
 const remarksOf = (row) => run.remarks.get(run.ids[row]) ?? [];
+const fits = (remark, show) => show === "flagged" || remark.state === show || `kind:${remark.kind}` === show;
 
 function searchable(row) {
   const texts = run.sources ? [run.sources[row], run.hypotheses[row], run.baselines[row], ...run.references[row]] : [];
@@ -93,12 +94,11 @@ function searchable(row) {
 function filterRows() {
   const { show, tag } = view, query = folded(view.q.trim());
   if (query) run.index ??= run.ids.map((_, row) => searchable(row));
-  const fits = (remark) => show === "flagged" || remark.state === show || `kind:${remark.kind}` === show;
+  const inState = run.states.includes(show)
+    ? (row) => run.states[row] === show
+    : (row) => remarksOf(row).some((remark) => fits(remark, show));
   shown = sorted.filter(
-    (row) =>
-      (!tag || run.tags[row] === tag) &&
-      (!show || run.states[row] === show || remarksOf(row).some(fits)) &&
-      (!query || run.index[row].includes(query)),
+    (row) => (!tag || run.tags[row] === tag) && (!show || inState(row)) && (!query || run.index[row].includes(query)),
   );
   if (!query) return;
   const finds = [(row) => run.ids[row] === view.q, (row) => run.index[row].startsWith(`${query}\n`)];
