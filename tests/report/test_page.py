@@ -222,3 +222,17 @@ def test_the_first_table_gives_exam_and_reading_scores_beside_the_verdict(exampl
         figure("fluent", "TOEFL-style reading (simulated readers)")
         == f"{runs['fluent']['toefl']['score']:.0f}"
     )
+
+
+def test_ranks_are_banded_by_cluster_with_each_systems_interval(project):
+    project.write("systems/twin.toml", 'adapter = "file"\npair = "ja-en"\npath = "out.txt"\n')
+    project.write("systems/best.toml", 'adapter = "file"\npair = "ja-en"\npath = "corpora/c/r"\n')
+    project.run([f"{line} zebra" if n % 2 else line for n, line in enumerate(REFERENCES)])
+    ranks = section(project.html, "ranks")
+
+    bands = [re.findall(r'<td>(\w+)</td><td class="score"', band) for band in ranks.split("<tbody>")[1:]]
+    assert bands == [["best"], ["s", "twin"]]
+    best, *others = [
+        tuple(map(float, ends)) for ends in re.findall(r'"interval" x1="(.*?)%" x2="(.*?)%"', ranks)
+    ]
+    assert [low < high < best[0] for low, high in others] == [True, True]
