@@ -63,6 +63,7 @@ def calibrate_in_a_process(segments, scores, answers):
         (folder / "corpus.toml").write_text(
             'pair = "ja-en"\ntable = "segments.csv"\n'
             '[panel]\nlearners = "learners.csv"\nanswers = "answers.csv"\nsimulated = true\n'
+            'marking = "chrf"\n'
         )
         command = [
             sys.executable,
@@ -107,7 +108,7 @@ def main():
         f"chrF++, projected from {len(sample):,} answers: {loop:.0f} s, {loop / ours:.0f}x"
     )
     took, memory = calibrate_in_a_process(segments, scores, answers)
-    print(f"`mteval toeic calibrate` on them, as a whole process: {took:.1f} s, {memory:.0f} MiB")
+    print(f"`mteval toeic calibrate` on them by `chrf`, as a whole process: {took:.1f} s, {memory:.0f} MiB")
 
 
 if __name__ == "__main__":
