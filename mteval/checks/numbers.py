@@ -3,10 +3,11 @@
 import re
 from collections import defaultdict, deque
 from collections.abc import Iterator, Sequence
+from functools import lru_cache
 from itertools import islice
 from math import isclose
 
-from mteval.checks.base import Flaw, Lines, original
+from mteval.checks.base import REMEMBERED, Flaw, Lines, original
 from mteval.checks.overlap import worded_alike
 from mteval.checks.quantities import KNOWN_LANGUAGES, MONTH, UNITS, Quantity, Value, Weight, read_quantities
 from mteval.checks.wordlists import load_words
@@ -87,6 +88,7 @@ def _asked(corpus: Corpus) -> list[list[Quantity]]:
     return asked
 
 
+@lru_cache(REMEMBERED)
 def _read(text: str, language: str) -> list[Quantity]:
     """Digits in placeholders, tags and addresses are left to their own checks, as in `&#39;`."""
     if not (found := read_quantities(text, language)):

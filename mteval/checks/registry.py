@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Mapping, Sequence
 from copy import copy
 from dataclasses import replace
+from functools import cache
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
@@ -101,9 +102,10 @@ class Checker:
         """All that shows without a baseline."""
         rows = [row for row, hypothesis in enumerate(output.hypotheses) if hypothesis is not None]
         found = {FAILED: [Finding(self._corpus.segments[row].id, FAILED) for row in sorted(output.failures)]}
+        lines_with = cache(lambda needs: self._lines(needs, output, rows, found))
         for check in self._checks:
             if "baseline" not in check.needs:
-                found.setdefault(check.kind, []).extend(_run(check, self._lines(check, output, rows, found)))
+                found.setdefault(check.kind, []).extend(_run(check, lines_with(check.needs)))
         return found
 
     def check_beside(
@@ -113,30 +115,23 @@ class Checker:
         pairs = enumerate(zip(side[0].hypotheses, other[0].hypotheses, strict=True))
         changed = [row for row, texts in pairs if texts[0] != texts[1] and None not in texts]
         found = dict(side[1])
+
+        @cache
+        def lines_with(needs: frozenset[Need]) -> Lines:
+            lines = self._lines(needs, side[0], changed, found)
+            beside = self._lines(needs, other[0], changed, other[1])
+            return replace(lines, other=beside, baseline=baseline.hypotheses)
+
         for check in self._checks:
             if changed and "baseline" in check.needs:
-                beside = self._lines(check, other[0], changed, other[1])
-                lines = self._lines(check, side[0], changed, found, beside)
-                lines = replace(lines, baseline=baseline.hypotheses)
-                both = [*found.get(check.kind, ()), *_run(check, lines)]
+                both = [*found.get(check.kind, ()), *_run(check, lines_with(check.needs))]
                 found[check.kind] = sorted(both, key=lambda finding: self._corpus.rows[finding.segment])
         return found
 
-    def _lines(
-        self, check: Check, output: Output, rows: Sequence[int], found: Found, other: Lines | None = None
-    ) -> Lines:
-        segments = self._corpus.segments
-        rows = rows_with(check.needs, segments, rows)
-        return Lines(
-            self._corpus,
-            rows,
-            [segments[row] for row in rows],
-            output.texts(rows),
-            found,
-            other,
-            self._memo,
-            output.hypotheses,
-        )
+    def _lines(self, needs: frozenset[Need], output: Output, rows: Sequence[int], found: Found) -> Lines:
+        rows = rows_with(needs, self._corpus.segments, rows)
+        segments, texts = [self._corpus.segments[row] for row in rows], output.texts(rows)
+        return Lines(self._corpus, rows, segments, texts, found, memo=self._memo, output=output.hypotheses)
 
 
 def _configured(corpus: Corpus, settings: "EvaluationSettings", workspace: "Workspace") -> Iterator[Check]:
