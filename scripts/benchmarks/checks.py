@@ -281,12 +281,29 @@ def show_speed(options, rng):
     for name in (name for name in options.sets or SYSTEMS if SYSTEMS[name][1]):
         warm = CheckedSet(name, lines=50)
         warm.side(warm.lines(SYSTEMS[name][1])[:50])
-        public, times = CheckedSet(name), []
+        public, times, sides = CheckedSet(name), [], []
         for lines in map(public.lines, SYSTEMS[name][::-1]):
             started = time.process_time()
-            public.side(lines)
+            sides.append(public.side(lines))
             times.append(time.process_time() - started)
-        print(f"{name}, {len(lines):,} lines: {times[0]:.3f} s, then {times[1]:.3f} s an output")
+        started = time.process_time()
+        public.judge(*sides)
+        print(
+            f"{name}, {len(lines):,} lines: {times[0]:.3f} s, then {times[1]:.3f} s an output, "
+            f"and {time.process_time() - started:.3f} s to set two side by side"
+        )
+        for size in (25_000, 100_000):
+            print(f"  one line of {size:,} characters: {one_long_line(public, lines, size):.3f} s")
+
+
+def one_long_line(public, lines, size):
+    text = " ".join(lines * 9)[:size]
+    count = len(lines) * size // len(" ".join(lines))
+    source = " ".join((public.lines("source.txt") * 9)[:count])
+    checker = Checker(plain_corpus("long", public.corpus.pair, [Segment("1", source, ())]))
+    started = time.process_time()
+    checker.check(Output("", [text]))
+    return time.process_time() - started
 
 
 PARTS = {
