@@ -58,7 +58,8 @@ def time_report(project, run, count, browser):
     assert page.text_content("#count").endswith(f"of {count:,}")
     ordered = seconds(lambda: page.get_by_label("Sort by bleu").dispatch_event("click"))
     first, later = (seconds(lambda query=query: page.fill("#search", query)) for query in ("room", "ticket"))
-    assert "in all" in page.text_content("#count") and page.locator("#table .text").count()
+    assert "in all" in page.text_content("#count")
+    assert page.locator("#table .text").count()
     print(
         f"{count:,} segments: {path.stat().st_size / 1e6:.1f} MB, written in {written:.2f} s, opens in "
         f"{opened:.2f} s, sorts in {ordered:.2f} s, first search {first:.2f} s, next {later:.2f} s"
