@@ -24,7 +24,10 @@ def junit_xml(results: Sequence[Explanation]) -> bytes:
         )
     document = JUnitXml("mteval")
     document.add_testsuite(suite)
-    document.update_statistics()  # type: ignore[no-untyped-call]
+    suite.update_statistics()  # type: ignore[no-untyped-call]
+    # Jenkins's schema allows `skipped` on a suite, but not on the root.
+    for name in ("tests", "failures", "errors", "time"):
+        setattr(document, name, getattr(suite, name))
     content = io.BytesIO()
     document.write(content)
     return content.getvalue()

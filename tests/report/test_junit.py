@@ -1,3 +1,4 @@
+import re
 from xml.etree import ElementTree
 
 from hypothesis import given
@@ -37,3 +38,25 @@ def test_the_explanation_is_in_both_message_and_text_and_stays_text():
 @given(st.text(st.characters() | st.sampled_from("\0\x1b\ud800\uffff")))
 def test_any_text_gives_readable_xml(text):
     assert ElementTree.fromstring(junit_xml([regressed(text)])).get("failures") == "1"
+
+
+def test_each_element_has_only_what_jenkinss_schema_allows():
+    """Required and optional attributes, as junit-10.xsd in its xUnit plugin gives them."""
+    counts = {"name", "tests", "failures", "errors"}
+    rules = {
+        "testsuites": (set(), counts | {"time"}),
+        "testsuite": (counts, {"time", "skipped"}),
+        "testcase": ({"name"}, {"time", "classname"}),
+        "system-out": (set(), set()),
+    } | dict.fromkeys(["failure", "error", "skipped"], (set(), {"type", "message"}))
+    times = {"pass": 0.1, "regressed": 0.2, "error": 1e-5, "ungated": 12345.6789}
+
+    root = ElementTree.fromstring(
+        junit_xml([Explanation("c", "mine", status, "why", seconds=time) for status, time in times.items()])
+    )
+
+    for element in root.iter():
+        required, optional = rules[element.tag]
+        assert required <= set(element.attrib) <= required | optional
+        assert re.fullmatch(r"\d+(\.\d{1,3})?", element.get("time", "0"))
+    assert [root.get(name) for name in ("tests", "failures", "errors")] == [*"411"]

@@ -1,6 +1,7 @@
 name: mteval
 
 on:
+  # In a public repository, GitHub stops a schedule after 60 days without activity.
   schedule:
     - cron: "17 18 * * *" # UTC: 03:17 in Japan
   workflow_dispatch:
@@ -27,7 +28,7 @@ jobs:
     if: ${{ !inputs.promote }}
     runs-on: ubuntu-latest
     steps:
-      - uses: actions/checkout@v5
+      - uses: actions/checkout@v6
         with:
           persist-credentials: false
       - uses: actions/setup-python@v6
@@ -36,7 +37,7 @@ jobs:
       - name: Install mteval
         run: pip install "${MTEVAL_SOURCE:?Set the repository variable MTEVAL_SOURCE to the git URL of mteval}"
       - name: Restore the history
-        uses: actions/cache/restore@v4
+        uses: actions/cache/restore@v5
         with:
           path: |
             results/runs
@@ -49,7 +50,7 @@ jobs:
         #   MY_API_KEY: ${{ secrets.MY_API_KEY }}
       - name: Keep the history
         if: ${{ always() }}
-        uses: actions/cache/save@v4
+        uses: actions/cache/save@v5
         with:
           path: |
             results/runs
@@ -57,7 +58,7 @@ jobs:
           key: mteval-${{ github.run_id }}-${{ github.run_attempt }}
       - name: Upload the report
         if: ${{ always() }}
-        uses: actions/upload-artifact@v4
+        uses: actions/upload-artifact@v7
         with:
           name: mteval-report
           path: |
@@ -71,14 +72,14 @@ jobs:
     permissions:
       contents: write
     steps:
-      - uses: actions/checkout@v5
+      - uses: actions/checkout@v6
       - uses: actions/setup-python@v6
         with:
           python-version: "3.12"
       - name: Install mteval
         run: pip install "${MTEVAL_SOURCE:?Set the repository variable MTEVAL_SOURCE to the git URL of mteval}"
       - name: Restore the history
-        uses: actions/cache/restore@v4
+        uses: actions/cache/restore@v5
         with:
           path: |
             results/runs
