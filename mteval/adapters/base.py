@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import ClassVar
 
+from mteval.adapters.context import Context
 from mteval.corpus.corpus import Corpus
 from mteval.io.progress import Advance, ignore_progress
 from mteval.io.settings import Settings
@@ -65,6 +66,10 @@ class Adapter(Settings, frozen=True, kw_only=True):
     def translate(self, job: Job) -> Iterator[Batch]:
         """Yield each wanted segment exactly once, in any order; raise `RunError` if the system fails."""
         raise NotImplementedError
+
+    def contexts(self, corpus: Corpus) -> Sequence[Context]:
+        """What is sent with each segment besides its source, if anything. Reuse keys on it."""
+        return ()
 
     def identity(self, root: Path) -> Identity:
         raise NotImplementedError

@@ -1,6 +1,6 @@
 """A CTranslate2 translation model, with SentencePiece on both sides."""
 
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from importlib.metadata import version
 from pathlib import Path
 from typing import Any, Literal
@@ -8,7 +8,9 @@ from typing import Any, Literal
 import msgspec
 
 from mteval.adapters.base import Adapter, Batch, Failure, Identity, Job
-from mteval.adapters.local import cut_off, opus_tags, translate_by_length
+from mteval.adapters.codes import LANGUAGE_TOKEN, is_mbart25, model_code, target_tokens
+from mteval.adapters.local import Answer, cut_off, translate_by_length
+from mteval.corpus.languages import Pair, Tag
 from mteval.engines.models import import_extra, library_faults, model_path
 from mteval.engines.sentencepiece import open_sentencepiece
 from mteval.errors import InputError
@@ -39,6 +41,18 @@ class SpecialTokens(msgspec.Struct, frozen=True):
         return not self.add_source_eos and self.decoder_start_token != "<s>"
 
 
+class _Frame(msgspec.Struct, frozen=True):
+    """What the model expects around a text."""
+
+    opening: list[str]
+    closing: list[str]
+    forced: list[str]
+    """The start of the decoder's input."""
+    echoed: int
+    """How many of `forced` come back in the output."""
+    end: str
+
+
 class CTranslate2Adapter(Adapter, frozen=True, kw_only=True):
     """A converted model. It reads `source_tags`, the pieces of `prefix` and the source, and any end token."""
 
@@ -52,6 +66,7 @@ class CTranslate2Adapter(Adapter, frozen=True, kw_only=True):
     """Forced as the first tokens of the output, and then dropped from it."""
     end_token: bool | None = None
     """Whether to append the end token to the source. By default, as the model's config.json implies."""
+    split_sentences: bool = True
     beam_size: Count = 2
     batch_size: Count = 32
     max_input_tokens: Count = 512
@@ -67,21 +82,28 @@ class CTranslate2Adapter(Adapter, frozen=True, kw_only=True):
         if not job.wanted:
             return
         folder = self._folder(job.root)
-        self._require_tags(folder)
         source, target = (open_sentencepiece(self._pieces(job.root, side)) for side in _SIDES)
-        end, appended = self._end_token(folder)
+        frame = self._frame(folder, job.corpus.pair, source)
         library = import_extra("ctranslate2", "ctranslate2")
         with library_faults(f"{self.model} could not be loaded"):
             translator = library.Translator(str(folder), device=self.device, compute_type=self.compute_type)
 
-        def translate(batch: list[list[str]], sources: list[str]) -> list[str | Failure]:
-            return [self._output(tokens, end, target) for tokens in self._search(translator, batch)]
+        def encode(texts: list[str], positions: list[int]) -> list[list[str]]:
+            # Tags join after encoding, because SentencePiece would split them.
+            pieces = source.encode([self.prefix + text for text in texts], out_type=str)
+            return [[*frame.opening, *each, *frame.closing] for each in pieces]
 
-        # Tags join after encoding, because SentencePiece would split them.
-        pieces = source.encode([self.prefix + text for text in job.sources], out_type=str)
-        inputs = [[*self.source_tags, *each, *[end] * appended] for each in pieces]
+        def translate(batch: list[list[str]], texts: list[str]) -> list[Answer]:
+            replies = self._search(translator, batch, frame.forced)
+            return [(self._output(tokens, frame, target), len(tokens)) for tokens in replies]
+
         yield from translate_by_length(
-            job, inputs, translate, limit=self.max_input_tokens, batch_size=self.batch_size
+            job,
+            encode,
+            translate,
+            split=self.split_sentences,
+            limit=self.max_input_tokens,
+            batch_size=self.batch_size,
         )
 
     def identity(self, root: Path) -> Identity:
@@ -106,41 +128,64 @@ class CTranslate2Adapter(Adapter, frozen=True, kw_only=True):
             return root / model_path(named)
         return _find_sentencepiece(self._folder(root), side)
 
-    def _require_tags(self, folder: Path) -> None:
-        """Refuse a missing or unknown tag, with which the model would translate into any language."""
-        for side, tags in zip(_SIDES, (self.source_tags, self.target_tags), strict=True):
-            vocabulary = _read_vocabulary(folder, side)
-            for tag in tags:
-                if tag not in vocabulary:
-                    hint = suggest(tag, (token for token in vocabulary if len(token) > 3))
-                    raise InputError(f"`{side}_tags`: {self.model} has no token `{tag}`. {hint}")
-            if not tags and ({"eng_Latn", "__en__"} & vocabulary):
-                raise InputError(
-                    f"{self.model} is multilingual, so it needs its {side} language in `{side}_tags`, "
-                    'such as ["jpn_Jpan"] for NLLB or ["__ja__"] for M2M-100.'
-                )
-            if side == "source" and not tags and (choices := opus_tags(vocabulary)):
-                raise InputError(
-                    f"{self.model} needs a target language in `source_tags`. {suggest('', choices)}"
-                )
+    def _frame(self, folder: Path, pair: Pair, pieces: Any) -> _Frame:
+        sources, targets = (_read_vocabulary(folder, side) for side in _SIDES)
+        opening = self._language_tags("source", sources, pair.source_tag)
+        opening = opening or self._target_token(target_tokens(sources), pair.target_tag, pieces)
+        forced = self._language_tags("target", targets, pair.target_tag)
+        special = self._special_tokens(folder)
+        ends = special.caller_ends_source if self.end_token is None else self.end_token
+        closing = [special.eos_token] * ends
+        # Without a start token of its own, the decoder starts from the first forced one, and omits it.
+        unstarted = special.decoder_start_token is None
+        if is_mbart25(sources):
+            opening, closing = [], closing + opening
+        elif unstarted and "en_XX" in targets and forced[0] != special.eos_token:
+            forced = [special.eos_token, *forced]  # An mBART-50 that the converter took for the first mBART.
+        return _Frame(opening, closing, forced, max(len(forced) - unstarted, 0), special.eos_token)
 
-    def _end_token(self, folder: Path) -> tuple[str, bool]:
-        """The token, and whether to append it to the source."""
+    def _language_tags(self, side: Side, vocabulary: Collection[str], language: Tag) -> list[str]:
+        """The user's tags, or else the pair's. Without one, a model would translate into any language."""
+        tags = list(getattr(self, f"{side}_tags"))
+        for tag in tags:
+            if tag not in vocabulary:
+                hint = suggest(tag, (token for token in vocabulary if len(token) > 3))
+                raise InputError(f"`{side}_tags`: {self.model} has no token `{tag}`. {hint}")
+        if tags or not any(english in vocabulary for english in ("eng_Latn", "__en__", "en_XX")):
+            return tags
+        codes = sorted(filter(LANGUAGE_TOKEN.fullmatch, vocabulary))
+        if code := model_code(language, codes):
+            return [code]
+        raise InputError(
+            f"{self.model} is multilingual, and has no one tag for `{language}`. "
+            f"Name its {side} language in `{side}_tags`. {suggest(str(language), codes)}"
+        )
+
+    def _target_token(self, choices: list[str], language: Tag, pieces: Any) -> list[str]:
+        """What tells OPUS-MT or MADLAD the pair's target, unless `prefix` does."""
+        # MADLAD's tags are pieces of its SentencePiece model, and were trained as text. OPUS-MT's are not.
+        known = tuple(tag for tag in choices if pieces.piece_to_id(tag) != pieces.unk_id())
+        if not choices or self.prefix.startswith(known):
+            return []
+        if self.prefix or not (tag := model_code(language, choices)):
+            hint = suggest(self.prefix.strip() or str(language), choices)
+            raise InputError(f"{self.model} needs a target language in `source_tags`. {hint}")
+        return list(pieces.encode(tag, out_type=str)) if tag in known else [tag]
+
+    def _special_tokens(self, folder: Path) -> SpecialTokens:
         special = _read_special_tokens(folder)
-        if self.end_token is not None:
-            return (special or SpecialTokens()).eos_token, self.end_token
-        if special is None:
+        if special is None and self.end_token is None:
             raise InputError(
                 f"{folder} has no config.json to say how a source ends. Set `end_token = true` if the model "
                 "was converted from transformers, or else `end_token = false`."
             )
-        return special.eos_token, special.caller_ends_source
+        return special or SpecialTokens()
 
-    def _search(self, translator: Any, batch: list[list[str]]) -> list[list[str]]:
+    def _search(self, translator: Any, batch: list[list[str]], forced: list[str]) -> list[list[str]]:
         with library_faults(f"{self.model} could not run"):
             results = translator.translate_batch(
                 batch,
-                target_prefix=[list(self.target_tags)] * len(batch) if self.target_tags else None,
+                target_prefix=[forced] * len(batch) if forced else None,
                 beam_size=self.beam_size,
                 max_input_length=0,
                 max_decoding_length=self.max_output_tokens,
@@ -148,11 +193,11 @@ class CTranslate2Adapter(Adapter, frozen=True, kw_only=True):
             )
         return [result.hypotheses[0] for result in results]
 
-    def _output(self, tokens: list[str], end: str, target: Any) -> str | Failure:
-        if tokens[-1:] != [end]:
+    def _output(self, tokens: list[str], frame: _Frame, target: Any) -> str | Failure:
+        if tokens[-1:] != [frame.end]:
             return cut_off(self.max_output_tokens)
         # A piece that only the source side knows comes back with its word marker.
-        return str(target.decode(tokens[len(self.target_tags) : -1])).replace("▁", " ").strip()
+        return str(target.decode(tokens[frame.echoed : -1])).replace("▁", " ").strip()
 
 
 def _require_converted(folder: Path) -> None:

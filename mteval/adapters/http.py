@@ -5,8 +5,9 @@ from typing import Any, ClassVar
 
 import msgspec
 
+from mteval.adapters.codes import LIBRETRANSLATE, service_code, short_code
 from mteval.adapters.service import Reply, ServiceAdapter, translation_or_failure
-from mteval.corpus.languages import Pair
+from mteval.corpus.languages import Pair, Tag
 from mteval.engines.prompts import PLACEHOLDERS, fill, placeholders
 from mteval.engines.retries import Cause, Rule
 from mteval.engines.urls import check_headers, check_url, custom_headers, refuse_written_keys
@@ -20,6 +21,7 @@ class HttpAdapter(ServiceAdapter, frozen=True, kw_only=True):
     max_segments: ClassVar[int] = 10_000
     max_size: ClassVar[int] = 50_000
     rules: ClassVar[tuple[Rule, ...]] = (
+        Rule(403, "request limits violations", Cause.QUOTA),
         Rule(400, "API key", Cause.KEY),
         Rule(400, "is not (supported|available as a target)", Cause.SETTINGS),
     )
@@ -51,6 +53,9 @@ class HttpAdapter(ServiceAdapter, frozen=True, kw_only=True):
     def request_headers(self, key: str) -> dict[str, str]:
         in_headers = any("{key}" in value for value in self.headers.values())
         return custom_headers(self.headers, key if in_headers or "key" not in self._placeholders() else "")
+
+    def code(self, tag: Tag) -> str:
+        return service_code(tag, LIBRETRANSLATE) if self.template is None else short_code(tag)
 
     def segments_per_request(self) -> int:
         return self.batch_size or (_DEFAULT_BATCH_SIZE if "sources" in self._placeholders() else 1)

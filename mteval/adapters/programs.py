@@ -3,6 +3,7 @@
 import os
 import re
 import sys
+import time
 from collections.abc import Iterator, Mapping, Sequence
 from itertools import pairwise
 from pathlib import Path
@@ -71,8 +72,11 @@ class PythonAdapter(Adapter, frozen=True, kw_only=True):
         with open_function(self.callable, job.root, self.timeout, _SHAPE if self.batched else "") as function:
             for start in range(0, len(sources), size):
                 batch, positions = sources[start : start + size], job.wanted[start : start + size]
+                started = time.perf_counter()
                 results = function(batch) if self.batched else [function(batch[0])]
-                yield Batch(dict(zip(positions, self._checked(results, len(batch)), strict=True)))
+                seconds = time.perf_counter() - started
+                outputs = dict(zip(positions, self._checked(results, len(batch)), strict=True))
+                yield Batch(outputs, latencies=[seconds])
 
     def identity(self, root: Path) -> Identity:
         facts = {"callable": self.callable, "batched": self.batched, "batch_size": self.batch_size}

@@ -1,15 +1,18 @@
 """What the adapters of web services share. Each adds only its address, limits, request and reply."""
 
 from collections import Counter
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import closing
 from pathlib import Path
-from typing import ClassVar
+from typing import Any, ClassVar
 
 import msgspec
 
 from mteval.adapters.base import Adapter, Batch, Failure, Identity, Job
-from mteval.corpus.languages import Pair
+from mteval.adapters.codes import service_code
+from mteval.adapters.context import Context
+from mteval.corpus.corpus import Corpus
+from mteval.corpus.languages import Pair, Tag
 from mteval.engines.http import Client, Endpoint, Lost
 from mteval.engines.retries import Policy, Rule
 from mteval.engines.secrets import check_variable_name, read_key
@@ -29,6 +32,8 @@ class ServiceAdapter(Adapter, frozen=True, kw_only=True):
     max_size: ClassVar[int] = 5_000
     """The limit of one request, in the unit of `size`. A longer segment is sent alone."""
     rules: ClassVar[tuple[Rule, ...]] = ()
+    codes: ClassVar[Mapping[str, str]] = {}
+    """The service's own names for languages and their variants, by BCP 47 tag."""
 
     key_env: str | None = None
     source_language: str | None = None
@@ -53,6 +58,10 @@ class ServiceAdapter(Adapter, frozen=True, kw_only=True):
     def body(self, sources: Sequence[str], pair: Pair, key: str) -> object:
         raise NotImplementedError
 
+    def with_context(self, body: Any, context: Context) -> object:
+        """The request for one segment, for a subclass that defines `contexts`."""
+        raise NotImplementedError
+
     def parse(self, reply: bytes, sources: Sequence[str]) -> Reply:
         """Read a reply. Raise `ValueError` for a malformed one, which is then asked for again."""
         raise NotImplementedError
@@ -64,14 +73,20 @@ class ServiceAdapter(Adapter, frozen=True, kw_only=True):
         return self.batch_size or self.max_segments
 
     def languages(self, pair: Pair) -> tuple[str, str]:
-        return self.source_language or pair.source, self.target_language or pair.target
+        return (
+            self.source_language or self.code(pair.source_tag),
+            self.target_language or self.code(pair.target_tag),
+        )
+
+    def code(self, tag: Tag) -> str:
+        return service_code(tag, self.codes)
 
     def translate(self, job: Job) -> Iterator[Batch]:
         # Services reject an empty text, and chat models answer it with a question.
         if blank := {p: "" for p, source in zip(job.wanted, job.sources, strict=True) if not source.strip()}:
             yield Batch(blank)
         if requests := self._requests(job):
-            yield from self._send_all(requests, job.corpus.pair)
+            yield from self._send_all(requests, job.corpus)
 
     def identity(self, root: Path) -> Identity:
         settings = msgspec.to_builtins(self)
@@ -104,25 +119,33 @@ class ServiceAdapter(Adapter, frozen=True, kw_only=True):
     def _policy(self) -> Policy:
         return Policy(self.concurrency, self.timeout, self.retries, self.patience)
 
-    def _send_all(self, requests: list[dict[int, str]], pair: Pair) -> Iterator[Batch]:
+    def _send_all(self, requests: list[dict[int, str]], corpus: Corpus) -> Iterator[Batch]:
         key = read_key(self.key_env) if self.key_env else ""
+        pair, contexts = corpus.pair, self.contexts(corpus)
         endpoint = Endpoint(self.address(pair), self.request_headers(key), key, self.key_env, self.rules)
         client = Client(endpoint, self._policy())
-        with closing(client.map(lambda request: self._send(client, request, pair, key), requests)) as done:
+
+        def body(request: dict[int, str]) -> object:
+            plain = self.body(list(request.values()), pair, key)
+            return self.with_context(plain, contexts[min(request)]) if contexts else plain
+
+        with closing(client.map(lambda request: self._send(client, request, body), requests)) as done:
             yield from map(merged, done)
 
-    def _send(self, client: Client, request: dict[int, str], pair: Pair, key: str) -> Batch:
-        sources = list(request.values())
-        body = self.body(sources, pair, key)
-        outcome, counts = client.post(body, lambda reply: self._aligned(reply, sources), len(sources) > 1)
+    def _send(
+        self, client: Client, request: dict[int, str], body: Callable[[dict[int, str]], object]
+    ) -> Batch:
+        sources, divisible = list(request.values()), len(request) > 1
+        outcome, effort = client.post(body(request), lambda reply: self._aligned(reply, sources), divisible)
+        counts = effort.counts
         if not isinstance(outcome, Lost):
             outputs, usage = outcome
-            return Batch(dict(zip(request, outputs, strict=True)), counts + Counter(usage))
+            return Batch(dict(zip(request, outputs, strict=True)), counts + Counter(usage), [effort.seconds])
         if not outcome.divide:
             return Batch(dict.fromkeys(request, Failure(outcome.reason)), counts)
         # Halving finds a server's own size limit, and spares the neighbours of one bad segment.
         items, middle = list(request.items()), len(request) // 2
-        halves = [self._send(client, dict(half), pair, key) for half in (items[:middle], items[middle:])]
+        halves = [self._send(client, dict(half), body) for half in (items[:middle], items[middle:])]
         return merged([*halves, Batch({}, counts)])
 
     def _aligned(self, reply: bytes, sources: Sequence[str]) -> Reply:
@@ -138,4 +161,5 @@ def translation_or_failure(text: str | None) -> str | Failure:
 
 def merged(batches: Sequence[Batch]) -> Batch:
     usage = sum((Counter(batch.usage) for batch in batches), Counter[str]())
-    return Batch({p: output for batch in batches for p, output in batch.outputs.items()}, dict(usage))
+    outputs = {position: output for batch in batches for position, output in batch.outputs.items()}
+    return Batch(outputs, dict(usage), [seconds for batch in batches for seconds in batch.latencies])

@@ -1,12 +1,16 @@
 """A sequence-to-sequence or chat model run by transformers, from a folder or the Hugging Face Hub."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 import msgspec
 
 from mteval.adapters.base import Adapter, Batch, Failure, Identity, Job
-from mteval.adapters.local import cut_off, opus_tags, translate_by_length
+from mteval.adapters.codes import is_mbart25, model_code, target_tokens
+from mteval.adapters.context import Context, contexts_of
+from mteval.adapters.local import Answer, cut_off, translate_by_length
+from mteval.corpus.corpus import Corpus
+from mteval.corpus.languages import Pair, Tag
 from mteval.engines.models import (
     Precision,
     TransformerModel,
@@ -17,10 +21,12 @@ from mteval.engines.models import (
     local_folder,
 )
 from mteval.engines.prompts import (
+    DEFAULT_NEIGHBOURS,
     DEFAULT_PROMPT,
     UNFINISHED_REASONING,
     chat_messages,
     check_prompt,
+    context_parts,
     without_reasoning,
 )
 from mteval.errors import InputError
@@ -35,6 +41,9 @@ class TransformersAdapter(Adapter, frozen=True, kw_only=True):
     prefix: str = ""
     prompt: str | None = None
     system_prompt: str | None = None
+    neighbours: Count | None = None
+    split_sentences: bool | None = None
+    """By default, for a sequence-to-sequence model and not for a chat model."""
     source_language: str | None = None
     target_language: str | None = None
     """A multilingual model's codes for the languages, or their names in a chat model's prompt."""
@@ -46,7 +55,15 @@ class TransformersAdapter(Adapter, frozen=True, kw_only=True):
     dtype: Precision = "auto"
 
     def __post_init__(self) -> None:
-        check_prompt(DEFAULT_PROMPT if self.prompt is None else self.prompt, self.system_prompt)
+        check_prompt(self._prompt, self.system_prompt, self.neighbours)
+
+    @property
+    def _prompt(self) -> str:
+        return DEFAULT_PROMPT if self.prompt is None else self.prompt
+
+    def contexts(self, corpus: Corpus) -> Sequence[Context]:
+        parts = context_parts(self._prompt, self.system_prompt)
+        return contexts_of(corpus, parts, self.neighbours or DEFAULT_NEIGHBOURS)
 
     def translate(self, job: Job) -> Iterator[Batch]:
         if not job.wanted:
@@ -54,14 +71,14 @@ class TransformersAdapter(Adapter, frozen=True, kw_only=True):
         checkpoint = find_checkpoint(self.model, self.revision, job.root)
         model = load_model(self.model, checkpoint, self.device, self.dtype)
         self._refuse_idle_keys(model)
-        self._require_opus_tag(model)
         search = {} if self.beam_size is None else {"num_beams": self.beam_size}
         if model.is_multilingual:
-            search["forced_bos_token_id"] = self._set_languages(model)
+            search |= self._set_languages(model, job.corpus.pair)
         yield from translate_by_length(
             job,
-            self._encode(model, job),
+            lambda texts, positions: self._encode(model, job.corpus, texts, positions),
             lambda batch, sources: self._translate(model, batch, sources, search),
+            split=not model.is_chat if self.split_sentences is None else self.split_sentences,
             limit=model.input_limit(self.max_input_tokens),
             batch_size=self.batch_size,
         )
@@ -87,39 +104,49 @@ class TransformersAdapter(Adapter, frozen=True, kw_only=True):
             if getattr(self, key):
                 raise InputError(f"{self.model}: `{key}` would have no effect on {kind}. {remedy}")
 
-    def _require_opus_tag(self, model: TransformerModel) -> None:
-        """Refuse to run without a known tag, as the model would translate into any of its languages."""
-        tags = [] if model.is_chat else opus_tags(model.tokenizer.get_vocab())
-        if tags and not self.prefix.startswith(tuple(tags)):
-            hint = suggest(self.prefix.strip(), tags)
-            raise InputError(f"{self.model} needs one of its target languages in `prefix`. {hint}")
+    def _tagged_prefix(self, model: TransformerModel, target: Tag) -> str:
+        """`prefix`, or else the pair's tag. Without one, a model would translate into any language."""
+        tags = target_tokens(model.tokenizer.get_vocab())
+        if not tags or self.prefix.startswith(tuple(tags)):
+            return self.prefix
+        if not self.prefix and (tag := model_code(target, tags)):
+            return f"{tag} "
+        hint = suggest(self.prefix.strip() or str(target), tags)
+        raise InputError(f"{self.model} needs one of its target languages in `prefix`. {hint}")
 
-    def _set_languages(self, model: TransformerModel) -> int:
-        """Tell the tokenizer the source's language, and return the token of the target's."""
-        codes = model.language_tokens()
-        for key in ("source_language", "target_language"):
-            if (code := getattr(self, key)) not in codes:
-                problem = f"has no language `{code}` for" if code else "is multilingual, so it needs"
-                raise InputError(f"{self.model} {problem} `{key}`. {suggest(code or '', codes)}")
-        model.tokenizer.src_lang = self.source_language
-        return codes[str(self.target_language)]
+    def _set_languages(self, model: TransformerModel, pair: Pair) -> dict[str, int]:
+        """Tell the tokenizer the source's language, and return the option that forces the target's."""
+        codes, chosen = model.language_tokens(), []
+        for key, tag in (("source_language", pair.source_tag), ("target_language", pair.target_tag)):
+            if (code := getattr(self, key) or model_code(tag, codes)) not in codes:
+                problem = f"no language `{code}` for" if code else f"no one code for `{tag}`, so it needs"
+                raise InputError(f"{self.model} has {problem} `{key}`. {suggest(code or str(tag), codes)}")
+            chosen.append(str(code))
+        model.tokenizer.src_lang, target = chosen
+        return {"decoder_start_token_id" if is_mbart25(codes) else "forced_bos_token_id": codes[target]}
 
-    def _encode(self, model: TransformerModel, job: Job) -> list[list[int]]:
+    def _encode(
+        self, model: TransformerModel, corpus: Corpus, texts: list[str], positions: list[int]
+    ) -> list[list[int]]:
         if not model.is_chat:
-            return model.encode([self.prefix + source for source in job.sources])
-        prompt, pair = DEFAULT_PROMPT if self.prompt is None else self.prompt, job.corpus.pair
+            prefix = self._tagged_prefix(model, corpus.pair.target_tag)
+            return model.encode([prefix + text for text in texts])
         names = {"source_language": self.source_language, "target_language": self.target_language}
-        chats = [chat_messages(prompt, self.system_prompt, source, pair, **names) for source in job.sources]
+        contexts = self.contexts(corpus) or [{}] * len(corpus.segments)
+        chats = [
+            chat_messages(self._prompt, self.system_prompt, text, corpus.pair, contexts[position], **names)
+            for position, text in zip(positions, texts, strict=True)
+        ]
         return model.encode_chats(chats)
 
     def _translate(
         self, model: TransformerModel, batch: list[list[int]], sources: list[str], search: dict[str, int]
-    ) -> list[str | Failure]:
+    ) -> list[Answer]:
         room = model.positions - (max(map(len, batch)) if model.is_chat else 1)
         limit = max(1, min(self.max_output_tokens, room))
         replies = generate(model, batch, limit, **search)
         return [
-            cut_off(limit) if reply is None else _answer(model, reply, source)
+            (cut_off(limit), limit) if reply is None else (_answer(model, reply, source), len(reply) + 1)
             for reply, source in zip(replies, sources, strict=True)
         ]
 

@@ -1,7 +1,7 @@
 """The vendors' services: OpenAI-compatible chat, DeepL, Google and Azure."""
 
 import os
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import closing
 from typing import Annotated, Any, ClassVar
 from urllib.parse import urlencode, urlsplit
@@ -9,19 +9,29 @@ from urllib.parse import urlencode, urlsplit
 import msgspec
 
 from mteval.adapters.base import Batch, Failure, Job
+from mteval.adapters.codes import AZURE, DEEPL_SOURCES, DEEPL_TARGETS, GOOGLE, service_code
+from mteval.adapters.context import Context, contexts_of
 from mteval.adapters.service import Reply, ServiceAdapter, merged, translation_or_failure
+from mteval.corpus.corpus import Corpus
 from mteval.corpus.languages import Pair
 from mteval.engines.chat import CHAT_PATH, ChatClient, Completion
-from mteval.engines.prompts import DEFAULT_PROMPT, Conversation, chat_messages, check_prompt
+from mteval.engines.prompts import (
+    DEFAULT_NEIGHBOURS,
+    DEFAULT_PROMPT,
+    chat_messages,
+    check_prompt,
+    context_parts,
+)
 from mteval.engines.retries import Cause, Rule
 from mteval.engines.urls import check_headers, check_url, join_url, refuse_written_keys
 from mteval.io.settings import Count, Temperature
 
 _CHAT_FIELDS = ("model", "temperature", "seed", "max_tokens", "max_completion_tokens")
-_DEEPL_SOURCES = {"no": "NB"}
-# DeepL keeps bare EN and PT as targets only for backward compatibility.
-_DEEPL_TARGETS = _DEEPL_SOURCES | {"en": "EN-US", "pt": "PT-BR"}
-_AZURE_CODES = {"zh": "zh-Hans", "no": "nb", "tl": "fil"}
+_AZURE_CUSTOM_DOMAINS = (
+    ".cognitiveservices.azure.com",
+    ".cognitiveservices.azure.us",
+    ".cognitiveservices.azure.cn",
+)
 
 
 class OpenAIAdapter(ServiceAdapter, frozen=True, kw_only=True):
@@ -31,6 +41,7 @@ class OpenAIAdapter(ServiceAdapter, frozen=True, kw_only=True):
     base_url: str
     prompt: str = DEFAULT_PROMPT
     system_prompt: str | None = None
+    neighbours: Count | None = None
     temperature: Temperature = 0.0
     seed: int | None = None
     max_tokens: Count | None = None
@@ -41,7 +52,7 @@ class OpenAIAdapter(ServiceAdapter, frozen=True, kw_only=True):
     def __post_init__(self) -> None:
         super().__post_init__()
         check_url(self.base_url, "base_url")
-        check_prompt(self.prompt, self.system_prompt)
+        check_prompt(self.prompt, self.system_prompt, self.neighbours)
         check_headers(self.headers, self.key_env)
         refuse_written_keys(self.extra)
         if taken := sorted(self.extra.keys() & {*_CHAT_FIELDS, "messages", "stream"}):
@@ -53,24 +64,30 @@ class OpenAIAdapter(ServiceAdapter, frozen=True, kw_only=True):
     def plan(self, job: Job) -> str:
         return f"{super().plan(job)}, for the model {self.model}"
 
-    def _send_all(self, requests: list[dict[int, str]], pair: Pair) -> Iterator[Batch]:
+    def contexts(self, corpus: Corpus) -> Sequence[Context]:
+        parts = context_parts(self.prompt, self.system_prompt)
+        return contexts_of(corpus, parts, self.neighbours or DEFAULT_NEIGHBOURS)
+
+    def _send_all(self, requests: list[dict[int, str]], corpus: Corpus) -> Iterator[Batch]:
         fields = {name: value for name in _CHAT_FIELDS if (value := getattr(self, name)) is not None}
         if self.temperature == "default":
             del fields["temperature"]
         client = ChatClient(self.base_url, fields | self.extra, self.key_env, self.headers, self._policy())
         names = {"source_language": self.source_language, "target_language": self.target_language}
-
-        def messages(source: str) -> Conversation:
-            return chat_messages(self.prompt, self.system_prompt, source, pair, **names)
-
         positions, sources = zip(*(item for request in requests for item in request.items()), strict=True)
-        with closing(client.complete(sources, messages)) as finished:
+        contexts = self.contexts(corpus) or [{}] * len(corpus.segments)
+        chats = [
+            chat_messages(self.prompt, self.system_prompt, source, corpus.pair, contexts[position], **names)
+            for position, source in zip(positions, sources, strict=True)
+        ]
+        with closing(client.complete(sources, chats)) as finished:
             for replies in finished:
                 yield merged([_as_batch(positions[index], reply) for index, reply in replies.items()])
 
 
 def _as_batch(position: int, reply: Completion) -> Batch:
-    return Batch({position: Failure(reply.failure) if reply.text is None else reply.text}, reply.usage)
+    output = Failure(reply.failure) if reply.text is None else reply.text
+    return Batch({position: output}, reply.usage, reply.latencies)
 
 
 class _Translation(msgspec.Struct):
@@ -96,6 +113,8 @@ class DeepLAdapter(ServiceAdapter, frozen=True, kw_only=True):
     formality: str | None = None
     glossary_id: str | None = None
     model_type: str | None = None
+    neighbours: Count | None = None
+    """How many sources on each side of a segment go with it, as its `context`."""
     extra: dict[str, Any] = msgspec.field(default_factory=dict)
 
     def __post_init__(self) -> None:
@@ -103,6 +122,18 @@ class DeepLAdapter(ServiceAdapter, frozen=True, kw_only=True):
         refuse_written_keys(self.extra)
         if self.base_url is not None:
             check_url(self.base_url, "base_url")
+        if self.neighbours and (self.batch_size or 1) > 1:
+            raise ValueError("a request has one context, so `neighbours` leaves no room for `batch_size`")
+
+    def contexts(self, corpus: Corpus) -> Sequence[Context]:
+        return contexts_of(corpus, ("before", "after"), self.neighbours) if self.neighbours else ()
+
+    def with_context(self, body: Any, context: Context) -> object:
+        texts = [str(body.get("context", "")), context["before"], context["after"]]
+        return body | {"context": "\n".join(filter(None, texts))} if any(texts) else body
+
+    def segments_per_request(self) -> int:
+        return 1 if self.neighbours else super().segments_per_request()
 
     def address(self, pair: Pair) -> str:
         host = "api-free" if os.environ.get(self.key_env, "").strip().endswith(":fx") else "api"
@@ -120,8 +151,8 @@ class DeepLAdapter(ServiceAdapter, frozen=True, kw_only=True):
             **self.extra,
             **{name: value for name, value in options.items() if value},
             "text": sources,
-            "source_lang": (self.source_language or _DEEPL_SOURCES.get(pair.source, pair.source)).upper(),
-            "target_lang": (self.target_language or _DEEPL_TARGETS.get(pair.target, pair.target)).upper(),
+            "source_lang": (self.source_language or DEEPL_SOURCES.get(pair.source, pair.source)).upper(),
+            "target_lang": (self.target_language or service_code(pair.target_tag, DEEPL_TARGETS)).upper(),
             "show_billed_characters": True,
         }
 
@@ -156,6 +187,7 @@ class GoogleAdapter(ServiceAdapter, frozen=True, kw_only=True):
         Rule(400, "too (long|many|large)|exceeds", Cause.INPUT),
         Rule(400, "", Cause.SETTINGS),
     )
+    codes: ClassVar[Mapping[str, str]] = GOOGLE
 
     key_env: str = "GOOGLE_API_KEY"
     base_url: str = "https://translation.googleapis.com"
@@ -199,6 +231,7 @@ class AzureAdapter(ServiceAdapter, frozen=True, kw_only=True):
         Rule(400, "400050|400072|400077", Cause.INPUT),  # Too long a text, array or request.
         Rule(400, "", Cause.SETTINGS),
     )
+    codes: ClassVar[Mapping[str, str]] = AZURE
 
     key_env: str = "AZURE_TRANSLATOR_KEY"
     base_url: str = "https://api.cognitive.microsofttranslator.com"
@@ -211,13 +244,11 @@ class AzureAdapter(ServiceAdapter, frozen=True, kw_only=True):
         check_headers(self.request_headers("{key}"), self.key_env)
 
     def address(self, pair: Pair) -> str:
-        query = {
-            "api-version": "3.0",
-            "from": self.source_language or _AZURE_CODES.get(pair.source, pair.source),
-            "to": self.target_language or _AZURE_CODES.get(pair.target, pair.target),
-            "textType": "plain",
-        } | ({"category": self.category} if self.category else {})
-        url = urlsplit(join_url(self.base_url, "translate"))
+        source, target = self.languages(pair)
+        query = {"api-version": "3.0", "from": source, "to": target, "textType": "plain"}
+        query |= {"category": self.category} if self.category else {}
+        custom = (urlsplit(self.base_url).hostname or "").endswith(_AZURE_CUSTOM_DOMAINS)
+        url = urlsplit(join_url(self.base_url, "translator/text/v3.0/translate" if custom else "translate"))
         return url._replace(query="&".join(filter(None, [url.query, urlencode(query)]))).geturl()
 
     def request_headers(self, key: str) -> dict[str, str]:

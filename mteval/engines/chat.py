@@ -1,8 +1,8 @@
 """The client of OpenAI-compatible chat servers, for systems and readers alike."""
 
-from collections.abc import Callable, Generator, Mapping, Sequence
+from collections.abc import Generator, Mapping, Sequence
 from contextlib import closing
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Annotated, Any
 
 import msgspec
@@ -15,6 +15,7 @@ from mteval.engines.urls import custom_headers, join_url
 
 CHAT_PATH = "chat/completions"
 _RULES = (
+    Rule(403, "requires moderation|input was flagged|flagged_input", Cause.INPUT),  # OpenRouter.
     Rule(429, "insufficient_quota", Cause.QUOTA),
     Rule(403, "quota", Cause.QUOTA),
     Rule(400, "billing_hard_limit|credit balance", Cause.QUOTA),
@@ -23,6 +24,9 @@ _RULES = (
 )
 
 # OpenAI's names, and those that a gateway may pass on from another vendor.
+_GOOD_ENDINGS = ("stop", "stop_sequence", "end_turn", "eos", "eos_token", "complete", "")
+_BROKEN_ENDINGS = ("abort", "aborted", "error", "network_error", "insufficient_system_resource")
+"""The server's own failures, after which it is asked again."""
 _BAD_ENDINGS = {
     **dict.fromkeys(["length", "model_length", "max_tokens"], "the reply was cut off at the token limit"),
     **dict.fromkeys(["content_filter", "safety", "recitation"], "the reply was stopped by a content filter"),
@@ -38,6 +42,8 @@ class Completion:
     text: str | None
     failure: str = ""
     usage: Mapping[str, int] = field(default_factory=dict)
+    latencies: Sequence[float] = ()
+    """The seconds of its request, if that was answered."""
 
 
 class _Part(msgspec.Struct):
@@ -51,7 +57,7 @@ class _Message(msgspec.Struct):
 
 
 class _Choice(msgspec.Struct):
-    message: _Message
+    message: _Message | None = None
     finish_reason: str | None = None
 
 
@@ -63,10 +69,6 @@ class _Usage(msgspec.Struct):
 class _Reply(msgspec.Struct):
     choices: Annotated[list[_Choice], msgspec.Meta(min_length=1)]
     usage: _Usage | None = None
-
-
-def _user_turn(text: str) -> Conversation:
-    return [{"role": "user", "content": text}]
 
 
 @dataclass(frozen=True)
@@ -81,19 +83,20 @@ class ChatClient:
     policy: Policy = field(default_factory=Policy)
 
     def complete(
-        self, texts: Sequence[str], messages: Callable[[str], Conversation] = _user_turn
+        self, texts: Sequence[str], conversations: Sequence[Conversation] = ()
     ) -> Generator[dict[int, Completion], None, None]:
-        """Send the `messages` of each text, and yield the replies by index, as they finish."""
+        """Send each text, or else the conversation about it, and yield replies by index as they finish."""
         key = read_key(self.key_env) if self.key_env else ""
         url, headers = join_url(self.base_url, CHAT_PATH), custom_headers(self.headers, key)
         client = Client(Endpoint(url, headers, key, self.key_env, _RULES), self.policy)
 
         def ask(index: int) -> tuple[int, Completion]:
-            body = {**self.fields, "messages": messages(texts[index])}
-            reply, counts = client.post(body, lambda content: _parse(content, texts[index]))
+            messages = conversations[index] if conversations else [{"role": "user", "content": texts[index]}]
+            body = {**self.fields, "messages": messages}
+            reply, effort = client.post(body, lambda content: _parse(content, texts[index]))
             if isinstance(reply, Lost):
-                return index, Completion(None, reply.reason, counts)
-            return index, Completion(reply.text, reply.failure, {**reply.usage, **counts})
+                return index, Completion(None, reply.reason, effort.counts)
+            return index, replace(reply, usage={**reply.usage, **effort.counts}, latencies=[effort.seconds])
 
         with closing(client.map(ask, range(len(texts)))) as finished:
             yield from map(dict, finished)
@@ -107,13 +110,16 @@ def _parse(content: bytes, prompt: str) -> Completion:
 
 
 def _answer(choice: _Choice, prompt: str) -> tuple[str | None, str]:
-    content, ending = choice.message.content, (choice.finish_reason or "").lower()
-    if choice.message.refusal:
-        return None, f"the model refused: {choice.message.refusal}"
-    if ending in _BAD_ENDINGS:
-        return None, f"{_BAD_ENDINGS[ending]} (finish_reason {choice.finish_reason})"
-    if ending in ("abort", "error") or (content is msgspec.UNSET and not ending):
+    message = choice.message or _Message()
+    # A reason may come with details, as in `content_filter: PROHIBITED_CONTENT`.
+    content, ending = message.content, (choice.finish_reason or "").partition(":")[0].strip().lower()
+    if message.refusal:
+        return None, f"the model refused: {message.refusal}"
+    if ending in _BROKEN_ENDINGS or (content is msgspec.UNSET and not ending):
         raise ValueError("the server did not finish it")
+    if ending not in _GOOD_ENDINGS:
+        problem = _BAD_ENDINGS.get(ending, "the reply did not end normally")
+        return None, f"{problem} (finish_reason {choice.finish_reason})"
     if isinstance(content, list):
         texts = [part.text for part in content if part.type == "text"]
         content = "".join(texts) if texts else None

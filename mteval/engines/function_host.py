@@ -38,9 +38,10 @@ def main() -> None:
             replies.flush()
 
 
-def _reply(name: str, arguments: list[object]) -> str:
+def _reply(name: str, arguments: list[object] | None) -> str:
     try:
-        return json.dumps({"result": _load(name)(*arguments)}, default=_plain)
+        function = _load(name)
+        return json.dumps({"result": None if arguments is None else function(*arguments)}, default=_plain)
     except _MissingError as error:
         return json.dumps({"missing": str(error)})
     except BaseException as error:  # Also `sys.exit`, asyncio's cancellation, and a panic in a Rust library.

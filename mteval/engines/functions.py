@@ -30,8 +30,8 @@ def open_function(name: str, root: Path, timeout: float, hint: str = "") -> Iter
     """The function `module:function`, looked for in `root` and then among the installed packages.
 
     One process serves all calls in the block, with `root` as its working folder. Arguments and results
-    are JSON values; tuples, iterators and arrays become lists. `timeout` is in seconds, for each call;
-    the first includes the import. An exception, an exit, a crash or a timeout is a `RunError` that ends
+    are JSON values; tuples, iterators and arrays become lists. `timeout` is in seconds, for the import
+    and for each call. An exception, an exit, a crash or a timeout is a `RunError` that ends
     with what the function last printed. `hint` joins it if the function raises a `TypeError` or an
     `AttributeError`, as one does that expects another kind of argument.
     """
@@ -49,7 +49,7 @@ def open_function(name: str, root: Path, timeout: float, hint: str = "") -> Iter
     # -P keeps the host's own folder, with its `http.py` and `secrets.py`, off the search path.
     with started(name, [sys.executable, "-P", "-u", str(_HOST), name, *search_path], root) as child:
 
-        def call(*arguments: object) -> Any:
+        def ask(arguments: object) -> Any:
             match _exchange(child, arguments, timeout):
                 case {"result": result}:
                     return result
@@ -59,7 +59,8 @@ def open_function(name: str, root: Path, timeout: float, hint: str = "") -> Iter
                     advice = f"\n{hint}" if hint and reply["misused"] else ""
                     raise child.failure(reply["fault"] + advice)
 
-        yield call
+        ask(None)  # Only imports it, so that the first call takes no longer than the others.
+        yield lambda *arguments: ask(arguments)
         child.end(_EXIT_SECONDS)
 
 

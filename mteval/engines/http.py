@@ -1,5 +1,6 @@
 """The HTTP client of every service: JSON requests in parallel, with timeouts and retries."""
 
+import logging
 import time
 from collections import Counter
 from collections.abc import Callable, Generator, Iterable, Mapping, Sequence
@@ -7,14 +8,14 @@ from dataclasses import dataclass, field
 from datetime import UTC, datetime
 from itertools import chain, islice
 from queue import Empty, SimpleQueue
-from threading import Event, Thread
+from threading import Event, Lock, Thread
 from typing import TypeVar
 
 import httpx
 import msgspec
 import tenacity
 
-from mteval.engines.retries import Cause, Fault, Health, Policy, Rule, cause_of, retry_after
+from mteval.engines.retries import PAUSING, Cause, Fault, Health, Policy, Rule, cause_of, retry_after
 from mteval.engines.secrets import redact
 from mteval.engines.urls import is_loopback, show_url
 from mteval.errors import RunError
@@ -25,6 +26,7 @@ Result = TypeVar("Result")
 MAX_REPLY_BYTES = 20_000_000
 MAX_RETRY_AFTER_SECONDS = 120
 FIRST_WAIT_SECONDS = 0.1
+LOADING_SECONDS = 600
 _CONNECT_SECONDS = 5.0
 _GRACE_SECONDS = 2.0
 _SHOWN_REPLY_CHARACTERS = 400
@@ -49,6 +51,29 @@ class Lost:
     """Whether the server objected to the content, and less of it could be sent."""
 
 
+@dataclass
+class Effort:
+    """What one request took."""
+
+    attempts: int = 0
+    seconds: float = 0
+    """On the wire, in all its attempts, without the waits between them."""
+
+    @property
+    def counts(self) -> Counter[str]:
+        return Counter(requests=1, retries=self.attempts - 1)
+
+
+@dataclass
+class _Pause:
+    """A time in which a service takes no requests."""
+
+    since: float
+    until: float = 0
+    refusals: int = 0
+    """Of the single requests that have asked whether it is over."""
+
+
 class Client:
     """The requests of one job to one endpoint. Call `map` once, with a `work` that calls `post`."""
 
@@ -56,6 +81,8 @@ class Client:
         self._endpoint, self._policy = endpoint, policy
         self._health = Health(policy.concurrency, policy.patience)
         self._stop = Event()
+        self._pause: _Pause | None = None
+        self._asking, self._pausing = Lock(), Lock()
         try:
             self._url = httpx.URL(endpoint.url)
             self._http = httpx.Client(
@@ -80,37 +107,78 @@ class Client:
 
     def post(
         self, body: object, parse: Callable[[bytes], Result], divisible: bool = False
-    ) -> tuple[Result | Lost, Counter[str]]:
-        """The parsed reply, and the count of `requests` and `retries` that it took.
+    ) -> tuple[Result | Lost, Effort]:
+        """The parsed reply, and what it took.
 
         `parse` raises `ValueError` for a malformed reply, which is asked for again. A `divisible` request
         that is rejected says nothing of the service, since its halves may pass.
         Raises `RunError` when no other request could do better: a bad key, a spent quota, a dead server.
         """
-        content, successes = msgspec.json.encode(body), self._health.successes
-        outcome, attempts = self._attempt(content, parse), 1
-        if isinstance(outcome, Fault):
-            outcome, attempts = self._retry(outcome, lambda: self._attempt(content, parse), successes)
-        counts = Counter(requests=1, retries=attempts - 1)
-        if isinstance(outcome, Fault):
-            return self._give_up(outcome, attempts, divisible), counts
-        self._health.succeeded()
-        return outcome, counts
+        content, effort = msgspec.json.encode(body), Effort()
 
-    def _retry(
-        self, first: Fault, attempt: Callable[[], Result | Fault], successes: int
-    ) -> tuple[Result | Fault, int]:
-        """The last outcome and the number of attempts. `successes` is the service's count before `first`."""
+        def attempt() -> Result | Fault:
+            started = time.perf_counter()
+            outcome = self._attempt(content, parse)
+            effort.attempts += 1
+            effort.seconds += time.perf_counter() - started
+            return outcome
+
+        outcome = self._in_turn(attempt)
+        if isinstance(outcome, Fault):
+            outcome = self._retry(outcome, lambda: self._in_turn(attempt))
+        if isinstance(outcome, Fault):
+            return self._give_up(outcome, effort.attempts, divisible), effort
+        self._health.succeeded()
+        return outcome, effort
+
+    def _in_turn(self, attempt: Callable[[], Result | Fault]) -> Result | Fault:
+        """The first outcome that is not a pause.
+
+        In a pause one request at a time asks whether it is over, since a server may ban a client for
+        the number of requests that it has had to refuse.
+        """
+        while True:
+            with self._asking:
+                if pause := self._pause:
+                    while (left := pause.until - time.monotonic()) > 0:
+                        self._sleep(left)
+                    if not self._paused_by(outcome := attempt(), asked=True):
+                        self._pause = None
+                        return outcome
+                    continue
+            if not self._paused_by(outcome := attempt(), asked=False):
+                return outcome
+
+    def _paused_by(self, outcome: object, *, asked: bool) -> bool:
+        """Begin or lengthen the pause, if `outcome` calls for one."""
+        if not (isinstance(outcome, Fault) and outcome.cause in PAUSING):
+            return False
+        now, loading = time.monotonic(), outcome.cause is Cause.LOADING
+        patience = max(LOADING_SECONDS, self._policy.patience)
+        with self._pausing:
+            if loading and not self._pause:
+                message = "%s is loading its model. Waiting for up to %g s."
+                logging.getLogger("mteval").warning(message, show_url(self._endpoint.url), patience)
+            pause = self._pause or _Pause(now)
+            pause.refusals += asked
+            pause.until = max(pause.until, now + pause_seconds(outcome, pause.refusals))
+            self._pause = pause
+        self._stop_if_hopeless(outcome, pause)
+        lasted = now - pause.since
+        if lasted > patience if loading else pause.refusals >= max(self._policy.retries, 1):
+            state = "is still loading its model" if loading else f"still {outcome.cause.value}"
+            raise self._error(f"{state} after {lasted:,.0f} s: {outcome.detail}")
+        return True
+
+    def _retry(self, first: Fault, attempt: Callable[[], Result | Fault]) -> Result | Fault:
         strikes = 0
 
         def spent(state: tenacity.RetryCallState) -> bool:
-            nonlocal strikes, successes
+            nonlocal strikes
             fault = _fault_of(state)
             self._stop_if_hopeless(fault, state)
-            # Neither waiting one's turn at a service that is answering others, nor an outage, is a strike.
-            queued = fault.cause is Cause.THROTTLED and self._health.successes > successes
-            strikes += not (queued or fault.cause is Cause.UNREACHABLE)
-            successes = self._health.successes
+            # An outage is no fault of this request.
+            strikes += fault.cause is not Cause.UNREACHABLE
             return fault.cause is Cause.INPUT or strikes > self._policy.retries
 
         retrying = tenacity.Retrying(
@@ -121,7 +189,7 @@ class Client:
             retry_error_callback=_fault_of,
         )
         outcomes = chain([first], iter(attempt, None))
-        return retrying(lambda: next(outcomes)), retrying.statistics["attempt_number"]
+        return retrying(lambda: next(outcomes))
 
     def _sleep(self, seconds: float) -> None:
         if self._stop.wait(seconds):
@@ -165,7 +233,7 @@ class Client:
             reply = f"a redirect to {place}, which is not followed. If you trust it, set that address."
         cause = cause_of(status, reply, self._endpoint.rules)
         wait = retry_after(response.headers, datetime.now(UTC))
-        if status == 503 and wait:
+        if status == 503 and wait and cause is Cause.TRANSIENT:
             cause = Cause.THROTTLED
         return Fault(cause, self._quote(f"HTTP {status} {reply}"), wait)
 
@@ -187,8 +255,6 @@ class Client:
             raise self._error(f"{said}\nNo request is getting through. Check the address and the server.")
 
     def _give_up(self, fault: Fault, attempts: int, divisible: bool) -> Lost:
-        if fault.cause is Cause.THROTTLED and self._policy.retries:
-            raise self._error(f"still {fault.cause.value} after {attempts} attempts: {fault.detail}")
         rejected = fault.cause is Cause.INPUT
         what = fault.cause.value if rejected else f"failed at attempt {attempts}, the last"
         divide = rejected and divisible
@@ -207,11 +273,14 @@ class Client:
 
 def backoff(state: tenacity.RetryCallState) -> float:
     """Seconds to wait: doubling, with jitter, and never less than the server asked for."""
-    fault = _fault_of(state)
-    # Rate limits are mostly counted by the minute, which ten waits must outlast.
-    longest = 30 if fault.cause is Cause.THROTTLED else 4
-    doubled = tenacity.wait_exponential(FIRST_WAIT_SECONDS, max=longest)(state)
-    return max(doubled, fault.retry_after or 0) + tenacity.wait_random(0, doubled / 4)(state)
+    doubled = tenacity.wait_exponential(FIRST_WAIT_SECONDS, max=4)(state)
+    return max(doubled, _fault_of(state).retry_after or 0) + tenacity.wait_random(0, doubled / 4)(state)
+
+
+def pause_seconds(fault: Fault, refusals: int) -> float:
+    """Rate limits are mostly counted by the minute, which few refusals must outlast."""
+    longest = 2 if fault.cause is Cause.LOADING else 30
+    return max(min(FIRST_WAIT_SECONDS * 4.0 ** min(refusals, 9), longest), fault.retry_after or 0)
 
 
 def _fault_of(state: tenacity.RetryCallState) -> Fault:

@@ -165,8 +165,16 @@ class TransformerModel:
         return list(encoded["input_ids"])
 
     def decode(self, tokens: Sequence[int]) -> str:
+        """The text without special tokens, but with SentencePiece's `⁇` for an unknown one: a lost word."""
+        tokenizer, stretches = self.tokenizer, [list[int]()]
+        unknown = {tokenizer.unk_token_id} - {tokenizer.pad_token_id, tokenizer.eos_token_id}
+        for token in tokens:
+            if token in unknown:
+                stretches.append([])
+            else:
+                stretches[-1].append(token)
         with quietly(f"{self.name} could not decode its output"):
-            return str(self.tokenizer.decode(tokens, skip_special_tokens=True)).strip()
+            return " ⁇ ".join(tokenizer.decode(each, skip_special_tokens=True) for each in stretches).strip()
 
     def tensors(self, inputs: Sequence[Sequence[int]]) -> dict[str, Any]:
         """A padded batch on the model's device."""

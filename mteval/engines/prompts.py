@@ -11,6 +11,8 @@ DEFAULT_PROMPT = (
     "Reply with the translation only.\n\n{source}"
 )
 PLACEHOLDERS = ("source", "source_language", "target_language")
+CONTEXT_PLACEHOLDERS = ("before", "after", "terms")
+DEFAULT_NEIGHBOURS = 2
 UNFINISHED_REASONING = "the reply ends inside its reasoning"
 
 Conversation = Sequence[Mapping[str, str]]
@@ -21,10 +23,18 @@ _OPENING = re.compile(r"<(think|thinking|reasoning)>")
 _CLOSING = re.compile(r"</(think|thinking|reasoning)>")
 
 
-def check_prompt(prompt: str, system_prompt: str | None = None) -> None:
+def check_prompt(prompt: str, system_prompt: str | None = None, neighbours: int | None = None) -> None:
     """Check the templates in `__post_init__`."""
-    if "source" not in placeholders(f"{system_prompt or ''}\n{prompt}", PLACEHOLDERS):
+    used = placeholders(f"{system_prompt or ''}\n{prompt}", PLACEHOLDERS + CONTEXT_PLACEHOLDERS)
+    if "source" not in used:
         raise ValueError("`prompt` must hold `{source}`, where the text to translate goes")
+    if neighbours and not used & {"before", "after"}:
+        raise ValueError("`neighbours` needs `{before}` or `{after}` in `prompt`, where they go")
+
+
+def context_parts(prompt: str, system_prompt: str | None) -> list[str]:
+    """The parts of a segment's context that the templates take."""
+    return [part for part in CONTEXT_PLACEHOLDERS if f"{{{part}}}" in f"{system_prompt}\n{prompt}"]
 
 
 def placeholders(template: str, known: Collection[str]) -> set[str]:
@@ -45,18 +55,30 @@ def chat_messages(
     system_prompt: str | None,
     source: str,
     pair: Pair,
+    context: Mapping[str, str],
     *,
     source_language: str | None = None,
     target_language: str | None = None,
 ) -> list[dict[str, str]]:
     """The turns that ask for a translation. The languages go by their English names, unless given."""
     values = {
+        **context,
         "source": source,
-        "source_language": source_language or language_name(pair.source),
-        "target_language": target_language or language_name(pair.target),
+        "source_language": source_language or language_name(pair.source_tag),
+        "target_language": target_language or language_name(pair.target_tag),
     }
-    turns = (("system", system_prompt), ("user", prompt))
-    return [{"role": role, "content": fill(template, values)} for role, template in turns if template]
+    turns = {"system": _with_content(system_prompt or "", values), "user": _with_content(prompt, values)}
+    return [{"role": role, "content": fill(template, values)} for role, template in turns.items() if template]
+
+
+def _with_content(template: str, values: Mapping[str, str]) -> str:
+    """Without the paragraphs that would only announce a context which this segment does not have."""
+
+    def is_needed(paragraph: str) -> bool:
+        texts = set(_PLACEHOLDER.findall(paragraph)) & {"source", *CONTEXT_PLACEHOLDERS}
+        return not texts or "source" in texts or any(values[name] for name in texts)
+
+    return "\n\n".join(filter(is_needed, template.split("\n\n")))
 
 
 def without_reasoning(reply: str, prompt: str = "") -> str | None:

@@ -37,8 +37,13 @@ class Cause(Enum):
     SETTINGS = "refused the request; check the system's settings"
     INPUT = "rejected this text"
     THROTTLED = "limits the rate of requests"
+    LOADING = "is loading its model"
     UNREACHABLE = "cannot be reached"
     TRANSIENT = "failed"
+
+
+PAUSING = (Cause.THROTTLED, Cause.LOADING)
+"""The causes that hold back every request, and not only the one that met them."""
 
 
 @dataclass(frozen=True)
@@ -73,6 +78,8 @@ def cause_of(status: int, reply: str, rules: Sequence[Rule]) -> Cause:
             return Cause.INPUT
         case 429 | 529:
             return Cause.THROTTLED
+        case 503 if re.search("loading model|currently loading", reply, re.IGNORECASE):
+            return Cause.LOADING
     passing = status in (408, 409, 425) or (status >= 500 and status != 501)
     return Cause.TRANSIENT if passing else Cause.SETTINGS
 
@@ -94,7 +101,7 @@ class Health:
     """The faults of all requests since the last success of any. Shared among threads."""
 
     def __init__(self, concurrency: int, patience: float) -> None:
-        self.successes = 0
+        self._answered = False
         self._witnesses_needed = max(3, concurrency)
         self._patience = patience
         self._lock = Lock()
@@ -103,7 +110,7 @@ class Health:
 
     def succeeded(self) -> None:
         with self._lock:
-            self.successes += 1
+            self._answered = True
             self._faults, self._lost = [], 0
 
     def down_after_fault(self, request: object, cause: Cause, now: float) -> bool:
@@ -112,7 +119,7 @@ class Health:
             self._faults.append((now, request))
             lasted = now - self._faults[0][0]
             if cause is Cause.UNREACHABLE:
-                return lasted >= (self._patience if self.successes else FIRST_CONTACT_SECONDS)
+                return lasted >= (self._patience if self._answered else FIRST_CONTACT_SECONDS)
             witnesses = {witness for _, witness in self._faults}
             widespread = len(self._faults) >= _FAULTS_IN_A_ROW and len(witnesses) >= self._witnesses_needed
             return widespread and lasted >= self._patience

@@ -9,11 +9,12 @@ from mteval.adapters.base import Failure
 from mteval.corpus.corpus import Corpus
 from mteval.corpus.matching import Texts, match_texts
 from mteval.errors import InputError
+from mteval.io.digests import json_digest
 from mteval.metrics.base import Workspace
 from mteval.project.systems import System
 
-_Entry = tuple[int, Texts, str]
-"""A segment's row and texts, and its translation."""
+_Entry = tuple[int, Texts, str, str]
+"""A segment's row and texts, a digest of the context that was sent with it, and its translation."""
 
 
 class SavedOutput:
@@ -22,7 +23,7 @@ class SavedOutput:
     def __init__(self, workspace: Workspace, system: System, corpus: Corpus, *, resume: bool) -> None:
         self._workspace, self._corpus = workspace, corpus
         self._unfinished = workspace.cached("unfinished", system.name)
-        self._key, self._attempt = system.output_key(workspace.root), os.urandom(8).hex()
+        self._key, self._attempt = system.output_key(workspace.root, corpus), os.urandom(8).hex()
         key, _, attempt = self._unfinished.get(corpus.name, "").partition(" ")
         if resume and attempt:
             if key != self._key:
@@ -36,20 +37,29 @@ class SavedOutput:
         self._saved = workspace.cached(*name)
         self._entries = sorted(map(msgspec.json.Decoder(_Entry).decode, self._saved.values()))
         self._today = [(segment.id, segment.source, segment.references) for segment in corpus.segments]
-        found = match_texts([texts for _, texts, _ in self._entries], self._today)
-        self.known = {row: self._entries[at][2] for row, at in enumerate(found) if at is not None}
+        contexts = system.adapter.contexts(system.view_of(corpus))
+        self._contexts = [json_digest(context)[:32] for context in contexts] or [""] * len(self._today)
+        found = match_texts([entry[1] for entry in self._entries], self._today)
+        matched = ((row, self._entries[at]) for row, at in enumerate(found) if at is not None)
+        self.known = {row: text for row, (_, _, context, text) in matched if context == self._contexts[row]}
         """The translations that need not be asked for again, by row of today's corpus."""
 
     def begin(self) -> None:
         """Become the attempt that `--resume` continues, with what is known filed under today's rows."""
         self._unfinished[self._corpus.name] = f"{self._key} {self._attempt}"
-        if self._entries != [(row, self._today[row], text) for row, text in self.known.items()]:
+        if self._entries != self._as_entries(self.known):
             self._saved.clear()
             self.keep(self.known)
 
     def keep(self, outputs: Mapping[int, str | Failure]) -> None:
-        entries = ((row, self._today[row], text) for row, text in outputs.items() if isinstance(text, str))
-        self._saved.update({str(entry[0]): msgspec.json.encode(entry) for entry in entries})
+        self._saved.update({str(entry[0]): msgspec.json.encode(entry) for entry in self._as_entries(outputs)})
+
+    def _as_entries(self, outputs: Mapping[int, str | Failure]) -> list[_Entry]:
+        return [
+            (row, self._today[row], self._contexts[row], text)
+            for row, text in outputs.items()
+            if isinstance(text, str)
+        ]
 
     def finish(self) -> None:
         """Leave nothing for `--resume`, which must never pass off a finished run's output as new."""

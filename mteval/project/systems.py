@@ -1,7 +1,7 @@
 """A system's definition: the keys that every system has, and its adapter's own."""
 
 import hashlib
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Annotated, Literal
 
@@ -10,6 +10,7 @@ import msgspec
 from mteval import __version__
 from mteval.adapters.base import Adapter
 from mteval.adapters.registry import adapter_class
+from mteval.corpus.corpus import Corpus
 from mteval.corpus.languages import Pair, parse_pair
 from mteval.errors import InputError
 from mteval.io.settings import (
@@ -52,15 +53,21 @@ class System:
     def baseline_name(self) -> str:
         return self.settings.baseline or self.name
 
-    def output_key(self, root: Path) -> str:
-        """Equal keys promise the same translation of the same source."""
+    def view_of(self, corpus: Corpus) -> Corpus:
+        """The corpus as the adapter gets it: a script or region in the system's pair outranks its own."""
+        return replace(corpus, pair=self.pair.within(corpus.pair))
+
+    def output_key(self, root: Path, corpus: Corpus) -> str:
+        """Equal keys promise the same translation of the same source in the same context."""
         identity = self.adapter.identity(root)
         if self.settings.reuse and not identity.pins_model and self.settings.version is None:
             raise InputError(
                 f"systems/{self.name}.toml has `reuse = true`, but nothing shows when its model changes. "
                 'Add `version = "..."`, and change it with the system.'
             )
-        facts = [__version__, self.name, self.settings.adapter, self.settings.pair, self.settings.version]
+        pair = self.view_of(corpus).pair
+        languages = [str(pair.source_tag), str(pair.target_tag)]
+        facts = [__version__, self.name, self.settings.adapter, languages, self.settings.version]
         content = msgspec.json.encode([*facts, identity.facts], order="deterministic", enc_hook=str)
         return hashlib.sha256(content).hexdigest()
 

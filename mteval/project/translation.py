@@ -54,7 +54,8 @@ def translate(
         reused, started = len(outputs), time.perf_counter()
         with workspace.track(f"{system.name} on {corpus.name}", len(rows)) as advance:
             bar = _Bar(advance, reused)
-            job = Job(corpus, [row for row in rows if row not in outputs], workspace.root, bar.announced)
+            wanted = [row for row in rows if row not in outputs]
+            job = Job(system.view_of(corpus), wanted, workspace.root, bar.announced)
             with closing(checked_batches(system, job)) as batches:
                 for batch in batches:
                     if saved:

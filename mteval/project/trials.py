@@ -89,7 +89,7 @@ def preview(
 def _preview(plan: JobPlan, system: System, evaluator: Evaluator, resume: bool) -> Preview:
     saved = saved_output(plan.workspace, system, evaluator.corpus, resume=resume)
     wanted = [row for row in evaluator.rows if not (saved and row in saved.known)]
-    job = Job(evaluator.corpus, wanted, plan.project.root)
+    job = Job(system.view_of(evaluator.corpus), wanted, plan.project.root)
     actions = [system.adapter.plan(job) if wanted else "reuse everything"]
     actions += [sentence(metric.cost) for metric in evaluator.metrics if metric.cost]
     reused, characters = len(evaluator.rows) - len(wanted), sum(map(len, job.sources))
@@ -127,8 +127,9 @@ def _system_trial(project: Project, system: System, evaluator: Evaluator) -> Sys
 
 def _first_translation(root: Path, system: System, evaluator: Evaluator) -> str:
     if system.settings.reuse and not system.adapter.recorded:
-        system.output_key(root)
-    with closing(checked_batches(system, Job(evaluator.corpus, evaluator.rows[:1], root))) as batches:
+        system.output_key(root, evaluator.corpus)
+    job = Job(system.view_of(evaluator.corpus), evaluator.rows[:1], root)
+    with closing(checked_batches(system, job)) as batches:
         [output] = [output for batch in batches for output in batch.outputs.values()]
     if isinstance(output, Failure):
         raise RunError(f"The segment failed: {output.reason}")

@@ -1,3 +1,5 @@
+import time
+
 import pytest
 
 from mteval.adapters.base import Failure
@@ -62,3 +64,14 @@ def test_the_functions_module_is_part_of_the_identity(tmp_path, monkeypatch, fol
 
     assert adapter.identity(tmp_path) != before
     assert before.pins_model == bool(model_files)
+
+
+def test_latency_is_that_of_each_call_without_the_import(tmp_path):
+    script = "import time\ntime.sleep(0.5)\ndef translate(sources): time.sleep(0.02); return sources"
+    (tmp_path / "engine.py").write_text(script)
+    adapter, started = make_adapter("python", callable="engine:translate", batch_size=2), time.perf_counter()
+
+    latencies = [each for batch in adapter.translate(make_job("abc", tmp_path)) for each in batch.latencies]
+
+    assert len(latencies) == 2
+    assert 0.04 <= sum(latencies) <= time.perf_counter() - started - 0.5

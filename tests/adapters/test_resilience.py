@@ -3,6 +3,7 @@
 import itertools
 import socket
 import threading
+import time
 
 import pytest
 
@@ -68,15 +69,57 @@ def test_a_very_long_retry_after_stops_at_once(call):
         call("openai", respond=scripted(Response("", 429, {"Retry-After": 3600})))
 
 
-def test_waiting_for_a_turn_at_a_rate_limit_uses_up_no_retries(call):
+def test_a_rate_limit_that_keeps_lifting_uses_up_no_retries(call, hurried):
     turns = itertools.count()
 
     def respond(request):
-        if chat_source(request) == SOURCES[0]:
-            return Response("", 429) if next(turns) < 3 else openai(request)
-        return Response(openai(request).body, delay=0.01)
+        return Response("", 429) if next(turns) % 2 else openai(request)
 
-    assert call("openai", SOURCES[:60], respond, retries=2, concurrency=2) == TRANSLATIONS[:60]
+    assert call("openai", SOURCES[:60], respond, retries=1, concurrency=1) == TRANSLATIONS[:60]
+
+
+def test_a_rate_limit_pauses_all_requests_so_that_refusals_earn_no_ban(call):
+    """As LibreTranslate does. Eight requests that each backed off would be refused 32 times."""
+    refused = []
+
+    def respond(request):
+        if len(refused) >= 15:
+            return Response({"error": "Too many request limits violations"}, 403)
+        if len(call.server.requests) > 10 and time.monotonic() < (refused or [request.time])[0] + 1.2:
+            refused.append(request.time)
+            return Response({"error": "Slowdown: 10 per 1 minute"}, 429)
+        return libretranslate(request)
+
+    assert call("http", SOURCES[:40], respond) == TRANSLATIONS[:40]
+    assert 2 <= len(refused) <= 8 + 2
+
+
+LOADING = Response({"error": {"message": "Loading model", "type": "unavailable_error", "code": 503}}, 503)
+
+
+def test_a_server_that_is_loading_its_model_is_waited_for_beyond_patience(call, hurried, caplog):
+    outputs = call("openai", SOURCES[:20], scripted(*[LOADING] * 13), patience=0.001, retries=1)
+
+    assert outputs == TRANSLATIONS[:20]
+    assert "is loading its model" in caplog.text
+
+
+def test_a_model_that_never_loads_stops_the_system(call, hurried, monkeypatch):
+    monkeypatch.setattr("mteval.engines.http.LOADING_SECONDS", 0.01)
+
+    with pytest.raises(RunError, match="still loading"):
+        call("openai", SOURCES, lambda request: LOADING, patience=0.1)
+
+
+def test_latency_is_each_requests_own_time_without_the_wait_to_retry(serve, tmp_path):
+    slow = Response(chat_reply("Station").body, delay=0.05)
+    server = serve(scripted(Response("", 429, {"Retry-After": 0.6}), slow))
+    started = time.perf_counter()
+
+    [batch] = make_adapter("openai", base_url=server.url, model="m").translate(make_job("駅", tmp_path))
+
+    [seconds] = batch.latencies
+    assert 0.05 <= seconds <= time.perf_counter() - started - 0.6
 
 
 def test_a_rate_limit_that_never_lifts_stops_the_system(call, hurried):
@@ -109,7 +152,12 @@ def test_a_reply_with_a_translation_missing_is_never_used(call, hurried):
 
 
 @pytest.mark.parametrize(
-    "response", [chat_reply("Where is", "abort"), Response({"choices": [{"message": {}}]})]
+    "response",
+    [
+        chat_reply("Where is", "abort"),
+        chat_reply("Where is", "insufficient_system_resource"),
+        Response({"choices": [{"message": {}}]}),
+    ],
 )
 def test_a_chat_reply_that_the_server_broke_off_is_asked_for_again(call, hurried, response):
     assert call("openai", respond=scripted(response)) == [rendering("駅")]

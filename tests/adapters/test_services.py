@@ -61,6 +61,7 @@ def test_usage_adds_up_and_a_blank_source_costs_nothing(serve, tmp_path, service
     job = make_job(["𠮷野家", " ", "駅"], tmp_path)
 
     assert sum((Counter(batch.usage) for batch in adapter.translate(job)), Counter()) == spent
+    assert sum(len(batch.latencies) for batch in adapter.translate(job)) == spent["requests"]
     assert f"in {spent['requests']} request" in adapter.plan(job)
 
 
@@ -108,6 +109,13 @@ def test_a_rate_limit_under_another_status_is_retried(call, hurried, service, re
         (chat_reply("Where is", "length"), "cut off"),
         (chat_reply("Where is", "MAX_TOKENS"), "cut off"),
         (chat_reply("", "content_filter"), "content filter"),
+        (chat_reply("Where is", "content_filter: OTHER"), "content filter"),
+        (chat_reply("Where is", "never_heard_of"), "never_heard_of"),
+        (Response({"choices": [{"finish_reason": "content_filter: PROHIBITED_CONTENT"}]}), "content filter"),
+        (
+            Response({"error": {"message": 'm requires moderation. Your input was flagged: "quota"'}}, 403),
+            "flagged",
+        ),
         (chat_reply("", "refusal"), "refused"),
         (chat_reply([{"type": "refusal", "refusal": "No."}]), "null"),
         (chat_reply(None, refusal="I cannot help."), "refused: I cannot help."),
@@ -223,6 +231,8 @@ def test_a_base_url_works_however_it_was_pasted(serve, tmp_path, ending):
         ("openai", {"concurrency": 0}, "concurrency"),
         ("openai", {"timeout": float("inf")}, "timeout"),
         ("openai", {"headers": {"X-A": "a\nb"}}, "on one line"),
+        ("openai", {"neighbours": 3}, "needs `{before}`"),
+        ("deepl", {"neighbours": 1, "batch_size": 2}, "one context"),
         ("google", {"batch_size": 129}, "at most 128"),
         ("http", {"body": {"q": "text"}}, "must hold either"),
         ("http", {"body": {"q": "all of {sources}"}}, "whole value"),
@@ -235,3 +245,17 @@ def test_a_bad_setting_is_refused_on_loading(service, settings, message):
 
     with pytest.raises(InputError, match=message):
         make_adapter(service, **least | settings)
+
+
+@pytest.mark.parametrize(
+    ("base_url", "path"),
+    [
+        ("https://mine.cognitiveservices.azure.com/", "/translator/text/v3.0/translate"),
+        ("https://mine.cognitiveservices.azure.com/translator/text/v3.0", "/translator/text/v3.0/translate"),
+        ("https://api-apc.cognitive.microsofttranslator.com", "/translate"),
+    ],
+)
+def test_azure_plans_for_the_path_of_its_kind_of_address(tmp_path, base_url, path):
+    plan = make_adapter("azure", base_url=base_url).plan(make_job("a", tmp_path))
+
+    assert f".com{path} in 1 request" in plan

@@ -3,7 +3,7 @@ from datetime import UTC, datetime
 import pytest
 import tenacity
 
-from mteval.engines.http import backoff
+from mteval.engines.http import backoff, pause_seconds
 from mteval.engines.retries import Cause, Fault, retry_after
 
 
@@ -37,5 +37,5 @@ def test_waits_double_up_to_a_cap():
         assert least <= wait_after(attempts, Fault(Cause.TRANSIENT, "")) <= 1.25 * least
 
 
-def test_the_default_retries_outlast_a_limit_by_the_minute():
-    assert sum(wait_after(n, Fault(Cause.THROTTLED, "")) for n in range(1, 11)) > 60
+def test_six_refusals_outlast_a_limit_by_the_minute():
+    assert sum(pause_seconds(Fault(Cause.THROTTLED, ""), refusals) for refusals in range(6)) > 60

@@ -29,9 +29,9 @@ def copy(opus, tmp_path):
 
 @pytest.fixture
 def translate(tmp_path):
-    def run(sources, model, **settings):
+    def run(sources, model, pair="ja-en", **settings):
         return outputs_of(
-            make_adapter("ctranslate2", model=str(model), **settings), make_job(sources, tmp_path)
+            make_adapter("ctranslate2", model=str(model), **settings), make_job(sources, tmp_path, pair=pair)
         )
 
     return run
@@ -135,8 +135,8 @@ def test_an_old_model_without_a_config_asks_about_the_end_token(translate, copy)
 @pytest.mark.parametrize(
     ("tags", "message"),
     [
-        ({"source_tags": ["jpn_Jpan"]}, "needs its target language"),
-        ({"target_tags": ["eng_Latn"]}, "needs its source language"),
+        ({"pair": "ja-tlh"}, "Name its target language"),
+        ({"pair": "ja_Latn-en"}, "Name its source language"),
         ({"source_tags": ["jpn_Jpan"], "target_tags": ["eng_latn"]}, "Did you mean `eng_Latn`"),
     ],
 )
@@ -145,7 +145,7 @@ def test_nllb_never_guesses_a_language(translate, multilingual, tags, message):
         translate(NUMERALS, multilingual, **tags)
 
 
-@pytest.mark.parametrize("settings", [{}, {"prefix": ">>en<< "}])
+@pytest.mark.parametrize("settings", [{"pair": "ja-fr"}, {"prefix": ">>en<< "}])
 def test_a_multilingual_opus_mt_needs_its_tag_whole(translate, opus, settings):
     with pytest.raises(InputError, match="source_tags"):
         translate(NUMERALS, opus, **settings)

@@ -17,9 +17,9 @@ NUMERALS = ["三 一 五", "二", "四 二"]
 
 @pytest.fixture
 def translate(tmp_path):
-    def run(sources, model, **settings):
+    def run(sources, model, pair="en-de", **settings):
         adapter = make_adapter("transformers", model=str(model), **settings)
-        return outputs_of(adapter, make_job(sources, tmp_path, pair="en-de"))
+        return outputs_of(adapter, make_job(sources, tmp_path, pair=pair))
 
     return run
 
@@ -88,7 +88,7 @@ def test_nllb_translates_into_the_language_that_is_named(translate, nllb, code, 
 @pytest.mark.parametrize(
     ("languages", "message"),
     [
-        ({"target_language": "eng_Latn"}, "needs `source_language`"),
+        ({"pair": "tlh-en"}, "needs `source_language`"),
         ({"source_language": "jpn_Jpan", "target_language": "eng_latn"}, "Did you mean `eng_Latn`"),
     ],
 )
@@ -110,7 +110,7 @@ def test_m2m100s_codes_name_the_tokens_that_start_its_targets(transformers, mari
 @pytest.mark.parametrize("tag", ["", ">>eng<< "])
 def test_a_multilingual_opus_mt_needs_one_of_its_own_tags(translate, marian, tag):
     with pytest.raises(InputError, match=">>en<<"):
-        translate(NUMERALS, marian, prefix=tag)
+        translate(NUMERALS, marian, "ja-fr", prefix=tag)
 
 
 @pytest.mark.parametrize("beam_size", [1, 4])

@@ -21,10 +21,10 @@ def test_batches_hold_inputs_of_similar_length_and_outputs_keep_their_places(tmp
 
     def translate(batch, sources):
         batches.append(sources)
-        return ["".join(tokens).upper() for tokens in batch]
+        return [("".join(tokens).upper(), 1) for tokens in batch]
 
     done = translate_by_length(
-        job, [list(source) for source in job.sources], translate, limit=5, batch_size=2
+        job, lambda texts, _: list(map(list, texts)), translate, split=False, limit=5, batch_size=2
     )
     outputs = {position: output for batch in done for position, output in batch.outputs.items()}
 

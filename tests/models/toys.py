@@ -1,4 +1,4 @@
-"""Tiny models in the layouts of OPUS-MT and NLLB, trained here to translate strings of Japanese numerals.
+"""Tiny models in the layouts of OPUS-MT, NLLB and mBART, trained here to translate Japanese numerals.
 
 They show that tags, end tokens and tokenizers are wired as those families need, and nothing about quality.
 """
@@ -6,6 +6,7 @@ They show that tags, end tokens and tokenizers are wired as those families need,
 import io
 import json
 import random
+from importlib import import_module
 
 import sentencepiece
 
@@ -14,6 +15,7 @@ WORDS = {
     "en": ["one", "two", "three", "four", "five"],
     "de": ["eins", "zwei", "drei", "vier", "fünf"],
 }
+MBARTS = {25: "mbart.tokenization_mbart", 50: "mbart50.tokenization_mbart50"}
 SIZE = {
     "d_model": 32,
     "encoder_layers": 1,
@@ -120,3 +122,23 @@ def nllb(folder):
         return labelled(tokenizer, strings, to)
 
     return train(network, tokenizer, encode, folder)
+
+
+def mbart(folder, languages):
+    """With 25 `languages`, a code ends each side and starts the decoder. With 50, it starts each side."""
+    import torch
+    from transformers import MBart50Tokenizer, MBartConfig, MBartForConditionalGeneration, MBartTokenizer
+
+    pieces = write_pieces(folder / "sentencepiece.bpe.model", "ja", "en", "de")
+    codes = import_module(f"transformers.models.{MBARTS[languages]}").FAIRSEQ_LANGUAGE_CODES
+    vocabulary = [(token, -1.0) for token in ["<s>", "<pad>", "</s>", "<unk>", *pieces, *codes, "<mask>"]]
+    tokenizer = {25: MBartTokenizer, 50: MBart50Tokenizer}[languages](vocabulary)
+    torch.manual_seed(0)
+    published = {"decoder_start_token_id": 2, "scale_embedding": True, "normalize_before": True}
+    config = MBartConfig(vocab_size=len(tokenizer), **published, **SIZE)
+
+    def encode(strings, to):
+        tokenizer.src_lang, tokenizer.tgt_lang = "ja_XX", {"en": "en_XX", "de": "de_DE"}[to]
+        return labelled(tokenizer, strings, to)
+
+    return train(MBartForConditionalGeneration(config), tokenizer, encode, folder)
