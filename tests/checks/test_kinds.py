@@ -202,14 +202,15 @@ FAULTY = {
     "tokenized": EN.lower(),
     "omitted": EN,
     "added": f"{EN} The weather is expected to clear up by the end of the week, officials say.",
-    "placeholder": f"{EN} {{name}}",
-    "markup": f"{EN}</b>",
+    "placeholder": f"{EN} {{nom}}",
+    "markup": f"{EN} OK</b>",
     "url": EN.replace("home", "@home"),
     "number": f"{EN} 52",
     "negation": EN.replace("was", "was not"),
     "politeness": JA.replace("見ました", "見た"),
 }
 KEPT = {"omitted": " Gene Kelly, Debbie Reynolds.", "number": " 25", "url": " @mika"}
+KEPT |= {"placeholder": " {name}", "markup": " <b>OK</b>"}
 """What a source and its sound translations end with, for a kind that finds only what is lost."""
 
 
