@@ -4,9 +4,9 @@ Usage: MTEVAL_DATA=... python -m scripts.benchmarks.ranking [TRIALS]
 """
 
 import csv
+import os
 import subprocess
 import sys
-import time
 from itertools import combinations
 
 import numpy as np
@@ -44,6 +44,11 @@ def agreement(public, files):
     print(f"Ours also separate {len(apart - wins) - len(against)} pairs that people's do not.")
 
 
+def children_cpu_seconds():
+    times = os.times()
+    return times.children_user + times.children_system
+
+
 if __name__ == "__main__":
     wmt23, trials = PublicSet("wmt23-ja-en"), int(sys.argv[1]) if sys.argv[1:] else 500
     systems = sorted((wmt23.folder / "systems").iterdir())
@@ -63,6 +68,6 @@ if __name__ == "__main__":
         *systems,
     ]
     for label, more in (("without", []), ("with", ["--source", wmt23.folder / "source.txt"])):
-        started = time.perf_counter()
+        started = children_cpu_seconds()
         subprocess.run([*command, *more], check=True, capture_output=True)
-        print(f"{len(systems)} systems, {label} the source: {time.perf_counter() - started:.2f} s")
+        print(f"{len(systems)} systems, {label} the source: {children_cpu_seconds() - started:.2f} s of CPU")
