@@ -6,6 +6,7 @@ from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Literal
 
+from mteval.corpus.codes import has_codes, without_codes
 from mteval.corpus.formats import Content, SetFiles, read_test_set
 from mteval.corpus.languages import Pair, parse_pair
 from mteval.corpus.panel import PanelSettings
@@ -89,21 +90,20 @@ class Corpus:
     """The units of its files that were left out, or are doubtful."""
     units: Sequence["Unit"] = field(default=(), repr=False)
     """Where its files have units, all of them, to pair outputs with."""
-    coded: bool = False
-    """Its text holds inline codes, which the checks see and the metrics do not."""
 
     @cached_property
     def rows(self) -> dict[str, int]:
         """Each segment's position, by its id."""
         return {segment.id: row for row, segment in enumerate(self.segments)}
 
+    @cached_property
+    def coded(self) -> bool:
+        """Its text holds inline codes, which the checks see and the metrics do not."""
+        return any(has_codes(text) for each in self.segments for text in (each.source, *each.references))
+
     def uncoded(self, texts: Sequence[str]) -> Sequence[str]:
         """As the metrics see them: tags that match would count as many words that match."""
-        if not self.coded:
-            return texts
-        from mteval.corpus.units import without_codes
-
-        return list(map(without_codes, texts))
+        return list(map(without_codes, texts)) if self.coded else texts
 
     def uncoded_segments(self, segments: Sequence[Segment]) -> Sequence[Segment]:
         if not self.coded:

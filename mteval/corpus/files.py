@@ -1,7 +1,6 @@
 """Outputs from files of any format, each paired with the segments of its test set."""
 
 from collections.abc import Sequence
-from dataclasses import replace
 from pathlib import Path
 
 from mteval.corpus.corpus import FEW_UNREFERENCED, MOST_UNREFERENCED, Corpus, load_plain, plain_corpus
@@ -40,7 +39,6 @@ def load_outputs(
         from mteval.corpus.pairing import with_sources
 
         corpus = with_sources(corpus, bilingual[0])
-    corpus = replace(corpus, coded=corpus.coded or any(content.coded for content in contents))
     return corpus, [complete(_paired(name, content, corpus), corpus) for name, content in named.items()]
 
 

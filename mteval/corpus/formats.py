@@ -45,8 +45,8 @@ class Content:
     name: str
     lines: list[str] = field(default_factory=list)
     units: Sequence["Unit"] | None = None
-    coded: bool = False
-    """Its text holds inline codes, spelt `<x id="1"/>` and `<g id="1">text</g>`."""
+    rivals: Sequence[str] = ()
+    """The keys of JSON Lines that may hold the output, where it was read from one that suits a reference."""
 
 
 @dataclass(frozen=True)

@@ -1,24 +1,25 @@
 """JSON Lines: one object, or one string, for each segment."""
 
 import re
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from pathlib import Path
 
 import msgspec
 
 from mteval.corpus.formats import Content
 from mteval.corpus.languages import Pair, parse_tag
-from mteval.corpus.units import Role, Status, Unit, checked_units
+from mteval.corpus.units import Role, Status, Unit, checked_units, shown_id
 from mteval.errors import InputError
 from mteval.io.text import as_id, decoded, nfc, split_lines
 
 _IDS = ("id", "segment", "segment_id")
 _SOURCES = ("source", "src")
+_OUTPUTS = ("hypothesis", "hyp", "mt", "output", "prediction", "pred")
 _EITHER = ("target", "tgt", "translation", "text")
 _TEXTS: dict[Role, tuple[str, ...]] = {
     "source": (*_SOURCES, "text"),
     "reference": ("references", "reference", "refs", "ref", *_EITHER),
-    "output": ("hypothesis", "hyp", "mt", "output", "prediction", "translation", "target", "tgt", "text"),
+    "output": (*_OUTPUTS, "translation", "target", "tgt", "text"),
 }
 _LANGUAGE = r"[a-z]{2,3}([-_][A-Z]\w+)*"
 Record = Mapping[str, object]
@@ -52,7 +53,16 @@ def read_jsonl(content: bytes, path: Path, role: Role, pair: Pair, encoding: str
         _unit({field: record.get(key) for field, key in keys.items() if key}, number, path, line, role)
         for number, (line, record) in enumerate(records.items(), 1)
     )
-    return Content(str(path), units=checked_units(str(path), units))
+    unread = [name for name in names if name not in (*keys.values(), *_TEXTS["reference"])]
+    doubtful = role == "output" and text not in _OUTPUTS
+    rivals = [name for name in unread if doubtful and _may_be_output(name, records.values())]
+    return Content(str(path), units=checked_units(str(path), units), rivals=rivals)
+
+
+def _may_be_output(key: str, records: Collection[Record]) -> bool:
+    """Unlike a label or a comment, translations are on every line and mostly differ."""
+    values = [record.get(key) for record in records]
+    return all(isinstance(value, str) for value in values) and 2 * len(set(values)) > max(len(values), 2)
 
 
 def _records(text: str, path: Path) -> Iterator[tuple[int, Record]]:
@@ -93,4 +103,5 @@ def _unit(values: Record, number: int, path: Path, line: int, role: Role) -> Uni
     )
     status: Status = "untranslated" if role == "output" and given is None else "translated"
     source = text("source", values.get("source"))
-    return Unit(key or str(number), key, line, source, targets, status, label("document"), label("tag"))
+    name = shown_id(key, source, number) if key else str(number)
+    return Unit(name, key, line, source, targets, status, label("document"), label("tag"))

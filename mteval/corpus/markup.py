@@ -88,7 +88,6 @@ class InlineText:
     """Spells the inline codes of TMX and of both XLIFFs alike: `<x id="1"/>` and `<g id="1">text</g>`."""
 
     def __init__(self) -> None:
-        self.coded = False
         self._unnamed: dict[str, int] = {}
 
     def begin_unit(self) -> None:
@@ -100,7 +99,6 @@ class InlineText:
         pieces = [piece for part in parts for piece in self._pieces(part)]
         open_halves: list[_Half] = []
         for half in (piece for piece in pieces if isinstance(piece, _Half)):
-            self.coded = True
             if half.starts:
                 open_halves.append(half)
             elif any(start.link == half.link for start in open_halves):
@@ -119,7 +117,6 @@ class InlineText:
                 yield from self._pieces(child)
                 yield _Half(code, f"{name} {code}", starts=False)
             elif name in _STANDALONE:
-                self.coded = True
                 yield f'<x id="{self._id(child)}"/>'
             elif name in _STARTS or name in _ENDS:
                 code = self._id(child)

@@ -4,11 +4,12 @@ from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 
+from mteval.corpus.codes import has_codes, without_codes
 from mteval.corpus.corpus import Corpus, Segment, present_references
 from mteval.corpus.formats import Content, SetFiles
 from mteval.corpus.matching import match_segments
 from mteval.corpus.output import Output
-from mteval.corpus.units import NOT_FOR_TRANSLATION, TRANSLATED, Unit, without_codes
+from mteval.corpus.units import NOT_FOR_TRANSLATION, TRANSLATED, Unit
 from mteval.errors import InputError
 from mteval.io.text import filled_length
 from mteval.reasons import Note
@@ -50,8 +51,7 @@ def from_units(corpus: Corpus, files: SetFiles) -> Corpus:
             segments.append(Segment(unit.id, source, references, unit.document, unit.tag))
     notes = _notes(marks)
     _require_segments(segments, marks, ", ".join(content.name for content in files.references or files.every))
-    coded = any(content.coded for content in files.every)
-    return replace(corpus, segments=tuple(segments), notes=notes, units=units, coded=coded)
+    return replace(corpus, segments=tuple(segments), notes=notes, units=units)
 
 
 def own_test_set(corpus: Corpus, contents: Mapping[str, Content]) -> tuple[Corpus, list[Output]]:
@@ -89,8 +89,7 @@ def own_test_set(corpus: Corpus, contents: Mapping[str, Content]) -> tuple[Corpu
         _require_segments(segments, marks, contents[name].name)
         output = _output(name, contents[name], segments, [column[row] for row in rows])
         outputs.append(replace(output, failures={}, notes=[*_notes(marks), *output.notes]))
-    coded = any(content.coded for content in contents.values())
-    return replace(corpus, segments=segments, units=units, coded=coded), outputs
+    return replace(corpus, segments=segments, units=units), outputs
 
 
 def with_sources(corpus: Corpus, content: Content) -> Corpus:
@@ -107,6 +106,13 @@ def with_sources(corpus: Corpus, content: Content) -> Corpus:
 def paired_output(name: str, content: Content, corpus: Corpus) -> Output:
     partners, pairing = _partners(content, corpus)
     output = _output(name, content, corpus.segments, partners)
+    pairs = zip(output.hypotheses, corpus.segments, strict=True)
+    copies = (text in segment.references for text, segment in pairs if text and segment.references)
+    if content.rivals and set(copies) == {True}:
+        raise InputError(
+            f"{content.name} has no key that is known to hold an output, so the references would be scored. "
+            f"If the output is under `{'` or `'.join(content.rivals)}`, rename that key `hypothesis`."
+        )
     extra = [unit.id for unit in pairing.unpaired if unit.status not in NOT_FOR_TRANSLATION]
     notes = _notes({(content.name, "extra", "left-out"): extra} if extra else {})
     return replace(output, notes=[*pairing.notes, *output.notes, *notes])
@@ -135,7 +141,10 @@ def _output(
             hypotheses.append(None)
             failures[row] = f"{content.name} has no unit with the id and source of segment {segment.id}"
             continue
-        hypotheses.append(unit.targets[0] if unit.targets[0].strip() or unit.status in TRANSLATED else "")
+        text = unit.targets[0] if unit.targets[0].strip() or unit.status in TRANSLATED else ""
+        # A test set that was exported without its codes would have them all count as errors.
+        stripped = has_codes(unit.source) and not has_codes(segment.source)
+        hypotheses.append(without_codes(text) if stripped else text)
         if content.units is not None:
             lines[row] = unit.line
         if unit.status != "translated":

@@ -1,15 +1,15 @@
 """The units of a file that has more structure than lines: TMX, XLIFF, PO or JSON Lines."""
 
-import re
 from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import lru_cache
 from pathlib import Path
 from typing import Literal
 
+from mteval.corpus.codes import without_codes
 from mteval.corpus.languages import Tag, parse_tag
 from mteval.errors import InputError
-from mteval.io.text import MAX_ROWS, MAX_SEGMENT_CHARACTERS
+from mteval.io.text import MAX_ROWS, MAX_SEGMENT_CHARACTERS, as_id
 
 Role = Literal["source", "reference", "output"]
 Status = Literal["translated", "unreviewed", "fuzzy", "untranslated", "locked", "textless"]
@@ -17,8 +17,6 @@ Status = Literal["translated", "unreviewed", "fuzzy", "untranslated", "locked", 
 
 TRANSLATED: frozenset[Status] = frozenset({"translated", "unreviewed"})
 NOT_FOR_TRANSLATION: frozenset[Status] = frozenset({"locked", "textless"})
-
-_CODE = re.compile(r'<x id="[^"]*"/>|<g id="[^"]*">|</g>')
 
 
 @dataclass(frozen=True, slots=True)
@@ -34,8 +32,9 @@ class Unit:
     tag: str | None = None
 
 
-def without_codes(text: str) -> str:
-    return _CODE.sub("", text) if "<" in text else text
+def shown_id(key: str, source: str, number: int) -> str:
+    """An id that is the source itself, as Xcode's are, would show restricted text wherever ids are listed."""
+    return key if key.isdecimal() or key != as_id(source) else f"#{number}"
 
 
 def status_of(source: str, target: str, marked: Status = "translated") -> Status:

@@ -11,7 +11,7 @@ from pathlib import Path
 from mteval.corpus.formats import Content
 from mteval.corpus.languages import Pair, Tag, parse_tag
 from mteval.corpus.markup import Element, InlineText, elements, line_of, local_name, root_of
-from mteval.corpus.units import Role, Status, Unit, checked_units, require_language, status_of
+from mteval.corpus.units import Role, Status, Unit, checked_units, require_language, shown_id, status_of
 from mteval.corpus.wmt import read_wmt
 from mteval.errors import InputError
 from mteval.io.text import as_id, decoded
@@ -37,7 +37,7 @@ def read_xml(content: bytes, path: Path, role: Role, pair: Pair, encoding: str) 
             f"{path} is XML in a <{local_name(root)}> element, which cannot be read as the {role}. "
             "Give TMX, XLIFF, or plain text with one segment per line."
         )
-    return Content(str(path), units=checked_units(str(path), units), coded=inline.coded)
+    return Content(str(path), units=checked_units(str(path), units))
 
 
 def _parsable(content: bytes, path: Path, encoding: str) -> bytes:
@@ -76,7 +76,8 @@ def _tmx_units(content: bytes, path: Path, role: Role, pair: Pair, inline: Inlin
             *(() if at is None else list(variants[at].iterchildren("{*}seg")) for at in sides),
         )
         key = as_id(unit.get("tuid", "")) or None
-        name = key or f"{'#' * named}{number}"  # Where only some have ids, a number could be one of them.
+        # Where only some have ids, a number could be one of them.
+        name = shown_id(key, source, number) if key else f"{'#' * named}{number}"
         yield Unit(name, key, line_of(unit), source, (target,), status_of(source, target))
     if languages and not found:
         raise InputError(
@@ -117,8 +118,7 @@ def _xliff_units(
             raise InputError(f"{path}, line {line_of(element)}: the unit has no id. Give each unit its own.")
         sources, targets, whole = _sides_2(element, path) if version_2 else _sides_1(element)
         source, target = _texts(inline, path, element, sources, targets)
-        # An id that is the source itself, as Xcode's are, would show restricted text wherever ids are listed.
-        name = key if key != as_id(source) else f"#{len(units) + 1}"
+        name = shown_id(key, source, len(units) + 1)
         status = status_of(source, target if whole else "", _marked(element))
         file = next(element.iterancestors("{*}file"), element)
         document = file.get("original") or file.get("id")

@@ -17,9 +17,9 @@ import sacrebleu
 import mteval
 from mteval.adapters.base import Failure, Job
 from mteval.adapters.file import FileAdapter
+from mteval.corpus.codes import span_with_codes, without_codes
 from mteval.corpus.corpus import load_corpus
 from mteval.corpus.files import load_outputs
-from mteval.corpus.units import without_codes
 from mteval.errors import InputError, RunError
 from mteval.io import text
 from mteval.report.wording import sentence
@@ -340,10 +340,9 @@ CODED = 'Press <g id="1">Save</g> now<x id="2"/>'
     ],
 )
 def test_inline_codes_are_spelt_alike_in_every_format(write, document):
-    corpus, [output] = load_outputs([write("out", document)], [], "ja-en")
+    _, [output] = load_outputs([write("out", document)], [], "ja-en")
 
     assert output.hypotheses == [CODED]
-    assert corpus.coded
 
 
 def test_the_checks_see_inline_codes_and_the_metrics_do_not(write):
@@ -357,6 +356,55 @@ def test_the_checks_see_inline_codes_and_the_metrics_do_not(write):
     words = sacrebleu.corpus_bleu(["Press Save now to store it"], [["Press Save now to keep it"]])
     assert bleu.score == pytest.approx(words.score)
     assert [[finding.kind for finding in each] for each in findings] == [[], ["markup"]]
+
+
+def test_codes_are_dropped_alike_in_every_format(write):
+    source, hypothesis = '<g id="1">保存</g>を押します', 'Press <g id="1">Save</g> now to store it'
+    reference = f"{CODED} to keep it"
+    files = [
+        write(name, xliff_of(unit(1, source, text))) for name, text in (("o", hypothesis), ("r", reference))
+    ]
+
+    in_xliff = mteval.score_files(files[:1], files[1:], "ja-en").systems["o"]
+
+    assert mteval.score([hypothesis], [[reference]], "ja-en") == in_xliff
+
+
+def test_an_output_loses_the_codes_that_its_test_set_was_exported_without(write):
+    given = xliff_of(unit(1, '<g id="1">保存</g>を押す', CODED) + unit(2, "はい", 'Yes<x id="1"/>'))
+
+    _, [output] = load_outputs([write("out", given)], [], "ja-en", write("source", "保存を押す\nはい\n"))
+
+    assert output.hypotheses == ["Press Save now", 'Yes<x id="1"/>']
+
+
+@pytest.mark.parametrize(
+    ("words", "found"), [("Press", "Press"), ("Save", "Save"), ("now", "now"), ("ve no", "ve</g> no")]
+)
+def test_a_span_is_found_again_among_the_codes(words, found):
+    start = without_codes(CODED).index(words)
+
+    assert CODED[slice(*span_with_codes(CODED, (start, start + len(words))))] == found
+
+
+def test_a_reference_is_never_scored_in_place_of_an_output_under_an_unknown_key(write):
+    def scored(targets, **more):
+        rows = zip(SOURCES, targets, *more.values(), strict=True)
+        lines = (json.dumps(dict(zip(["src", "tgt", *more], row, strict=True))) for row in rows)
+        files = write("out", "\n".join(lines)), write("ref", plain(rows_of(REFERENCES)))
+        return mteval.score_files(files[:1], files[1:], "ja-en").systems["out"]["chrf"].score
+
+    with pytest.raises(InputError, match="`generated`"):
+        scored(REFERENCES, generated=OUTPUT)
+    assert scored(REFERENCES, model=["m"] * 6) == 100
+    assert scored(REFERENCES, pred=OUTPUT) == scored(OUTPUT, url=list("abcdef")) < 100
+
+
+@pytest.mark.parametrize("writer", [tmx, xliff, xliff2, jsonl])
+def test_an_id_that_is_the_source_is_not_shown(write, writer):
+    corpus, _ = load_outputs([write("out", writer([("秘密", "秘密", "Secret"), (7, "7", "7")]))], [], "ja-en")
+
+    assert [segment.id for segment in corpus.segments] == ["#1", "7"]
 
 
 def test_the_segments_of_a_unit_are_joined_in_the_targets_order(write):
