@@ -11,6 +11,7 @@ from mteval.errors import InputError
 from mteval.gate.evaluator import Evaluation
 from mteval.gate.settings import GateSettings
 from mteval.gate.significance import DRAWS, ROUNDING, bootstrap_interval, shuffles_for
+from mteval.gate.slices import FEWEST_FOR_INTERVAL, document_units
 from mteval.io.settings import require_known
 from mteval.reasons import Note
 from mteval.stats.measure import Measure
@@ -43,7 +44,7 @@ class Ranking(msgspec.Struct, frozen=True, kw_only=True):
     by: str
     """The metric that orders the systems."""
     segments: int
-    """Those that every system translated."""
+    """How many that metric scored for every system."""
     systems: list[Ranked]
     """Best first."""
     notes: list[Note] = []
@@ -59,7 +60,14 @@ def rank_evaluations(
         raise InputError("Ranking needs references, and segments that every system has translated.")
     by = by or (DEFAULT_METRIC if DEFAULT_METRIC in measures else next(iter(measures)))
     require_known([by], measures, "scored metric to rank by")
-    statistics = {name: _stacked(evaluations, name, rows) for name in measures}
+    counted = {name: _counted(evaluations, name, rows) for name in measures}
+    if not len(counted[by]):
+        raise InputError(f"`{by}` scored no segment for every system, so it cannot rank them.")
+    measures = {name: measure for name, measure in measures.items() if len(counted[name])}
+    segments = evaluator.corpus.segments
+    by_document = settings.by_document and any(segment.document for segment in segments)
+    units = document_units(segments) if by_document else np.arange(len(segments))
+    statistics = {name: _stacked(evaluations, name, counted[name], units) for name in measures}
     drawing, shuffling = np.random.default_rng(settings.seed).spawn(2)
     scores = {name: _scores(measure, statistics[name], drawing) for name, measure in measures.items()}
     merits = _merits(measures[by], statistics[by].sum(axis=0))
@@ -76,13 +84,18 @@ def rank_evaluations(
         for n, cluster in zip(order.tolist(), clusters, strict=True)
     ]
     notes = [*evaluator.notes, *(n for each in evaluations for n in each.notes if n not in evaluator.notes)]
-    return Ranking(corpus=evaluator.corpus.name, by=by, segments=len(rows), systems=systems, notes=notes)
+    if (fewest := len(statistics[by])) < FEWEST_FOR_INTERVAL:
+        figures = {"units": fewest, "unit": "document" if by_document else "segment", "metrics": [*measures]}
+        notes.append(Note("gate.narrow-interval", figures=figures))
+    return Ranking(
+        corpus=evaluator.corpus.name, by=by, segments=len(counted[by]), systems=systems, notes=notes
+    )
 
 
 def cluster_numbers(
     measure: Measure, statistics: np.ndarray, alpha: float, rng: np.random.Generator
 ) -> list[int]:
-    """For systems in order, best first: (segments, systems, k) -> each one's cluster.
+    """For systems in order, best first: (units, systems, k) -> each one's cluster.
 
     A cluster ends where a paired randomization test tells every system above from every system below. The
     order was chosen by the data, so the test is two-sided. At worst the systems are equally good in pairs,
@@ -108,14 +121,17 @@ def cluster_numbers(
     return clusters
 
 
-def _stacked(evaluations: Sequence[Evaluation], name: str, rows: np.ndarray) -> np.ndarray:
-    """One metric's statistics where it counts every system: (rows, systems, k)."""
-    measurements = [each.measurements[name] for each in evaluations]
-    counted = np.all([measurement.counted[rows] for measurement in measurements], axis=0)
-    stacked: np.ndarray = (
-        np.stack([m.statistics[rows] for m in measurements], axis=1) * counted[:, None, None]
-    )
-    return stacked.astype(float)
+def _counted(evaluations: Sequence[Evaluation], name: str, rows: np.ndarray) -> np.ndarray:
+    """The `rows` that one metric scored for every system."""
+    return np.asarray(rows[np.all([each.measurements[name].counted[rows] for each in evaluations], axis=0)])
+
+
+def _stacked(evaluations: Sequence[Evaluation], name: str, rows: np.ndarray, units: np.ndarray) -> np.ndarray:
+    """One metric's statistics on `rows`, summed within each unit that is resampled: (units, systems, k)."""
+    rows = rows[np.argsort(units[rows], kind="stable")]
+    _, starts = np.unique(units[rows], return_index=True)
+    stacked = np.stack([each.measurements[name].statistics[rows] for each in evaluations], axis=1)
+    return np.asarray(np.add.reduceat(stacked.astype(float), starts))
 
 
 def _scores(measure: Measure, statistics: np.ndarray, rng: np.random.Generator) -> list[RankedScore]:

@@ -74,7 +74,8 @@ def _rank_plain(
     setup = plain_setup(corpus, outputs, options)
     evaluator = Evaluator(setup.corpus, setup.settings, Workspace(setup.root, track=track))
     with withholding(setup.restricted):
-        return rank_evaluations(list(map(evaluator.evaluate, setup.outputs)), setup.settings.gate, by)
+        evaluations = list(map(evaluator.evaluate, setup.outputs))
+    return rank_evaluations(evaluations, setup.settings.gate, by)
 
 
 def rank_runs(
@@ -105,21 +106,16 @@ def rank_runs(
     rankings = []
     with project.workspace(track) as workspace:
         for name in dict.fromkeys(run.header.corpus for run in chosen):
-            own, evaluator = (
-                [run for run in chosen if run.header.corpus == name],
-                project.evaluator(name, workspace),
-            )
-            outputs = [
-                replace(stored_output(run, evaluator), name=n)
-                for run, n in zip(own, _names(own), strict=True)
-            ]
-            if evaluator.compared:
-                with withholding(any(project.redacted(run).header.withhold_text for run in own)):
-                    rankings.append(
-                        rank_evaluations(
-                            list(map(evaluator.evaluate_baseline, outputs)), project.settings.gate, by
-                        )
-                    )
+            evaluator = project.evaluator(name, workspace)
+            own = [run for run in chosen if run.header.corpus == name]
+            if not evaluator.compared:
+                continue
+            with withholding(any(project.redacted(run).header.withhold_text for run in own)):
+                evaluations = [
+                    evaluator.evaluate_baseline(replace(stored_output(run, evaluator), name=label))
+                    for run, label in zip(own, _names(own), strict=True)
+                ]
+            rankings.append(rank_evaluations(evaluations, project.settings.gate, by))
     if not rankings:
         raise InputError("None of these runs is on a corpus that has references, so none can be ranked.")
     return rankings

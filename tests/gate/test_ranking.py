@@ -2,10 +2,11 @@ import numpy as np
 import pytest
 from scipy import stats
 
+from mteval.errors import InputError
 from mteval.gate.ranking import cluster_numbers, rank_evaluations
 from mteval.gate.settings import GateSettings
 from mteval.stats.measure import mean_statistics
-from tests.gate.planted import Planted, evaluations, noisy, side
+from tests.gate.planted import Planted, evaluations, noisy, segments, side
 
 
 def ranked(*shifts, planted=None, **options):
@@ -44,6 +45,29 @@ def test_identical_outputs_share_a_rank_and_a_failed_segment_is_left_out_for_all
 
     assert (ranking.segments, [(s.rank, s.cluster) for s in ranking.systems]) == (199, [(1, 1), (1, 1)])
     assert ranking.systems[1].findings["failed"] == 1
+
+
+def test_by_document_a_gain_in_a_few_documents_is_no_cluster_and_the_intervals_get_a_note():
+    gain = np.where(np.arange(200) % 10 < 2, 30, 0)
+    test_set = segments(document=lambda n: str(n % 10))
+    outputs = evaluations(side(noisy(0)), side(noisy(0) + gain), test_set=test_set)
+
+    by_segment, by_document = (rank_evaluations(outputs, GateSettings(by_document=b)) for b in (False, True))
+
+    assert [ranking.systems[1].cluster for ranking in (by_segment, by_document)] == [2, 1]
+    assert by_document.systems[0].scores["a"].score == pytest.approx(noisy(6).mean())
+    assert [(note.kind, note.figures["units"]) for note in by_document.notes] == [
+        ("gate.narrow-interval", 10)
+    ]
+
+
+def test_a_ranking_counts_only_the_segments_that_its_metric_scored_for_all():
+    def ranking(judged):
+        return rank_evaluations(evaluations(side(), side(weights=np.arange(200) < judged)), GateSettings())
+
+    assert ranking(30).segments == 30
+    with pytest.raises(InputError, match="no segment"):
+        ranking(0)
 
 
 @pytest.mark.parametrize("means", [[0, 0], [0] * 6, [40, 40, 20, 20, 0, 0]])
