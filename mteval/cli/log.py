@@ -18,6 +18,7 @@ from mteval.report.tables import comparison_tables
 from mteval.report.wording import listed, sentence, tally
 
 _BRIEF_ROWS = 8
+_WHOLE_ERRORS = 2
 _FOOTER_LINES = 4
 _MORE = "For the rest, add --verbose."
 
@@ -28,7 +29,7 @@ def print_runs(runs: Sequence[Run], as_json: bool, verbose: bool = False) -> Non
         ((explain(run), run.header) for run in runs), key=lambda pair: SEVERITY.index(pair[0].status)
     )
     explanations, headers = [each for each, _ in explained], [header for _, header in explained]
-    parts = _explained([each for each in explanations if each.reasons])
+    parts = _explained([each for each in explanations if each.reasons], verbose)
     if not as_json:
         parts += _figures([each for each in explanations if each.comparison and each.comparison.changed])
         table = runs_table(headers if verbose else headers[:_BRIEF_ROWS])
@@ -47,15 +48,17 @@ def print_runs(runs: Sequence[Run], as_json: bool, verbose: bool = False) -> Non
 
 def print_comparisons(explanations: Sequence[Explanation], as_json: bool, verbose: bool) -> None:
     ordered = by_severity(explanations)
-    parts = _explained([each for each in ordered if each.reasons or each.notes or not as_json])
+    parts = _explained([each for each in ordered if each.reasons or each.notes or not as_json], verbose)
+    if len(ordered) > 1 and not as_json:
+        parts.append(Part((-1,), [f"Candidates: {tally(Counter(each.label for each in ordered))}."]))
     _print_parts(parts if as_json else [*parts, *_figures(ordered)], as_json, verbose)
 
 
-def _explained(explanations: Sequence[Explanation]) -> list[Part]:
-    """An error is written at once and whole, on stderr."""
-    for explanation in explanations:
-        if explanation.status == "error":
-            warn("\n".join([*explanation.lines(), ""]))
+def _explained(explanations: Sequence[Explanation], verbose: bool) -> list[Part]:
+    """Errors go to stderr at once: the first few whole, and the rest a line each."""
+    for n, error in enumerate(each for each in explanations if each.status == "error"):
+        whole = verbose or n < _WHOLE_ERRORS
+        warn("\n".join([*error.lines(), ""]) if whole else f"{error.headline}: {error.summary}")
     style = replace(
         PLAIN, headline=lambda each: [each.headline + ("" if each.reasons else f" {each.summary}")]
     )

@@ -182,7 +182,11 @@ def history(
         runs = list(map(header_json, found.runs))
         print_json({"runs": runs, "baselines": found.baselines, "unreadable": found.unreadable})
     elif not found.runs:
-        say("There are no runs yet. Make one with `mteval run`.")
+        say(
+            f"No run has the label `{label}`."
+            if label
+            else "There are no runs yet. Make one with `mteval run`."
+        )
     else:
         print_headers(found.runs, with_ids=True)
         if pinned := [header.id for header in found.runs if header.id in found.baselines]:
@@ -192,20 +196,23 @@ def history(
 def _print_timelines(timelines: "Sequence[Timeline]", as_json: bool) -> None:
     if as_json:
         print_json({"segments": timelines})
-    for timeline in () if as_json else timelines:
+        return
+    for timeline in timelines:
+        metrics = list(dict.fromkeys(name for version in timeline.versions for name in version.scores))
         rows = [
             (
                 f"{v.time:%Y-%m-%d}",
                 v.label or v.run,
                 v.runs,
                 v.event,
+                *(v.scores.get(name) for name in metrics),
                 ", ".join(v.findings) or None,
                 v.hypothesis,
             )
             for v in timeline.versions
         ]
         title = f"{timeline.system} on {timeline.corpus}, segment {timeline.segment}: {timeline.source or ''}"
-        print_table(["since", "run", "runs", "event", "findings", "translation"], rows, title)
+        print_table(["since", "run", "runs", "event", *metrics, "findings", "translation"], rows, title)
         for version in timeline.versions:
             if version.run == timeline.broke:
                 say(f"It broke on {version.time:%Y-%m-%d}, in the run {version.run}.\n")
@@ -229,7 +236,8 @@ def prune(
         print_json(pruned)
     else:
         verb = "Would delete" if dry_run else "Deleted"
-        say(f"{verb} {counted(len(pruned.removed), 'run')}, leaving {pruned.kept:,}.")
+        summary = f"{verb} {counted(len(pruned.removed), 'run')}, leaving {pruned.kept:,}."
+        say("\n".join([*pruned.removed, summary] if dry_run else [summary]))
 
 
 def report(

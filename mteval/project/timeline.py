@@ -1,21 +1,22 @@
 """Looking back through the history at one segment, and pruning the history."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from datetime import UTC, datetime, timedelta
 from pathlib import Path
 from typing import Literal
 
 import msgspec
+from msgspec.structs import replace
 
 from mteval.corpus.corpus import Segment
 from mteval.errors import InputError
-from mteval.gate.run import Run, SegmentResult
+from mteval.gate.run import Run, RunHeader, SegmentResult
 from mteval.project.project import Project, find_project
 from mteval.project.runfile import read_run
 from mteval.project.store import StoredRun, read_baselines, read_history
 
-Event = Literal["first", "broke", "mended", "changed"]
+Event = Literal["first", "broke", "mended", "changed", "failed"]
 
 
 class Version(msgspec.Struct, frozen=True, kw_only=True):
@@ -76,47 +77,55 @@ def _timeline(project: Project, name: str, entries: Sequence[StoredRun]) -> Time
     row = next((n for n, line in enumerate(latest.segments) if line.segment == name), None)
     if row is None:
         return None
-    header, versions, last, broke = latest.header, list[Version](), None, None
+    header = latest.header
     withheld = project.withholds_text(header.corpus) or any(entry.header.withhold_text for entry in entries)
-    for entry, line in _lines(entries, latest, row):
-        comparison = entry.header.verdict.comparison
-        beside = (
-            finding
-            for finding in (comparison.broken if comparison else ())
-            if finding.segment == line.segment
-        )
-        kinds = sorted({finding.kind for finding in (*line.findings, *beside)})
-        if last and last.hypothesis == line.hypothesis:
-            versions[-1] = msgspec.structs.replace(versions[-1], runs=versions[-1].runs + 1)
-            continue
-        before = set(versions[-1].findings) if versions else set(kinds)
-        event: Event = "broke" if set(kinds) - before else "mended" if before - set(kinds) else "changed"
-        broke = (broke or entry.header.id) if event == "broke" else broke if kinds else None
-        versions.append(
-            Version(
-                run=entry.header.id,
-                time=entry.header.time,
-                label=entry.header.label,
-                runs=1,
-                event=event if versions else "first",
-                hypothesis=None if withheld else line.hypothesis,
-                findings=kinds,
-                scores=line.scores,
-            )
-        )
-        last = line
-    source = None if withheld else latest.segments[row].source
+    versions, broke = _versions(_lines(entries, latest, row))
     return Timeline(
         system=header.system,
         corpus=header.corpus,
         segment=name,
-        source=source,
-        versions=versions,
+        source=None if withheld else latest.segments[row].source,
+        versions=[replace(version, hypothesis=None) for version in versions] if withheld else versions,
         broke=broke,
     )
 
 
-def _lines(entries: Sequence[StoredRun], latest: Run, row: int) -> Iterator[tuple[StoredRun, SegmentResult]]:
+def _versions(lines: Iterable[tuple[RunHeader, SegmentResult]]) -> tuple[list[Version], str | None]:
+    """The versions, and the run that brought the oldest of the findings that arose and still stand."""
+    versions: list[Version] = []
+    arose: dict[str, str | None] | None = None
+    for header, line in lines:
+        if versions and versions[-1].hypothesis == line.hypothesis:
+            versions[-1] = replace(versions[-1], runs=versions[-1].runs + 1)
+            continue
+        # Runs of format 1 have their findings only in the comparison.
+        beside = header.verdict.comparison.broken if header.verdict.comparison else ()
+        kinds = {finding.kind for finding in (*line.findings, *beside) if finding.segment == line.segment}
+        event: Event
+        if line.hypothesis is None:
+            event = "failed"
+        elif arose is None:
+            event, arose = "first", dict.fromkeys(kinds)
+        else:
+            event = "broke" if kinds - arose.keys() else "mended" if arose.keys() - kinds else "changed"
+            standing = {kind: run for kind, run in arose.items() if kind in kinds}
+            arose = standing | dict.fromkeys(kinds - arose.keys(), header.id)
+        versions.append(
+            Version(
+                run=header.id,
+                time=header.time,
+                label=header.label,
+                runs=1,
+                event=event,
+                hypothesis=line.hypothesis,
+                findings=sorted(kinds),
+                scores=line.scores,
+            )
+        )
+    return versions, next(filter(None, (arose or {}).values()), None)
+
+
+def _lines(entries: Sequence[StoredRun], latest: Run, row: int) -> Iterator[tuple[RunHeader, SegmentResult]]:
     """Each run's line for the segment at `row` of the `latest`, wherever it stood then."""
     today = [Segment(line.segment, line.source, line.references) for line in latest.segments]
     by_digest: dict[str, SegmentResult | None] = {}
@@ -127,7 +136,7 @@ def _lines(entries: Sequence[StoredRun], latest: Run, row: int) -> Iterator[tupl
             except InputError:
                 continue  # A damaged run leaves a gap.
         if line := by_digest[entry.header.digest]:
-            yield entry, line
+            yield entry.header, line
 
 
 def prune(

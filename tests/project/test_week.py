@@ -1,5 +1,7 @@
 """A team's week: ranks, costs, labels, one segment's history, pruning and the short log."""
 
+import json
+
 import pytest
 
 import mteval
@@ -147,6 +149,44 @@ def test_a_segments_history_names_the_night_it_broke_although_lines_moved(projec
     project.write("mteval.toml", "withhold_text = true")
     shown = project("history", "--segment", "3").stdout
     assert (project.sources[4] in shown, project.output(1)[4] in shown) == (False, False)
+
+
+def test_a_segment_broke_when_the_finding_that_it_still_has_arose(project):
+    def history(*texts):
+        for text in texts:
+            project.system([text, *project.output(1)[1:]])
+            project("run")
+        [found] = mteval.segment_history("1", project.root)
+        return [version.event for version in found.versions], found.broke, found.versions[-1].run
+
+    sound = project.output(1)[0]
+    events, broke, latest = history(sound, "", f"{sound} {project.sources[0] * 3}")
+
+    assert (events, broke) == (["first", "broke", "broke"], latest)
+    assert history(sound)[:2] == (["first", "broke", "broke", "mended"], None)
+
+
+def test_a_night_on_which_a_segment_failed_does_not_mend_it(project):
+    project.write("systems/s.toml", 'adapter = "file"\npair = "ja-en"\npath = "o.jsonl"\nmax_failed = 1')
+    lines = [{"src": s, "mt": text} for s, text in zip(project.sources, project.output(1), strict=True)]
+    emptied = [lines[0] | {"mt": ""}, *lines[1:]]
+    for given in (lines, emptied, lines[1:], emptied):
+        project.write("o.jsonl", list(map(json.dumps, given)))
+        project("run")
+
+    [found] = mteval.segment_history("1", project.root)
+
+    assert [version.event for version in found.versions] == ["first", "broke", "failed", "changed"]
+    assert found.broke == found.versions[1].run
+
+
+def test_the_log_counts_the_candidates_that_it_has_no_room_for(project):
+    files = [project.write(f"{n}.txt", project.output(1 if n < 3 else 4)) for n in range(17)]
+
+    log = project("compare", "--pair", "ja-en", "--ref", "corpora/c/r", *map(str, files))
+
+    assert "14 regressed, 2 passed" in log.stdout
+    assert len((log.stdout + log.stderr).splitlines()) <= 25
 
 
 def test_pruning_spares_baselines_their_runs_and_the_latest(project):
