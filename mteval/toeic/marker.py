@@ -58,6 +58,7 @@ class Marker:
 
     def marks(self, segments: Sequence[Segment], answers: Answers) -> list[np.ndarray]:
         """Each segment's marks: 0 for an empty answer, and NaN for one that a judge could not mark."""
+        segments, answers = self.corpus.uncoded_segments(segments), list(map(self.corpus.uncoded, answers))
         distinct = [[text for text in dict.fromkeys(texts) if text.strip()] for texts in answers]
         values = iter(self._mark(segments, distinct).tolist() if any(distinct) else ())
         tables = ({text: next(values) for text in texts} for texts in distinct)
@@ -74,14 +75,10 @@ class Marker:
     def _checked(self, segments: Sequence[Segment], answers: Answers) -> np.ndarray:
         from mteval.toeic.deductions import find_deductions
 
-        segments, answers = self._uncoded(segments, answers)
         cut = find_deductions(self.corpus, segments, answers)
         return np.asarray(
             self._overlap(segments, answers) * ~(cut.void | cut.reversed) * cut.order * cut.length
         )
-
-    def _uncoded(self, segments: Sequence[Segment], answers: Answers) -> tuple[Sequence[Segment], Answers]:
-        return self.corpus.uncoded_segments(segments), list(map(self.corpus.uncoded, answers))
 
     def _find_models(self) -> str:
         """Their signature. They are loaded only when a mark is not in the cache."""
@@ -102,7 +99,6 @@ class Marker:
         """The models forgive bad grammar, which is what tells learners apart, so overlap counts too."""
         from mteval.toeic.deductions import find_deductions
 
-        segments, answers = self._uncoded(segments, answers)
         each, texts = _flat(segments, answers)
         references, track = [segment.references for segment in each], self._context.workspace.track
         with track("Reading for similarity", len(texts)) as advance:

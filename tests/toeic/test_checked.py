@@ -1,5 +1,7 @@
 """The marking `checked`."""
 
+from dataclasses import replace
+
 import numpy as np
 import pytest
 from hypothesis import given
@@ -71,6 +73,17 @@ def test_the_sources_number_is_right_although_the_reference_has_converted_it():
 
 def test_a_source_that_is_also_the_reference_is_right():
     assert marks(["Wi-Fi"], "Wi-Fi", "Wi-Fi") == pytest.approx([1])
+
+
+@pytest.mark.parametrize("marking", ["checked", "chrf", "edit", "exact", "ter"])
+def test_inline_codes_count_as_no_words(marking):
+    segments = [Segment("1", "", ('Press <g id="1">Save</g> now',))]
+    corpus = replace(plain_corpus("test", parse_pair("ja-en"), segments), coded=True)
+
+    with open_marker(corpus, marking) as marker:
+        [found] = marker.marks(segments, [["Press Save now", '<g id="1"></g>']])
+
+    assert found == pytest.approx([1, 0])
 
 
 def test_order_worked_by_hand():
