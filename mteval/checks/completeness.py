@@ -70,7 +70,9 @@ def _truncated_alone(lines: Lines) -> Iterator[Flaw]:
     size, pair = sizes(lines), lines.pair
     short = size.under & (size.excess < -_A_LITTLE)
     for position, line, segment in _suspects(lines, short, lines.having(*_SHORT_FOR_ANOTHER_REASON)):
-        if _breaks_off(line, segment, pair):
+        # A terse heading may do without its source's full stop.
+        suspicious = size.excess[position] < _SHORTER or _dangles(line, pair.target)
+        if suspicious and _breaks_off(line, segment, pair):
             yield Flaw(position, "unfinished", span=_ending(line))
         elif size.excess[position] < _FAR_SHORTER and _count(segment.source, pair.source) == 1:
             yield Flaw(position, "short", span=_ending(line))
@@ -114,7 +116,7 @@ def _truncated_beside(lines: Lines, others: Lines) -> Iterator[Flaw]:
             and _is_cut(line, other, lost, segment, pair)
         ):
             yield Flaw(position, "unfinished", span=_ending(line))
-        elif _is_fragment(line.strip(), other.strip(), segment):
+        elif _is_fragment(line.strip(), other.strip(), segment) and _worse_by(line, other, segment, pair) > 0:
             one_sentence = (
                 lost and _is_sentence(other, lost) and _count(other[slice(*lost)], pair.target) == 1
             )

@@ -54,3 +54,19 @@ def test_french_that_shares_words_with_english_is_french():
     line = "impossible de lire le message de validation"
 
     assert kinds_beside("en-fr", segment, line, line) == []
+
+
+@pytest.mark.parametrize(
+    ("source", "reference", "line", "baseline"),
+    [
+        ("配送について。", "This is about delivery.", "About delivery", "On delivery."),
+        (
+            "この紅茶が良いですよ。",
+            "This tea is really quite good.",
+            "This tea is good.",
+            "This tea is good, but he is a good man, I know.",
+        ),
+    ],
+)
+def test_a_terse_line_is_not_cut_short(source, reference, line, baseline):
+    assert kinds_beside("ja-en", Segment("1", source, (reference,)), line, baseline) == []
