@@ -14,6 +14,7 @@ from mteval.cli.main import BAD_INPUT
 from mteval.cli.options import Corpora, Json, RunNames, Systems, Verbose
 from mteval.errors import InputError
 from mteval.report.explanation import explain
+from mteval.report.project import score_text
 from mteval.report.records import header_json
 from mteval.report.wording import counted
 
@@ -205,7 +206,7 @@ def _print_timelines(timelines: "Sequence[Timeline]", as_json: bool) -> None:
                 v.label or v.run,
                 v.runs,
                 v.event,
-                *(v.scores.get(name) for name in metrics),
+                *(score_text(name, v.scores[name]) if name in v.scores else None for name in metrics),
                 ", ".join(v.findings) or None,
                 v.hypothesis,
             )

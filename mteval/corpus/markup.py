@@ -1,6 +1,7 @@
 """XML, read without expanding entities or fetching anything, and its inline codes as text."""
 
 import io
+import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -16,6 +17,8 @@ Element: TypeAlias = etree._Element
 _WRAPPERS = {"g", "pc"}
 _STANDALONE = {"x", "ph", "it", "ut"}
 _STARTS, _ENDS = {"bpt", "bx", "sc"}, {"ept", "ex", "ec"}
+# The parser quotes an unfinished comment or CDATA section, which may be restricted text.
+_QUOTED = re.compile(r"(?:\n|:? <!--).*(?=, line \d+, column)", re.DOTALL)
 
 
 def root_of(content: bytes, path: Path) -> Element:
@@ -58,7 +61,8 @@ def _parsed(content: bytes, path: Path, event: str, tag: str | None) -> Iterator
         for _, element in parser:
             yield element
     except etree.XMLSyntaxError as error:
-        raise InputError(f"{path} is not valid XML: {error.msg}. Mend it, or export it again.") from None
+        problem = _QUOTED.sub("", error.msg)
+        raise InputError(f"{path} is not valid XML: {problem}. Mend it, or export it again.") from None
 
 
 def local_name(element: Element) -> str:

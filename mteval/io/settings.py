@@ -62,7 +62,7 @@ def convert_settings(values: Mapping[str, Any], kind: type[S], where: str, also:
             hint = suggest(unknown[1], _keys_at(kind, place.rstrip("`")) + ([] if place else list(also)))
             raise InputError(f"{where}{table}: unknown key `{unknown[1]}`. {hint}") from None
         problem = problem.replace("Object missing required field", "missing key")
-        raise InputError(f"{where}{table}: {problem.rstrip('.')}.") from None
+        raise InputError(f"{where}{table}: {problem}{'' if problem.endswith(('.', '?')) else '.'}") from None
 
 
 def suggest(name: str, known: Iterable[str]) -> str:

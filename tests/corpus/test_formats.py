@@ -407,6 +407,14 @@ def test_an_id_that_is_the_source_is_not_shown(write, writer):
     assert [segment.id for segment in corpus.segments] == ["#1", "7"]
 
 
+@pytest.mark.parametrize("damage", ["<![CDATA[a secret", "<!-- a secret -- -->", "<!-- a secret é"])
+def test_the_message_for_malformed_xml_quotes_no_text(write, damage):
+    with pytest.raises(InputError, match=r"line \d") as error:
+        load_outputs([write("out", xliff_of(unit(1, "源", damage)))], [], "ja-en")
+
+    assert "secret" not in str(error.value)
+
+
 def test_the_segments_of_a_unit_are_joined_in_the_targets_order(write):
     parts = (
         '<segment><source>一。</source><target order="3">One.</target></segment>'
