@@ -4,8 +4,8 @@ The weights of minor and major errors, and the cap on a segment, are those of Fr
 """
 
 import json
-from collections.abc import Sequence
-from contextlib import closing
+from collections.abc import Iterator, Sequence
+from contextlib import closing, suppress
 
 import msgspec
 import numpy as np
@@ -39,7 +39,7 @@ Reply with only a JSON object of this form, whose list is empty if there is no e
 class _Error(msgspec.Struct):
     severity: str
     span: str | None = None
-    reason: str = ""
+    reason: str | None = None
 
 
 class _Reply(msgspec.Struct):
@@ -111,19 +111,25 @@ class Judge:
                 self._context.workspace.advance(len(replies))
 
 
+def _answers(reply: str) -> Iterator[_Reply]:
+    """Models often put a code fence or sentences around their answer, and those may hold braces too."""
+    end = 0
+    while (start := reply.find("{", end)) >= 0:
+        end = start + 1
+        with suppress(ValueError, RecursionError, msgspec.DecodeError):
+            end = json.JSONDecoder().raw_decode(reply, start)[1]
+            yield msgspec.json.decode(reply[start:end], type=_Reply)
+
+
 def _comments(reply: str, hypothesis: str) -> tuple[Comment, ...] | None:
-    try:
-        # Models often put a code fence or a sentence around it.
-        errors = msgspec.json.decode(
-            reply[max(reply.find("{"), 0) : reply.rfind("}") + 1], type=_Reply
-        ).errors
-    except (msgspec.DecodeError, UnicodeError, RecursionError):
+    answers = list(_answers(reply))
+    if len(answers) != 1:
         return None
     comments = []
-    for error in errors:
+    for error in answers[0].errors:
         if (severity := error.severity.strip().lower()) not in PENALTIES:
             return None
         start = hypothesis.find(error.span) if error.span else -1
         span = (start, start + len(error.span or "")) if start >= 0 else None
-        comments.append(Comment(severity, error.reason[:LONGEST_REASON], span))
+        comments.append(Comment(severity, (error.reason or "")[:LONGEST_REASON], span))
     return tuple(dict.fromkeys(comments))

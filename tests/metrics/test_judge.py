@@ -55,6 +55,25 @@ def test_errors_are_weighed_and_marked_and_what_cannot_be_judged_is_counted(judg
     assert [note.segments for note in run.header.verdict.notes if note.kind == "gate.unreviewed"] == [("5",)]
 
 
+@pytest.mark.parametrize(
+    ("reply", "score"),
+    [
+        ('It keeps {name}. {"errors": [{"severity": "major"}]} Mind {it}.', 80),
+        ('{"errors": [{"severity": "major", "span": null, "reason": null}]}', 80),
+        ('It says {"errors": []}, but {"errors": [{"severity": "major"}]}', None),
+        ('{"errors": [{"severity": "major"}, {"sever', None),
+    ],
+)
+def test_a_reply_counts_if_it_holds_exactly_one_answer(project, reply, score):  # noqa: F811
+    with Server(lambda request: chat_reply(reply)) as server:
+        settings = f'[metrics.judge]\nmodel = "m"\nbase_url = "{server.url}/v1"'
+        project.write("mteval.toml", f'[metrics]\nnames = ["chrf", "judge"]\n{settings}')
+
+        [run] = mteval.run(project.root).runs
+
+    assert run.segments[0].scores.get("judge") == score
+
+
 def test_a_fall_regresses_with_the_judges_reasons_which_are_withheld_like_the_text(judged):
     folder = judged()
     folder.release()
