@@ -115,6 +115,17 @@ def _report_as_json(message: str, arguments: Sequence[str]) -> None:
         print_json({"error": message.encode(errors="replace").decode()})
 
 
+def _prepare_cores() -> None:
+    """Our matrix products are too small to gain from threads, so the cores are left to workers."""
+    from mteval.engines.workers import allow_workers
+
+    allow_workers()
+    if "OPENBLAS_NUM_THREADS" not in os.environ:
+        os.environ["OPENBLAS_NUM_THREADS"] = "1"
+        import_module("numpy")
+        del os.environ["OPENBLAS_NUM_THREADS"]  # A system's or a metric's process keeps its own default.
+
+
 def main() -> None:
     if sys.getfilesystemencoding() == "ascii":
         # Python could not open a Japanese file name that a settings file gives.
@@ -124,11 +135,8 @@ def main() -> None:
             stream.reconfigure(encoding="utf-8", errors="backslashreplace")
     # Start-up and shut-down make next to no garbage, and searching for it costs a fifth of a short command.
     gc.set_threshold(100_000)
-    if sys.argv[1:2] in (["score"], ["compare"], ["rank"]) and "OPENBLAS_NUM_THREADS" not in os.environ:
-        # Their matrix products are small: more threads gain nothing, and on a shared runner they lose time.
-        os.environ["OPENBLAS_NUM_THREADS"] = "1"
-        import_module("numpy")
-        del os.environ["OPENBLAS_NUM_THREADS"]  # An outside metric's process keeps its own default.
+    if sys.argv[1:2] in (["score"], ["compare"], ["rank"], ["run"]):
+        _prepare_cores()
     try:
         code = exit_code(sys.argv[1:])
     except OSError:  # Not even the error could be written. Python's own code for that would be 1.

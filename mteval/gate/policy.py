@@ -9,7 +9,7 @@ from msgspec.structs import asdict
 
 from mteval.gate.comparison import MetricResult
 from mteval.gate.settings import GateSettings
-from mteval.gate.significance import ROUNDING, Paired, estimate, randomization_test, shuffles_for
+from mteval.gate.significance import ROUNDING, Paired, estimate, randomization_test
 from mteval.reasons import Note, Reason
 
 POWER = 0.8
@@ -64,7 +64,7 @@ def judge_metrics(
 ) -> list[dict[str, MetricResult]]:
     """For each candidate, by the measure's name."""
     shuffling, drawing = np.random.default_rng(settings.seed).spawn(2)
-    p_worse, p_better = randomization_test(paired, shuffles_for(levels.metric), shuffling)
+    p_worse, p_better = randomization_test(paired, levels.share, levels.metric, shuffling)
     found = estimate(paired, drawing)
     drops = -paired.gains(found.delta)
 

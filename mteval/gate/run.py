@@ -1,10 +1,10 @@
 """A run: one output with its evaluation and verdict. It holds all that its report needs."""
 
 import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from datetime import datetime
-from typing import Annotated
+from typing import Annotated, Any
 
 import msgspec
 import numpy as np
@@ -131,6 +131,35 @@ class RunHeader(msgspec.Struct, frozen=True, kw_only=True):
         return replace(self, verdict=verdict, withhold_text=True)
 
 
+class Deferred(Sequence[SegmentResult]):
+    """A run's lines, fetched each time that they are wanted, so that a job need not hold them."""
+
+    def __init__(
+        self, count: int, fetch: Callable[[], Sequence[SegmentResult]], withheld: bool = False
+    ) -> None:
+        self._count, self._fetch, self._withheld = count, fetch, withheld
+
+    def without_text(self) -> "Deferred":
+        return Deferred(self._count, self._fetch, withheld=True)
+
+    def __len__(self) -> int:
+        return self._count
+
+    def __iter__(self) -> Iterator[SegmentResult]:
+        return map(_without_text, self._fetch()) if self._withheld else iter(self._fetch())
+
+    def __getitem__(self, at: int | slice) -> Any:
+        if isinstance(at, slice):
+            return list(self)[at]
+        return _without_text(self._fetch()[at]) if self._withheld else self._fetch()[at]
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, Sequence) and list(self) == list(other)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return list, (list(self),)
+
+
 @dataclass(frozen=True)
 class Run:
     header: RunHeader
@@ -139,7 +168,11 @@ class Run:
     def redacted(self, restricted: bool = False) -> "Run":
         """As `RunHeader.redacted`, and with every text empty. All that is rendered comes through here."""
         header = self.header.redacted(restricted)
-        return Run(header, list(map(_without_text, self.segments))) if header.withhold_text else self
+        if not header.withhold_text:
+            return self
+        if isinstance(lines := self.segments, Deferred):
+            return Run(header, lines.without_text())
+        return Run(header, list(map(_without_text, lines)))
 
     def paired_with(
         self, segments: Sequence[Segment], *, loosely: bool = False

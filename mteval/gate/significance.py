@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Iterator, Mapping, Sequence
+from copy import deepcopy
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -13,6 +14,7 @@ from mteval.stats.resampling import bootstrap_sums, subset_sums
 SHUFFLES = 2000
 DRAWS = 1000
 SMALLEST_LEVEL = 1e-6
+_DISCOUNT = 0.8
 
 ROUNDING = 1e-9
 """Scores closer than this share of their range are equal."""
@@ -45,6 +47,13 @@ class Paired:
 
     def take(self, rows: np.ndarray) -> "Paired":
         return replace(self, baseline=self.baseline[rows], changes=self.changes[rows])
+
+    def only(self, candidate: int, measure: int) -> "Paired":
+        """One candidate by one measure, with all the rows that did not change summed into one."""
+        columns = self.columns[measure]
+        baseline, changes = self.baseline[:, columns], self.changes[:, candidate, None, columns]
+        units = np.where(changes.any(axis=(1, 2)), np.arange(len(changes)), -1)
+        return Paired([self.measures[measure]], [slice(None)], baseline, changes).merged(units)
 
     def merged(self, units: np.ndarray | None) -> "Paired":
         """With the rows that share a unit summed into one; `None` leaves each row a unit."""
@@ -87,22 +96,66 @@ def shuffles_for(level: float) -> int:
 
 
 def randomization_test(
-    paired: Paired, shuffles: int, rng: np.random.Generator
+    paired: Paired, share: float, level: float, rng: np.random.Generator
 ) -> tuple[np.ndarray, np.ndarray]:
     """One-sided p-values for being worse and for being better, each (candidates, measures).
 
     If neither side is better, swapping the two translations of any segments makes no difference to the
     distribution of the result. Ties count as extreme, so identical outputs give p = 1.
+
+    Both can be judged at the level `share`. A fall gets more shuffles while it may reach the lower `level`.
     """
+    first, most = shuffles_for(share), shuffles_for(level)
     baseline, candidates = paired.totals()
     observed = paired.gains(paired.scores(candidates) - paired.scores(baseline))
-    worse, better = np.ones(observed.shape), np.ones(observed.shape)
-    for sums in subset_sums(paired.changes.reshape(len(paired.changes), -1), shuffles, rng):
-        swapped = sums.reshape(len(sums), *candidates.shape)  # (shuffles, candidates, k)
-        shuffled = paired.gains(paired.scores(candidates - swapped) - paired.scores(baseline + swapped))
+    worse, better, squares = np.ones(observed.shape), np.ones(observed.shape), np.zeros(observed.shape)
+    for shuffled in _shuffled_gains(paired, first, rng):
         worse += (shuffled <= observed + ROUNDING).sum(axis=0)
         better += (shuffled >= observed - ROUNDING).sum(axis=0)
-    return worse / (shuffles + 1), better / (shuffles + 1)
+        squares += (shuffled**2).sum(axis=0)
+    p_worse = worse / (first + 1)
+    undecided = (worse <= level * (most + 1)) & (most > first)
+    for n, m in np.argwhere(undecided).tolist():
+        alone = paired.only(n, m)
+        if worse[n, m] == 1 and _chance_bound(alone, observed[n, m], squares[n, m] / first) <= 1 / (most + 1):
+            p_worse[n, m] = 1 / (most + 1)
+        else:
+            p_worse[n, m] = _shuffled_on(alone, observed[n, m], worse[n, m], first, level, deepcopy(rng))
+    return p_worse, better / (first + 1)
+
+
+def _shuffled_gains(paired: Paired, shuffles: int, rng: np.random.Generator) -> Iterator[np.ndarray]:
+    """Blocks of (some of the shuffles, candidates, measures)."""
+    baseline, candidates = paired.totals()
+    for sums in subset_sums(paired.changes.reshape(len(paired.changes), -1), shuffles, rng):
+        swapped = sums.reshape(len(sums), *candidates.shape)  # (shuffles, candidates, k)
+        yield paired.gains(paired.scores(candidates - swapped) - paired.scores(baseline + swapped))
+
+
+def _shuffled_on(
+    alone: Paired, observed: float, extreme: float, done: int, level: float, rng: np.random.Generator
+) -> float:
+    """The p-value of one fall, stopping once it cannot reach `level` (after Besag and Clifford 1991)."""
+    most = shuffles_for(level)
+    for shuffled in _shuffled_gains(alone, most - done, rng):
+        extreme += int((shuffled <= observed + ROUNDING).sum())
+        done += len(shuffled)
+        if extreme > level * (most + 1):
+            break
+    return extreme / (done + 1)
+
+
+def _chance_bound(alone: Paired, observed: float, variance: float) -> float:
+    """Hoeffding's bound on the p-value of one fall: exp(-z^2 / 2), for a sum of terms with random signs.
+
+    A corpus score is only nearly such a sum. So z is taken both from the shuffles' `variance` and from each
+    row's own loss, and the smaller is discounted. A fall that rests on few rows never gets a low bound.
+    """
+    losses = segment_losses(alone, 0)
+    if not (variance and losses.sum() > 0):
+        return 1.0
+    squared = min(observed**2 / variance, losses.sum() ** 2 / (losses**2).sum())
+    return math.exp(-_DISCOUNT * squared / 2)
 
 
 @dataclass(frozen=True)

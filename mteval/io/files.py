@@ -1,6 +1,7 @@
 """Files that we write and must be able to read back."""
 
 import os
+from collections.abc import Iterable
 from pathlib import Path
 from typing import TypeVar
 
@@ -15,7 +16,7 @@ class _Versioned(msgspec.Struct):
     format: int
 
 
-def write_atomically(path: Path, content: bytes | str) -> None:
+def write_atomically(path: Path, content: bytes | str | Iterable[bytes]) -> None:
     """Write the whole file or leave the old one, even if the process is killed or the disk is full."""
     draft = path.with_name(f".{os.urandom(6).hex()}.part")
     try:
@@ -26,7 +27,8 @@ def write_atomically(path: Path, content: bytes | str) -> None:
             with draft.open("xb") as file:
                 if path.exists():
                     draft.chmod(path.stat().st_mode)
-                file.write(content.encode() if isinstance(content, str) else content)
+                content = content.encode() if isinstance(content, str) else content
+                file.writelines([content] if isinstance(content, bytes) else content)
                 file.flush()
                 os.fsync(file.fileno())
             draft.replace(path)

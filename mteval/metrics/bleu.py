@@ -25,10 +25,9 @@ class Bleu:
         self.measure = Measure(name, reference_signature(references, settings), bleu_score, span=100)
         vocabulary = Vocabulary(tokenizer.split, tokenizer.cut)
         self._blocks = Blocks(references, lambda block: _BleuBlock(block, vocabulary), _BLOCK_CHARACTERS)
-        self._count = len(references)
 
     def statistics(self, hypotheses: Sequence[str]) -> np.ndarray:
-        return self._blocks.statistics(hypotheses, np.arange(self._count))
+        return self._blocks.aligned_statistics(hypotheses)
 
 
 def bleu_score(totals: np.ndarray) -> np.ndarray:

@@ -31,6 +31,18 @@ class Blocks:
         self._edges = list(_block_edges(references, characters))
         self._kept: dict[int, Block] = {}
         self._room = KEPT_BYTES
+        self._last: tuple[Sequence[str], np.ndarray] | None = None
+
+    def aligned_statistics(self, hypotheses: Sequence[str]) -> np.ndarray:
+        """(segments, k), for one hypothesis per segment. Lines that the last output also had are copied."""
+        if self._last is None:
+            statistics = self.statistics(hypotheses, np.arange(len(self._references)))
+        else:
+            known, statistics = self._last[0], self._last[1].copy()
+            if rows := [row for row, text in enumerate(hypotheses) if text != known[row]]:
+                statistics[rows] = self.statistics([hypotheses[row] for row in rows], np.array(rows))
+        self._last = tuple(hypotheses), statistics
+        return statistics.copy()
 
     def statistics(self, hypotheses: Sequence[str], segment_of: np.ndarray) -> np.ndarray:
         """(hypotheses, k), for at least one hypothesis, in any order and any number per segment."""

@@ -27,10 +27,9 @@ class Chrf:
         signature = reference_signature(references, settings)
         self.measure = Measure("chrf" + "+" * word_order, signature, chrf_score, span=100)
         self._blocks = _blocks(references, word_order)
-        self._count = len(references)
 
     def statistics(self, hypotheses: Sequence[str]) -> np.ndarray:
-        return self._blocks.statistics(hypotheses, np.arange(self._count))
+        return self._blocks.aligned_statistics(hypotheses)
 
 
 def sentence_chrf(

@@ -15,6 +15,7 @@ from mteval.corpus.files import load_outputs, require_same_units
 from mteval.corpus.languages import parse_pair
 from mteval.corpus.lists import checked_hypotheses, checked_segments
 from mteval.corpus.output import Output
+from mteval.engines.workers import shared_out, worker_count
 from mteval.errors import InputError, withholding
 from mteval.gate.evaluator import Evaluator
 from mteval.gate.policy import Policy
@@ -136,20 +137,26 @@ def _compare_plain(
     evaluator.gated(settings)  # A misspelt name should not wait for slow metrics.
     given = [] if settings.min_toeic is None else [Note("project.floor-unchecked")]
     given += outputs[0].notes
-    with withholding(setup.restricted):
-        baseline, *candidates = map(evaluator.evaluate, setup.outputs)
-        verdicts = gate_each(baseline, candidates, Policy(settings, setup.family), given)
-    pair, use, runs = str(corpus.pair), BaselineUse(id=outputs[0].name, system=outputs[0].name), []
+    pair, use = str(corpus.pair), BaselineUse(id=outputs[0].name, system=outputs[0].name)
     header = RunHeader(
         id="", system="", corpus=pair, pair=pair, time=datetime.now(UTC), mteval=__version__, baseline=use
     )
-    for candidate, verdict in zip(candidates, verdicts, strict=True):
-        lines = scored_lines(
-            candidate, baseline, verdict, [corpus.rows[name] for name in telling_segments(verdict)]
-        )
-        run = Run(judged(replace(header, system=candidate.output.name), candidate, verdict), lines)
-        runs.append(run.redacted(setup.restricted))
-    return Comparisons(runs)
+
+    def gated(share: Sequence[Output]) -> list[Run]:
+        candidates, runs = list(map(evaluator.evaluate, share)), []
+        verdicts = gate_each(baseline, candidates, Policy(settings, setup.family), given)
+        for candidate, verdict in zip(candidates, verdicts, strict=True):
+            shown = [corpus.rows[name] for name in telling_segments(verdict)]
+            lines = scored_lines(candidate, baseline, verdict, shown)
+            run = Run(judged(replace(header, system=candidate.output.name), candidate, verdict), lines)
+            runs.append(run.redacted(setup.restricted))
+        return runs
+
+    first, *others = setup.outputs
+    with withholding(setup.restricted):
+        baseline = evaluator.evaluate(first)
+        workers = worker_count(other.hypotheses for other in others) if evaluator.self_contained else 1
+        return Comparisons(shared_out(gated, others, workers))
 
 
 def compare_runs(

@@ -3,9 +3,10 @@
 import os
 import re
 import subprocess
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from datetime import UTC, datetime
+from functools import partial
 from pathlib import Path
 
 from msgspec.structs import replace
@@ -13,9 +14,10 @@ from msgspec.structs import replace
 from mteval import __version__
 from mteval.corpus.corpus import fingerprint
 from mteval.engines.secrets import redact
+from mteval.engines.workers import shared_out, worker_count
 from mteval.errors import InputError, MtevalError
 from mteval.gate.evaluator import Evaluator
-from mteval.gate.run import INCOMPLETE, Run, RunHeader, bare_lines, lines_digest, microseconds
+from mteval.gate.run import INCOMPLETE, Deferred, Run, RunHeader, bare_lines, lines_digest, microseconds
 from mteval.gate.spending import cost_of, latency_of
 from mteval.gate.verdict import decide, exit_code
 from mteval.io.progress import Track, untracked
@@ -25,13 +27,18 @@ from mteval.project.judging import judge
 from mteval.project.project import Assignment, Project, find_project
 from mteval.project.recurrence import with_history
 from mteval.project.results import write_results
-from mteval.project.reuse import SavedOutput, abandon
-from mteval.project.store import read_baselines, read_history, store_run
+from mteval.project.reuse import abandon
+from mteval.project.runfile import segment_reader
+from mteval.project.store import StoredRun, read_baselines, read_history, store_run
 from mteval.project.systems import System
 from mteval.project.translation import Translation, translate
 from mteval.project.waivers import require_valid, unused_notes
 from mteval.reasons import Note, Reason
 from mteval.toefl.study import is_study
+
+_KEPT_CHARACTERS = 2_000_000
+"""Test sets stay indexed for the next system up to this size in all, and the first at any size."""
+_BATCH_CHARACTERS = 4_000_000
 
 
 @dataclass(frozen=True)
@@ -49,6 +56,7 @@ class JobResult:
     """What `mteval.run` returns."""
 
     runs: Sequence[Run]
+    """Their `segments` are read from `paths` when they are wanted."""
     paths: Sequence[Path]
     """Each run's file."""
     notes: Sequence[Note]
@@ -58,6 +66,16 @@ class JobResult:
     @property
     def exit_code(self) -> int:
         return exit_code(run.header.verdict for run in self.runs)
+
+
+@dataclass(frozen=True)
+class _Pending:
+    """An output that waits to be judged."""
+
+    system: System
+    evaluator: Evaluator
+    translation: Translation
+    run: Run
 
 
 def run(
@@ -121,7 +139,7 @@ def plan_job(project: Project, workspace: Workspace, assignments: Sequence[Assig
 def run_all(
     plan: JobPlan, label: str | None = None, resume: bool = False, require_baseline: bool = False
 ) -> Iterator[tuple[Run, Path]]:
-    """Each run, with its file."""
+    """Each run, with its file. Its segments are read from the file when they are wanted."""
     project, commit = plan.project, _git_commit(plan.project.root)
     pinned, stored = read_baselines(project), read_history(project)
     previous = {
@@ -133,36 +151,85 @@ def run_all(
         # All at once: this job may itself be interrupted before it reaches a system.
         for system, evaluator in plan.work:
             abandon(plan.workspace, system, evaluator.corpus)
-    finished: list[SavedOutput] = []
-    for system, evaluator in plan.work:
-        translation = translate(plan.workspace, system, evaluator.corpus, evaluator.rows, resume=resume)
-        result = _unjudged(project, system, evaluator, translation)
-        sequence = max(sequence + 1, microseconds(result.header.time))
-        header = replace(result.header, label=label and storable(label), commit=commit, sequence=sequence)
-        notes = list(_caveats(header, system, previous.get((header.system, header.corpus))))
-        try:
-            output = translation.complete_output()
-            result = judge(
-                project,
-                evaluator,
-                header,
-                output,
-                name=f"{header.system} on {header.corpus}",
-                enforced=system.settings.gate,
-                require_baseline=require_baseline,
-                notes=notes,
-            )
-            verdict = with_history(
-                result.header, evaluator.corpus, earlier.get((header.system, header.corpus), [])
-            )
-            result = Run(replace(result.header, verdict=verdict), result.segments)
-            finished += [translation.saved] if translation.saved else []
-        except MtevalError as error:
-            result = Run(replace(header, verdict=decide([_incomplete(error)])), result.segments)
-        yield result, store_run(project, result)
+
+    def conclude(share: Sequence[_Pending]) -> list[StoredRun]:
+        concluded = []
+        for each in share:
+            pair = each.run.header.system, each.run.header.corpus
+            result = _judged(project, each, previous.get(pair), earlier.get(pair, []), require_baseline)
+            concluded.append(StoredRun(store_run(project, result), result.header))
+        return concluded
+
+    finishers: list[Callable[[], None]] = []
+    read = segment_reader()
+    for batch in _batches(plan):
+        pending = []
+        for system, evaluator in batch:
+            translation = translate(plan.workspace, system, evaluator.corpus, evaluator.rows, resume=resume)
+            bare = _unjudged(project, system, evaluator, translation)
+            sequence = max(sequence + 1, microseconds(bare.header.time))
+            header = replace(bare.header, label=label and storable(label), commit=commit, sequence=sequence)
+            pending.append(_Pending(system, evaluator, translation, Run(header, bare.segments)))
+        workers = worker_count(each.translation.output.hypotheses for each in pending)
+        for each, entry in zip(pending, shared_out(conclude, pending, workers), strict=True):
+            if each.translation.saved and entry.header.complete:
+                finishers.append(each.translation.saved.finisher())
+            yield Run(entry.header, Deferred(entry.header.segments, partial(read, entry.path))), entry.path
     # Only now: if the job is killed sooner, `--resume` must not pay again for the systems that had finished.
-    for saved in finished:
-        saved.finish()
+    for finish in finishers:
+        finish()
+
+
+def _batches(plan: JobPlan) -> Iterator[list[tuple[System, Evaluator]]]:
+    """Recorded outputs are judged several at a time. Any other is stored before the next system is called."""
+    kept: set[str] = set()
+    room = _KEPT_CHARACTERS
+    batch: list[tuple[System, Evaluator]] = []
+    size = 0
+    for system, evaluator in plan.work:
+        name = evaluator.corpus.name
+        characters = sum(len(s.source) + sum(map(len, s.references)) for s in evaluator.segments)
+        if name not in kept and (characters <= room or not kept):
+            kept.add(name)
+            room -= characters
+        # An evaluator gathers indexes as it works. Beyond the room, each run has a fresh one to throw away.
+        pair = system, evaluator if name in kept else plan.project.evaluator(name, plan.workspace)
+        together = system.adapter.recorded and evaluator.self_contained
+        if batch and (not together or size + characters > _BATCH_CHARACTERS):
+            yield batch
+            batch, size = [], 0
+        if together:
+            batch.append(pair)
+            size += characters
+        else:
+            yield [pair]
+    if batch:
+        yield batch
+
+
+def _judged(
+    project: Project,
+    pending: _Pending,
+    previous: RunHeader | None,
+    earlier: Sequence[StoredRun],
+    require_baseline: bool,
+) -> Run:
+    header = pending.run.header
+    try:
+        result = judge(
+            project,
+            pending.evaluator,
+            header,
+            pending.translation.complete_output(),
+            name=f"{header.system} on {header.corpus}",
+            enforced=pending.system.settings.gate,
+            require_baseline=require_baseline,
+            notes=list(_caveats(header, pending.system, previous)),
+        )
+        verdict = with_history(result.header, pending.evaluator.corpus, earlier)
+        return Run(replace(result.header, verdict=verdict), result.segments)
+    except MtevalError as error:
+        return Run(replace(header, verdict=decide([_incomplete(error)])), pending.run.segments)
 
 
 def _unjudged(project: Project, system: System, evaluator: Evaluator, translation: Translation) -> Run:

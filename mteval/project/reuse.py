@@ -1,7 +1,7 @@
 """What `reuse` and `--resume` keep of a system's output."""
 
 import os
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 
 import msgspec
 
@@ -61,11 +61,20 @@ class SavedOutput:
             if isinstance(text, str)
         ]
 
-    def finish(self) -> None:
-        """Leave nothing for `--resume`, which must never pass off a finished run's output as new."""
-        if self._unfinished.get(self._corpus.name, "").endswith(self._attempt):
-            del self._unfinished[self._corpus.name]
-        self._workspace.cached("attempt", self._attempt).clear()
+    def finisher(self) -> Callable[[], None]:
+        """A function that leaves nothing for `--resume`, which must never pass off old output as new.
+
+        It holds none of the texts, so a job can keep one for each of its runs.
+        """
+        unfinished, corpus, attempt = self._unfinished, self._corpus.name, self._attempt
+        saved = self._workspace.cached("attempt", attempt)
+
+        def finish() -> None:
+            if unfinished.get(corpus, "").endswith(attempt):
+                del unfinished[corpus]
+            saved.clear()
+
+        return finish
 
 
 def saved_output(workspace: Workspace, system: System, corpus: Corpus, *, resume: bool) -> SavedOutput | None:

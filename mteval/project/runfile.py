@@ -1,5 +1,7 @@
 """A run's file: JSON Lines, with a header and then one line per segment."""
 
+from collections.abc import Callable, Sequence
+from functools import lru_cache
 from pathlib import Path
 
 import msgspec
@@ -12,6 +14,7 @@ from mteval.io.files import damaged, decode_stored, write_atomically
 from mteval.reasons import Effect, Note, Reason
 from mteval.report.records import header_json
 
+_RUNS_KEPT = 16
 _READER_FAILED = "The model reader, which is not gated, could not read: "
 
 
@@ -58,6 +61,11 @@ def read_run(path: Path) -> Run:
     if lines_digest(segments) != header.digest:
         raise damaged(str(path), "lines were lost or changed")
     return Run(header, segments)
+
+
+def segment_reader() -> Callable[[Path], Sequence[SegmentResult]]:
+    """Reads the lines of runs' files, and keeps only the latest few."""
+    return lru_cache(_RUNS_KEPT)(lambda path: read_run(path).segments)
 
 
 def _decode_header(line: bytes, where: str) -> RunHeader:

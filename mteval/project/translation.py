@@ -91,7 +91,8 @@ def translate_all(
         abandon(workspace, system, corpus)
         translation = translate(workspace, system, corpus, rows)
         if translation.saved:
-            translation.saved.finish()
+            finish = translation.saved.finisher()
+            finish()
     if error := translation.error or _too_many(translation.output.failures, len(rows), corpus, 0):
         raise type(error)(f"{system.name}: {error}")
     return translation.output.texts(rows)
