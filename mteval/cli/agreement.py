@@ -6,7 +6,7 @@ from typing import Annotated
 
 import typer
 
-from mteval.cli.console import print_json, print_table, progress, say
+from mteval.cli.console import print_json, print_table, progress, say, warn
 from mteval.cli.options import (
     ChecksOff,
     Encoding,
@@ -19,6 +19,7 @@ from mteval.cli.options import (
 from mteval.cli.score import MetricNames, MetricsFile, SentencePiece, TokenizerOption, chosen_metrics
 from mteval.gate.agreement import Agreement
 from mteval.project.agreement import agreement_files
+from mteval.report.wording import sentence
 
 
 def agreement(
@@ -66,6 +67,8 @@ def agreement(
         root=root,
         track=progress,
     )
+    for note in found.notes:
+        warn(f"Note: {sentence(note)}")
     if as_json:
         print_json({name: getattr(found, name).to_dict("records") for name in ("metrics", "gate", "steps")})
     else:

@@ -1,5 +1,6 @@
 """`mteval score`, and the choice of metrics that it shares with `compare`."""
 
+import math
 from pathlib import Path
 from typing import Annotated
 
@@ -89,9 +90,14 @@ def chosen_metrics(
     return settings, metrics_file.parent if metrics_file else Path()
 
 
+def _shown(score: float, span: float) -> str | None:
+    """A judge that could judge nothing has no score."""
+    return None if math.isnan(score) else f"{score:.{2 if span > 10 else 4}f}"
+
+
 def _print_scores(scores: Scores) -> None:
     rows = [
-        [name, *(f"{each[m.name].score:.{2 if m.span > 10 else 4}f}" for m in scores.measures)]
+        [name, *(_shown(each[m.name].score, m.span) for m in scores.measures)]
         for name, each in scores.systems.items()
     ]
     print_table(["system", *(measure.name for measure in scores.measures)], rows)

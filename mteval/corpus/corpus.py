@@ -20,8 +20,7 @@ if TYPE_CHECKING:
     from mteval.corpus.units import Unit
 
 CORPUS_FILE = "corpus.toml"
-FEW_UNREFERENCED, MOST_UNREFERENCED = 5, 0.1
-"""How many segments may lack a reference: this count, or this share if that is more."""
+_FEW_GAPS, _SMALL_SHARE = 5, 0.1
 _ONE_WAY = (
     "needs exactly one of: `source`, with any `references`; `references` that hold their source, "
     "as TMX does; `table`; `wmt_xml`."
@@ -212,10 +211,15 @@ def plain_corpus(name: str, pair: Pair, segments: Sequence[Segment]) -> Corpus:
     return Corpus(name, pair, tuple(segments), Path(), CorpusSettings(pair=str(pair)), plain=True)
 
 
+def is_many(gaps: int, segments: int) -> bool:
+    """Whether so many segments are left out of a score that a fall could hide among them."""
+    return gaps > max(_FEW_GAPS, _SMALL_SHARE * segments)
+
+
 def require_references(segments: Sequence[Segment], where: str) -> None:
-    """A few gaps are left out of the scores. Many are a broken export, behind which a fall could hide."""
+    """A few gaps are left out of the scores. Many are a broken export."""
     blank = [segment.id for segment in segments if not segment.references]
-    if len(blank) == len(segments) or len(blank) > max(FEW_UNREFERENCED, MOST_UNREFERENCED * len(segments)):
+    if len(blank) == len(segments) or is_many(len(blank), len(segments)):
         raise InputError(
             f"{where} has no reference for {len(blank):,} of its {len(segments):,} segments, such as "
             f"segment {blank[0]}. Add the references, or remove those segments."

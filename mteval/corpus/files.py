@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from pathlib import Path
 
-from mteval.corpus.corpus import FEW_UNREFERENCED, MOST_UNREFERENCED, Corpus, load_plain, plain_corpus
+from mteval.corpus.corpus import Corpus, is_many, load_plain, plain_corpus
 from mteval.corpus.formats import Content, read_content
 from mteval.corpus.languages import parse_pair
 from mteval.corpus.output import Output
@@ -64,7 +64,7 @@ def require_same_units(baseline: Output, candidates: Sequence[Output]) -> None:
     total = int(baseline.translated.sum())
     for candidate in candidates:
         lost = int((baseline.translated & ~candidate.translated).sum())
-        if lost > max(FEW_UNREFERENCED, MOST_UNREFERENCED * total):
+        if is_many(lost, total):
             raise InputError(
                 f"{candidate.name} lacks {lost:,} of the {total:,} units of {baseline.name}. "
                 "Export it again, or give the units that both should have with `--source`."

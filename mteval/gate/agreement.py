@@ -10,9 +10,11 @@ from scipy.stats import wilcoxon
 
 from mteval.gate.evaluator import Evaluation
 from mteval.gate.policy import Policy
+from mteval.gate.ranking import notes_of
 from mteval.gate.significance import DRAWS, ROUNDING
 from mteval.gate.verdict import Verdict, gate_each
 from mteval.metrics.base import Measurement
+from mteval.reasons import Note
 from mteval.stats.measure import Measure
 from mteval.stats.resampling import bootstrap_sums
 
@@ -37,6 +39,8 @@ class Agreement:
     """One row for each of those steps."""
     segments: pd.DataFrame
     """One row for each judged translation: people's score, and each metric's."""
+    notes: Sequence[Note] = ()
+    """Such as the units that were left out."""
 
 
 def measure_agreement(
@@ -60,7 +64,8 @@ def measure_agreement(
         figures.append({"metric": measure.name, **correlation, **_order(measure, measurements, places, rng)})
         segments[measure.name] = scores[judged]
     steps = pd.DataFrame(_steps(evaluations, wins, policy), columns=_STEP_COLUMNS)
-    return Agreement(pd.DataFrame(figures), _gate_counts(steps), steps, pd.DataFrame(segments))
+    notes = notes_of(list(evaluations.values()))
+    return Agreement(pd.DataFrame(figures), _gate_counts(steps), steps, pd.DataFrame(segments), notes)
 
 
 def preferences(names: Sequence[str], people: np.ndarray) -> list[Win]:

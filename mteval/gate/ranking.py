@@ -83,13 +83,19 @@ def rank_evaluations(
         )
         for n, cluster in zip(order.tolist(), clusters, strict=True)
     ]
-    notes = [*evaluator.notes, *(n for each in evaluations for n in each.notes if n not in evaluator.notes)]
+    notes = notes_of(evaluations)
     if (fewest := len(statistics[by])) < FEWEST_FOR_INTERVAL:
         figures = {"units": fewest, "unit": "document" if by_document else "segment", "metrics": [*measures]}
         notes.append(Note("gate.narrow-interval", figures=figures))
     return Ranking(
         corpus=evaluator.corpus.name, by=by, segments=len(counted[by]), systems=systems, notes=notes
     )
+
+
+def notes_of(evaluations: Sequence[Evaluation]) -> list[Note]:
+    """Those on the test set once, and then each output's own."""
+    shared = evaluations[0].evaluator.notes
+    return [*shared, *(note for each in evaluations for note in each.notes if note not in shared)]
 
 
 def cluster_numbers(

@@ -8,11 +8,12 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from mteval.corpus.corpus import Need, Segment, rows_with
+from mteval.corpus.codes import span_with_codes
+from mteval.corpus.corpus import Need, Segment, is_many, rows_with
 from mteval.corpus.output import Output
 from mteval.errors import InputError, RunError
 from mteval.io.settings import suggest
-from mteval.metrics.base import Context, Measurement, Metric, References, Reviewer, Scorer, Workspace
+from mteval.metrics.base import Comment, Context, Measurement, Metric, References, Reviewer, Scorer, Workspace
 from mteval.metrics.bleu import Bleu, short_line_notes
 from mteval.metrics.chrf import Chrf
 from mteval.metrics.settings import CORPUS_METRICS, ExternalSettings
@@ -24,6 +25,7 @@ if TYPE_CHECKING:
 
 ENTRY_POINTS = "mteval.metrics"
 MAX_REFERENCES = 256
+_UNREVIEWED = "gate.unreviewed"
 _MAX_CELLS = 2**25  # A segment's index has a row for each character and a column for each reference.
 
 
@@ -117,15 +119,25 @@ class SegmentMetric(Metric):
         }
         skipped = [row for row, review in reviews.items() if review is None]
         counted[skipped], ids = False, tuple(self._context.corpus.segments[row].id for row in skipped)
-        notes = [Note("gate.unreviewed", self.measure.name, ids)] if ids else []
-        return Measurement(
-            statistics, counted, comments={row: c for row, c in reviews.items() if c}, notes=notes
+        notes = [Note(_UNREVIEWED, self.measure.name, ids, {"system": output.name})] if ids else []
+        comments = {row: self._placed(c, output.hypotheses[row] or "") for row, c in reviews.items() if c}
+        return Measurement(statistics, counted, comments=comments, notes=notes)
+
+    def _placed(self, comments: tuple[Comment, ...], text: str) -> tuple[Comment, ...]:
+        """The reviewer read `text` without its inline codes, but it is shown with them."""
+        if not self._context.corpus.coded:
+            return comments
+        return tuple(
+            Comment(c.severity, c.reason, c.span and span_with_codes(text, c.span)) for c in comments
         )
 
     def interpret(self, before: Measurement, after: Measurement, result: "MetricResult") -> Iterator[Reason]:
-        """A pass must not rest on the few segments that a reviewer could judge."""
+        """A pass must not rest on a few segments, nor hide bad ones among those that went unjudged."""
+        if not (result.gated and isinstance(self._scorer, Reviewer)):
+            return
         judged = int((before.counted & after.counted).sum())
-        if result.gated and isinstance(self._scorer, Reviewer) and 2 * judged < len(self._rows):
+        old, new = (sum(len(n.segments) for n in m.notes if n.kind == _UNREVIEWED) for m in (before, after))
+        if 2 * judged < len(self._rows) or is_many(new - old, len(self._rows)):
             figures = {"judged": judged, "segments": len(self._rows)}
             yield Reason("gate.little-reviewed", self.measure.name, figures=figures, effect="failed")
 

@@ -8,7 +8,7 @@ from pathlib import Path
 from msgspec.structs import asdict
 
 from mteval.corpus.corpus import Corpus, plain_corpus, require_references
-from mteval.corpus.files import load_outputs as load_outputs
+from mteval.corpus.files import load_outputs
 from mteval.corpus.languages import parse_pair
 from mteval.corpus.lists import checked_hypotheses, checked_segments
 from mteval.corpus.output import Output

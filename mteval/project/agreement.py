@@ -7,6 +7,7 @@ from pathlib import Path
 import numpy as np
 
 from mteval.corpus.corpus import Corpus, plain_corpus, require_references
+from mteval.corpus.files import load_outputs
 from mteval.corpus.languages import parse_pair
 from mteval.corpus.lists import checked_hypotheses, checked_segments
 from mteval.corpus.output import Output
@@ -21,7 +22,7 @@ from mteval.io.settings import suggest
 from mteval.io.tables import Table, column_key
 from mteval.io.text import as_id
 from mteval.metrics.base import Workspace
-from mteval.metrics.scoring import Metrics, load_outputs
+from mteval.metrics.scoring import Metrics
 from mteval.project.plain import PlainOptions, plain_setup
 
 

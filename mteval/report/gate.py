@@ -126,10 +126,12 @@ SENTENCES: Sentences = {
         "{least:.0%}. Run the release on today's corpus, and pin that run with "
         "`mteval promote --accept-regression`."
     ),
-    "gate.unreviewed": "`{subject}` gave no usable reply for {count}, which its score leaves out: {ids}.",
+    "gate.unreviewed": (
+        "`{subject}` gave no usable reply for {count} of {system}, which its score leaves out: {ids}."
+    ),
     "gate.little-reviewed": (
         "`{subject}` judged only {judged:,} of the {segments:,} segments on both sides, which is too few to "
-        "gate on. Choose a model that follows instructions better."
+        "gate on. Look at the others, or choose a model that follows instructions better."
     ),
     "gate.unscored": "{count} failed, and went unscored: {ids}.",
     "gate.unreferenced": "The metrics that need a reference leave out {count} with none: {ids}.",

@@ -108,11 +108,21 @@ def test_replies_are_kept_only_for_a_model_with_a_version(judged, server, settin
     assert len(server.requests) == requests
 
 
-def test_a_gated_judge_that_read_too_little_never_passes_a_candidate(judged):
+@pytest.mark.parametrize(("before", "after", "code"), [(0, 10, 0), (0, 11, 3), (40, 45, 0), (60, 60, 3)])
+def test_a_gated_judge_that_read_too_little_never_passes_a_candidate(judged, before, after, code):
     folder = judged()
+    folder.system(["baffling"] * before + folder.output(1)[before:])
     folder.release()
-    folder.system([f"baffling {n}" for n in range(60)] + folder.output(1)[60:])
+    folder.system(["baffling"] * after + folder.output(1)[after:])
 
-    code, run = folder.run()
+    assert folder.run()[0] == code
 
-    assert (code, run["verdict"]) == (3, "error")
+
+def test_a_span_marks_the_same_words_among_inline_codes(judged):
+    folder, text = judged(), '<x id="1"/>a <g id="2">zebra</g>'
+    folder.corpus(['<x id="1"/>一頭の<g id="2">馬</g>'], ['<x id="1"/>a <g id="2">horse</g>'])
+    folder.system([text])
+
+    [comment] = mteval.run(folder.root).runs[0].segments[0].comments
+
+    assert text[slice(*comment.span)] == "zebra"
