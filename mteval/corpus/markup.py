@@ -89,13 +89,10 @@ class _Half:
 
 
 class InlineText:
-    """Spells the inline codes of TMX and of both XLIFFs alike: `<x id="1"/>` and `<g id="1">text</g>`."""
+    """Spells one unit's inline codes alike in every format: `<x id="1"/>` and `<g id="1">text</g>`."""
 
     def __init__(self) -> None:
         self._unnamed: dict[str, int] = {}
-
-    def begin_unit(self) -> None:
-        self._unnamed.clear()
 
     def of(self, parts: Sequence[Element]) -> str:
         if len(parts) == 1 and not len(parts[0]):

@@ -22,11 +22,11 @@ _DRAFT = re.compile("new|initial|needs-.*|Draft|RejectedTranslation|RejectedSign
 
 def read_xml(content: bytes, path: Path, role: Role, pair: Pair, encoding: str) -> Content:
     content = _parsable(content, path, encoding)
-    root, inline = root_of(content, path), InlineText()
+    root = root_of(content, path)
     if local_name(root) == "tmx":
-        units = _tmx_units(content, path, role, pair, inline)
+        units = _tmx_units(content, path, role, pair)
     elif local_name(root) == "xliff":
-        units = _xliff_units(content, path, role, pair, inline, root.get("version", "").startswith("2"))
+        units = _xliff_units(content, path, role, pair, root.get("version", "").startswith("2"))
     elif local_name(root) == "dataset" and role != "output":
         units = (
             Unit(str(n), None, n, each.source, each.references, "translated", each.document, each.domain)
@@ -55,7 +55,7 @@ def _parsable(content: bytes, path: Path, encoding: str) -> bytes:
     return re.sub(r"\A\s*<\?xml[^>]*>", "", text).encode()
 
 
-def _tmx_units(content: bytes, path: Path, role: Role, pair: Pair, inline: InlineText) -> Iterator[Unit]:
+def _tmx_units(content: bytes, path: Path, role: Role, pair: Pair) -> Iterator[Unit]:
     languages: set[str] = set()
     found = False
 
@@ -69,12 +69,8 @@ def _tmx_units(content: bytes, path: Path, role: Role, pair: Pair, inline: Inlin
         variants = list(unit.iterchildren("{*}tuv"))
         sides = chosen(tuple(each.get(_LANG) or each.get("lang") or "" for each in variants))
         found = found or (sides[0] is not None and (sides[1] is not None or role == "source"))
-        source, target = _texts(
-            inline,
-            path,
-            unit,
-            *(() if at is None else list(variants[at].iterchildren("{*}seg")) for at in sides),
-        )
+        texts = (() if at is None else list(variants[at].iterchildren("{*}seg")) for at in sides)
+        source, target = _texts(path, unit, *texts)
         key = as_id(unit.get("tuid", "")) or None
         # Where only some have ids, a number could be one of them.
         name = shown_id(key, source, number) if key else f"{'#' * named}{number}"
@@ -100,9 +96,7 @@ def _variant(stated: Sequence[str], wanted: Tag, path: Path) -> int | None:
     return next(iter(fitting), None)
 
 
-def _xliff_units(
-    content: bytes, path: Path, role: Role, pair: Pair, inline: InlineText, version_2: bool
-) -> Iterator[Unit]:
+def _xliff_units(content: bytes, path: Path, role: Role, pair: Pair, version_2: bool) -> Iterator[Unit]:
     units: list[Unit] = []
     refusal = None
     for element in elements(content, path, "unit" if version_2 else "trans-unit"):
@@ -117,7 +111,7 @@ def _xliff_units(
         if not (key := as_id(element.get("id") or element.get("resname") or "")):
             raise InputError(f"{path}, line {line_of(element)}: the unit has no id. Give each unit its own.")
         sources, targets, whole = _sides_2(element, path) if version_2 else _sides_1(element)
-        source, target = _texts(inline, path, element, sources, targets)
+        source, target = _texts(path, element, sources, targets)
         name = shown_id(key, source, len(units) + 1)
         status = status_of(source, target if whole else "", _marked(element))
         file = next(element.iterancestors("{*}file"), element)
@@ -184,8 +178,8 @@ def _inherited(element: Element, attribute: str) -> str | None:
     return next(filter(None, (each.get(attribute) for each in (element, *element.iterancestors()))), None)
 
 
-def _texts(inline: InlineText, path: Path, unit: Element, *sides: Sequence[Element]) -> list[str]:
-    inline.begin_unit()
+def _texts(path: Path, unit: Element, *sides: Sequence[Element]) -> list[str]:
+    inline = InlineText()
     try:
         return [inline.of(side) for side in sides]
     except (ValueError, OverflowError, RecursionError):
