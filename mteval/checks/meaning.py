@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
 from mteval.checks.base import Check, Flaw, Lines
+from mteval.corpus.sentences import split_sentences
 from mteval.meaning.entailment import Entailment, entailment_model
 from mteval.meaning.settings import MeaningSettings
 from mteval.meaning.similarity import Similarity, similarity_model
@@ -14,7 +15,9 @@ if TYPE_CHECKING:
 
 CONTRADICTION_RISE = 0.35
 """How much likelier than the other side's a translation must be to contradict the reference."""
-SIMILARITY_FALL = 0.08
+PARAGRAPH_RISE = 0.6
+"""The same for a line of several sentences, each of which is a chance of a false flag."""
+SIMILARITY_FALL = 0.12
 """Without an entailment model: how much less like the reference it must be, on a scale of 0 to 1."""
 
 
@@ -38,13 +41,16 @@ def _both_sides(lines: Lines) -> tuple[list[tuple[str, ...]], list[str]]:
 
 def _contradicting(lines: Lines, model: Entailment, workspace: "Workspace") -> Iterator[Flaw]:
     references, hypotheses = _both_sides(lines)
+    language = lines.pair.target
     with workspace.tracking("Reading changed lines for their meaning", len(hypotheses)):
-        found = model.contradictions(references, hypotheses, lines.pair.target, workspace.advance)
+        found = model.contradictions(references, hypotheses, language, workspace.advance)
     count = len(lines.rows)
     for position, (ours, theirs) in enumerate(zip(found[:count], found[count:], strict=True)):
-        rise = ours.probability - theirs.probability
+        other = hypotheses[count + position]
+        sentences = max(len(split_sentences(text, language)) for text in (hypotheses[position], other))
+        least = PARAGRAPH_RISE if sentences > 1 else CONTRADICTION_RISE
         # An empty line contradicts nothing, but any translation is better.
-        if rise > CONTRADICTION_RISE and hypotheses[count + position].strip():
+        if ours.probability - theirs.probability > least and other.strip():
             yield Flaw(position, "contradicts", span=ours.span)
 
 

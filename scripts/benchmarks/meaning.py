@@ -133,7 +133,11 @@ def plain_contradiction(run, references, hypotheses):
 def speed(options):
     """One system's lines of one sentence each, with nothing cached or repeated. Loading is left out."""
     rows = zip(*texts("wmt23-ja-en", "ref.A", "systems/ONLINE-W"), strict=True)
-    single = [row for row in rows if not any(re.search(r"[.!?…]\W*\s", text) for text in row)]
+    single = [
+        row
+        for row in rows
+        if all(map(str.strip, row)) and not any(re.search(r"[.!?…]\W*\s", text) for text in row)
+    ]
     lines = sample(list(zip(*single, strict=True)), options.lines // 2)
     similarity, entailment = (
         similarity_model(DEFAULTS, Workspace()),
