@@ -159,7 +159,7 @@ def caveats(p: Placement) -> list[str]:
     applies = {
         f"from {p.answered} of {p.segments} segments": p.answered < p.segments,
         "answers unlike the learners'": p.unusual,
-        "beyond the learners' scores": beyond and p.placed_as == "system",
+        "beyond the learners' scores, so quote the interval": beyond and p.placed_as == "system",
         "full marks, so it may be higher": p.range == "inside" and p.mark > 1 - ROUNDING,
         "no marks, so it may be lower": p.range == "inside" and p.mark < ROUNDING,
     }

@@ -10,7 +10,7 @@ from mteval.errors import InputError
 from mteval.gate.run import RunHeader
 from mteval.report.charts import Axis, axis_around
 from mteval.report.figures import Figure, draw
-from mteval.report.toeic import caveats, headline, panel_name, standing_phrases
+from mteval.report.toeic import caveats, headline, panel_name, panel_phrase, standing_phrases
 from mteval.toeic.metric import RunPlacement, ScaleSketch
 from mteval.toeic.placement import CEFR_MINIMA, Placement
 
@@ -107,13 +107,8 @@ class Ruler:
     def _axis(self) -> Axis:
         if not self._has_scores:
             return Axis(0, self.placements[0].learners)
-        if (
-            exam := self.scale.exam
-            if self.scale
-            else TOEIC
-            if self.placements[0].exam == TOEIC.name
-            else None
-        ):
+        if self.scale or self.placements[0].exam == TOEIC.name:
+            exam = self.scale.exam if self.scale else TOEIC
             return Axis(exam.low, exam.high)
         ends = (end for p in self.placements for end in (p.low, p.high, p.panel_low, p.panel_high))
         return axis_around(end for end in ends if end is not None)
@@ -197,7 +192,7 @@ def length_figure(result: "Validation") -> Figure:
         name: [(lengths.x(length), errors.y(table[name].mean_error)) for length, table in tables.items()]
         for name in result.methods
     }
-    panel = f"{result.learners} {'simulated ' * result.simulated}learners"
+    panel = panel_phrase(result.learners, result.simulated)
     return draw(
         "lengths.svg",
         f"Mean {result.exam} error, {panel}"

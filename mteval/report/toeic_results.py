@@ -8,9 +8,10 @@ from mteval.io.files import write_atomically
 from mteval.io.outputs import PAGES, require_output
 from mteval.io.templates import render
 from mteval.report.figures import Figure
-from mteval.report.toeic import caveats, headline, panel_name, panel_phrase, points, standing_phrases
+from mteval.report.toeic import headline, panel_name, panel_phrase, points
 from mteval.report.toeic_figures import Ruler, calibration_figure, length_figure
 from mteval.toeic.calibration import Calibration
+from mteval.toeic.marker import WITHOUT_MODEL
 from mteval.toeic.metric import sketch
 from mteval.toeic.results import Placements, Validation
 
@@ -43,7 +44,10 @@ def statement(result: Placements, output: str | Path | None = None) -> str:
         scale=result.scale,
         digest=outline.digest,
         version=__version__,
-        **{each.__name__: each for each in (caveats, headline, panel_name, points, standing_phrases)},
+        by_overlap=WITHOUT_MODEL,
+        headline=headline,
+        panel_name=panel_name,
+        points=points,
     )
     if output:
         write_atomically(Path(output), page)

@@ -74,8 +74,11 @@ def show_calibration(result: NamedCalibration, output: Path) -> Blocks:
             f"A newcomer's mean error is {points(scoring.errors.mean_error)} points. A 95% interval is "
             f"±{points(half_width(scoring))} for a person"
             + ("." if system is None else f", and about ±{points(system)} for a system in mid-panel.")
-            + f"\nThe panel supports a short test of {result.supported_length} segments or more."
         )
+        if result.supported_length and result.supported_length < len(scale.segments):
+            yield f"The panel supports a short test of {result.supported_length} segments or more."
+        else:
+            yield "The panel supports no shorter test."
     if result.probes:
         columns = ["Answer", "Segments", "Mark", "The reference's", "The learners'"]
         yield TitledTable(

@@ -51,9 +51,8 @@ def best_candidates(
     rows = np.repeat(np.arange(len(targets)), len(texts))
     likeness = sentence_chrf(texts * len(targets), rows, targets).reshape(len(targets), -1) / 100
     counts = np.array([len(given) for _, given in groups[:_MOST_WITNESSES]])
-    others = counts[:, None] - np.eye(
-        len(counts), len(texts)
-    )  # (witnesses, answers): nobody backs themselves.
+    # (witnesses, answers): nobody backs themselves.
+    others = counts[:, None] - np.eye(len(counts), len(texts))
     agreement = (others * likeness[1:]).sum(axis=0) / others.sum(axis=0).clip(1)
 
     by_systems = [distinct_form(text) for text in systems]

@@ -18,6 +18,8 @@ Range = Literal["inside", "above", "below"]
 CEFR_MINIMA = {"A1": 120, "A2": 225, "B1": 550, "B2": 785, "C1": 945}
 """On TOEIC Listening and Reading."""
 NoScore = Literal["broken", "no-scores", "weak-panel"]
+_MOST_VARIANCE = 0.25
+"""Of a mark from 0 to 1."""
 
 
 class PanelEstimate(msgspec.Struct, frozen=True, kw_only=True):
@@ -57,7 +59,7 @@ class Placement(PanelEstimate, frozen=True, kw_only=True):
     at_least: float | None = None
     """Above the panel: the lower end of the interval, or the panel's highest score if that is less."""
     assured: float | None = None
-    """What a floor is compared with: `at_least`, or a score of no more than the top of the panel assures."""
+    """What a system's floor is compared with: its score, or near the panel's top its bound."""
     no_score: NoScore | None = None
     """Why there is neither score nor bound, apart from being below the panel."""
     standing: Standing | None = None
@@ -95,8 +97,6 @@ class _Score(NamedTuple):
     value: float
     low: float
     high: float
-    top_low: float
-    """The lower end of the interval at the best learner's mark."""
 
 
 def estimate(
@@ -197,13 +197,13 @@ def _place(scale: Scale, name: str, marks: Mapping[str, float], is_system: bool)
         if score and (other := check.system_score if is_system else check.person_score) is not None:
             score = score._replace(low=min(score.low, other), high=max(score.high, other))
 
-    placed = estimate(name, scale.exam, where, score[:3] if score else None, extent, scale.simulated)
+    placed = estimate(name, scale.exam, where, score, extent, scale.simulated)
     at_least = assured = None
     if scoring and score and where == "above":
-        at_least = assured = lower_bound(scale.exam, score.low, scoring.panel.highest_score)
-    elif scoring and score and placed.score is not None:
-        # Without this limit, a system could pass a floor, improve to above the panel, and then miss it.
-        assured = min(placed.score, lower_bound(scale.exam, score.top_low, scoring.panel.highest_score))
+        at_least = lower_bound(scale.exam, score.low, scoring.panel.highest_score)
+        assured = at_least if is_system else None
+    elif is_system and score and placed.score is not None:
+        assured = min(placed.score, _most_assured(scale, score.low))
     return Placement(
         **asdict(placed),
         mark=mark,
@@ -223,15 +223,32 @@ def _place(scale: Scale, name: str, marks: Mapping[str, float], is_system: bool)
 
 def _person_score(scoring: Scoring, mark: float, missing_variance: float) -> _Score:
     score, margin = scoring.line.at(mark), half_width(scoring, missing_variance)
-    return _Score(score, score - margin, score + margin, scoring.line.at(scoring.panel.highest_mark) - margin)
+    return _Score(score, score - margin, score + margin)
 
 
 def _system_score(scoring: Scoring, mark: float, margin: float) -> _Score | None:
     line = scoring.mark_line
     if line is None or not line.rises:
         return None
-    top_low = line.interval(scoring.panel.highest_mark, margin)[0]
-    return _Score(line.score(mark), *line.interval(mark, margin), top_low)
+    return _Score(line.score(mark), *line.interval(mark, margin))
+
+
+def _most_assured(scale: Scale, low: float) -> float:
+    """The least bound that a system whose interval starts at `low` could have, once it rose above the panel.
+
+    If its score counted for more, it could pass a floor, improve, and then miss it. Its marks may scatter
+    more as they improve, so this allows for twice the learners' scatter, whatever its own is today.
+    """
+    scoring = scale.require_scoring()
+    assert scoring.mark_line is not None
+    top_low, _ = scoring.mark_line.interval(scoring.panel.highest_mark, _learners_margin(scale, scatter=2))
+    return lower_bound(scale.exam, max(low, top_low), scoring.panel.highest_score)
+
+
+def _learners_margin(scale: Scale, scatter: float = 1) -> float:
+    """Half the 95% interval of a mark whose segments scatter so many times as much as a learner's."""
+    variance = sum(s.weight**2 * min(scatter**2 * s.noise, _MOST_VARIANCE) for s in scale.segments)
+    return t_quantile(len(scale.selected) + 1) * float(np.sqrt(variance))
 
 
 def _as_arrays(
@@ -284,8 +301,7 @@ def system_half_width(scale: Scale, learners: int | None = None) -> float | None
         share = scoring.panel.learners / learners
         variances = {name: getattr(line, name) * share for name in ("height_variance", "slope_variance")}
         line = replace(line, freedom=learners - 2, **variances)
-    noise = sum(segment.weight**2 * segment.noise for segment in scale.segments)
-    margin = t_quantile(len(scale.selected) + 1) * float(np.sqrt(noise))
+    margin = _learners_margin(scale)
     return line.interval(line.line.at(line.centre), margin)[1] - line.centre if line.rises else None
 
 
@@ -313,6 +329,8 @@ def difference(
         slope_margin = t_quantile(scoring.panel.learners - 2) * scoring.slope_error * gap
         delta, margin = scoring.line.slope * gap, float(np.hypot(scoring.line.slope * margin, slope_margin))
         low, high = delta - margin, delta + margin
+    widest = scale.exam.high - scale.exam.low
+    delta, low, high = np.clip([delta, low, high], -widest, widest).tolist()
     return PlacementDifference(
         delta=delta,
         low=low if count > 1 + ROUNDING else None,

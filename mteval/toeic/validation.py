@@ -126,7 +126,7 @@ def supported_length(marks: np.ndarray, scores: np.ndarray, profiles: Profiles) 
     explained = float(correlations(totals[:, None], scores)[0]) ** 2
     explained = max(1 - (1 - explained) * (len(scores) - 1) / (len(scores) - 2), 0)
     least_explained = 1 - SHORT_TEST_COST**2 * (1 - explained)
-    if least_explained <= 0:
+    if least_explained <= explained / 2:  # Guessing costs so little more that a useless test would pass.
         return count
     allowed_noise = totals.var(ddof=1) * (explained / least_explained - 1)
     length = 1 / (1 / count + float(allowed_noise / (profiles.noises.mean() + TINY)))

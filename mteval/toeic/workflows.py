@@ -212,15 +212,16 @@ def place(
     else:
         scale.require_marking()
         scale, texts = _with_corpus(scale, path, corpus)
-        by_id = {segment.id: segment for segment in texts.segments}
         if answers is not None:
-            table, known = panel_table(answers, "answers"), Known(segments=by_id)
+            table, known = panel_table(answers, "answers"), Known(segments=texts.rows)
             with _scales_marker(scale, texts, track) as marker, track("Marking answers", None) as advance:
                 cells = read_marked_answers(table, marker, known, blank, encoding, advance)
             marked, notes = _people(scale, cells)
             placements = [placement.place_person(scale, name, row) for name, row in marked.items()]
         else:
-            asked = [by_id[name] for name in scale.selected] if selected_only else texts.segments
+            asked = (
+                [texts.segments[texts.rows[s]] for s in scale.selected] if selected_only else texts.segments
+            )
             tested = dataclasses.replace(texts, segments=tuple(asked))
             outputs, notes = read_outputs(hypotheses, tested, encoding)
             with _scales_marker(scale, texts, track) as marker:
@@ -237,8 +238,7 @@ def place(
         differences = {name: gap for name, gap in differences.items() if broken.isdisjoint((name, against))}
     result = Placements(scale, tuple(placements), against, differences, notes)
     if output:
-        rows = result.rows()
-        write_table(Path(output), list(rows[0]), [list(row.values()) for row in rows])
+        _write_rows(Path(output), result.rows())
     return result
 
 
@@ -330,7 +330,7 @@ def segments(
         if segment.weight or not selected
     )
     if output:
-        write_table(Path(output), list(rows[0]), [list(row.values()) for row in rows])
+        _write_rows(Path(output), rows)
     return ScaleSegments(scale, rows)
 
 
@@ -417,6 +417,10 @@ def _require_table_output(output: Path, corpus: Path | None, reading: Iterable[o
         raise InputError(f"Writing {output} would replace a table of learners or answers. Name another.")
 
 
+def _write_rows(output: Path, rows: Sequence[Mapping[str, object]]) -> None:
+    write_table(output, list(rows[0]), [list(row.values()) for row in rows])
+
+
 def _has_learner_column(path: Path) -> bool:
     for encoding in ("utf-8", "latin-1", "utf-16"):  # Latin-1 finds the header in Shift_JIS and the like.
         with suppress(InputError):
@@ -453,8 +457,7 @@ def _marked_like(
         )
     every = marker.corpus.segments
     outputs, notes = read_outputs(hypotheses, marker.corpus, encoding)
-    row_of = {segment.id: row for row, segment in enumerate(every)}
-    rows = [row_of[name] for name in panel.segments]
+    rows = [marker.corpus.rows[name] for name in panel.segments]
     texts = [[lines[row] for lines in outputs.values()] for row in rows]
     marks = marker.marks([every[row] for row in rows], texts)
     return dict(zip(outputs, np.array(marks).T, strict=True)), notes

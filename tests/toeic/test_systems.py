@@ -95,6 +95,39 @@ def test_what_a_floor_is_compared_with_never_falls_as_a_system_passes_the_top_of
     assert placed[-1].at_least <= placed[-1].panel_high < placed[-1].at_least + 5
 
 
+@pytest.mark.parametrize("seed", range(4))
+def test_mending_one_sentence_after_another_never_lowers_what_a_floor_is_compared_with(seed):
+    made = world(seed, 80, difficulty=0)
+    scores = np.linspace(255, 745, 15).round(-1)
+    chances = made.chances(scores, np.zeros(15))
+    scale = calibrate_panel(as_panel(made.rng.beta(6 * chances, 6 * (1 - chances)), scores), ALL).scale
+    row, placed = chances[10].copy(), []
+
+    for segment in made.rng.permutation(80):
+        row[segment] = 1
+        placed.append(place_system(scale, "", by_segment(row)))
+
+    assert (placed[0].range, placed[0].assured, placed[-1].range) == ("inside", placed[0].score, "above")
+    assert [p.assured for p in placed] == sorted(p.assured for p in placed)
+
+
+def test_no_difference_is_wider_than_the_exam():
+    levels = np.linspace(0.4, 0.6, 6)
+    scale = calibrate_panel(as_panel(np.tile(levels[:, None], 5), np.arange(300, 900, 100)), ALL).scale
+
+    gap = difference(scale, by_segment(np.zeros(5)), by_segment(np.ones(5)), of_systems=True)
+
+    assert (gap.delta, gap.low, gap.extrapolated) == (-980, -980, True)
+
+
+def test_a_panel_that_is_little_better_than_guessing_supports_no_short_test():
+    scores, noise = np.arange(300, 900, 30), np.tile([1, -1, -1, 1], 5)
+    levels = 0.5 + 0.06 * (scores - scores.mean()) / scores.std() + 0.1 * noise  # r² = 0.26
+    marks = levels[:, None] + 0.05 * np.outer(np.tile([1, -1], 10), np.tile([1, -1], 20))
+
+    assert calibrate_panel(as_panel(marks, scores), ALL).supported_length == 40
+
+
 def test_a_panel_whose_slope_could_be_chance_gives_a_system_a_message_and_a_standing():
     levels = np.array([0.3, 0.6, 0.2, 0.7, 0.4, 0.5])
     made = calibrate_panel(as_panel(np.tile(levels[:, None], 5), np.arange(300, 900, 100)), ALL)
