@@ -36,6 +36,7 @@ TableOutput = Annotated[Path | None, Option("--output", "-o", help="Write a CSV 
 SystemMarks = Annotated[Path | None, Option(help="A table of marks whose `learner` column names systems.")]
 Strongest = Annotated[bool, Option("--strongest", help="Choose the short test to tell the strongest apart.")]
 FigureOutput = Annotated[Path | None, Option(metavar="FILE", help="Also draw the result, as SVG or PNG.")]
+IncludeWithheld = Annotated[bool, Option("--include-withheld", help="List the text of a restricted corpus.")]
 
 
 def _panel_options(
@@ -241,12 +242,20 @@ def segments(
     scale: ScaleFile,
     selected: Annotated[bool, Option("--selected", help="List only the segments of the test.")] = False,
     sources: Annotated[bool, Option("--sources", help="Add each segment's source text.")] = False,
+    include_withheld: IncludeWithheld = False,
     corpus: CorpusFolder = None,
     output: TableOutput = None,
     as_json: Json = False,
 ) -> None:
     """List a scale's segments. Difficulty is one less the learners' mean mark."""
-    result = toeic.segments(scale, selected=selected, sources=sources, corpus=corpus, output=output)
+    result = toeic.segments(
+        scale,
+        selected=selected,
+        sources=sources,
+        include_withheld=include_withheld,
+        corpus=corpus,
+        output=output,
+    )
     fields = {"segments": result.rows, "simulated": result.scale.simulated}
     _print(as_json, fields, tables.show_segments(result, output))
 
@@ -286,6 +295,7 @@ def references(
     output: Annotated[Path, Option("--output", "-o", help="The sheet to write: xlsx or CSV.")],
     hypotheses: Outputs = None,
     per_segment: Annotated[int, Option(min=1, help="List at most this many for a segment.")] = 5,
+    include_withheld: IncludeWithheld = False,
     answers: Answers = None,
     blank: BlankOption = None,
     encoding: Annotated[str | None, Option(help="The files' encoding, such as cp932.")] = None,
@@ -296,6 +306,7 @@ def references(
         folder,
         hypotheses or None,
         per_segment=per_segment,
+        include_withheld=include_withheld,
         output=output,
         answers=answers,
         blank=blank,

@@ -46,6 +46,17 @@ def project_root(start: Path) -> Path | None:
     return next((root for root in (folder, *folder.parents) if (root / PROJECT_FILE).is_file()), None)
 
 
+def project_withholds(folder: Path) -> bool:
+    """Whether an mteval.toml above `folder` restricts it. No project is loaded."""
+    # A folder that is linked into a project lies beneath it only by one of its paths.
+    folders = (folder.absolute(), folder.resolve(), Path.cwd())
+    files = {root / PROJECT_FILE for each in folders for root in (each, *each.parents)}
+    try:
+        return any(read_toml(file).get("withhold_text") for file in files if file.is_file())
+    except InputError:
+        return True  # The settings that cannot be read may be the ones that restrict it.
+
+
 def load_settings(path: Path, kind: type[S]) -> S:
     return convert_settings(read_toml(path), kind, str(path))
 

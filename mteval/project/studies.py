@@ -18,7 +18,7 @@ from mteval.corpus.languages import parse_pair
 from mteval.errors import InputError, withholding
 from mteval.io.frames import TableSource, path_of
 from mteval.io.progress import Track, untracked
-from mteval.io.settings import convert_settings, read_toml, suggest
+from mteval.io.settings import convert_settings, project_withholds, suggest
 from mteval.reasons import Note
 from mteval.toefl.allocation import make_design, require_feasible, with_control, with_readers, with_wave
 from mteval.toefl.auditing import Audit, audit_texts
@@ -284,7 +284,7 @@ def items(
     written = found.passages if found else ()
     # A design's file does not say whether it is restricted, so its folder is asked.
     owner = find_study(Path(design).parent) if design and is_study(Path(design).parent) else found
-    restricted = any(each.settings.withhold_text for each in (found, owner) if each) or _project_withholds(
+    restricted = any(each.settings.withhold_text for each in (found, owner) if each) or project_withholds(
         Path()
     )
     withheld = bool(frozen) and restricted and not include_withheld
@@ -343,7 +343,7 @@ def find_study(name: str | Path | None, include_withheld: bool = False) -> Study
     """The study, whose `withhold_text` takes in its project's setting and `include_withheld`."""
     folder = Path(name or ".")
     study = load_study(folder if is_study(folder) else _folder_in_project(str(name or "")))
-    withhold = not include_withheld and (study.settings.withhold_text or _project_withholds(study.folder))
+    withhold = not include_withheld and (study.settings.withhold_text or project_withholds(study.folder))
     return replace(study, settings=msgspec.structs.replace(study.settings, withhold_text=withhold))
 
 
@@ -358,17 +358,6 @@ def _folder_in_project(name: str) -> Path:
     if name and name not in folders:
         raise InputError(f"There is no study `{name}`. {suggest(name, folders)}")
     return folders[name or min(folders)]
-
-
-def _project_withholds(folder: Path) -> bool:
-    """Whether an mteval.toml above `folder` restricts it. Scoring needs no project, so none is loaded."""
-    # A study that is linked into a project lies beneath it only by one of its paths.
-    folders = (folder.absolute(), folder.resolve(), Path.cwd())
-    files = {root / "mteval.toml" for each in folders for root in (each, *each.parents)}
-    try:
-        return any(read_toml(file).get("withhold_text") for file in files if file.is_file())
-    except InputError:
-        return True  # The settings that cannot be read may be the ones that restrict it.
 
 
 def _withholding(study: Study, who: str) -> AbstractContextManager[None]:

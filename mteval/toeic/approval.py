@@ -19,7 +19,7 @@ from mteval.io.text import read_bytes
 from mteval.reasons import Note
 from mteval.toeic.candidates import Candidate, best_candidates, distinct_form
 from mteval.toeic.marking import require_same_numbering
-from mteval.toeic.panel import PanelOptions, find_panel, open_corpus
+from mteval.toeic.panel import PanelOptions, find_panel, open_corpus, require_shareable
 from mteval.toeic.tables import Known, PanelCells, read_answers, read_ticks
 from mteval.toeic.workflows import Hypotheses, read_outputs
 
@@ -55,6 +55,7 @@ def references(
     hypotheses: Hypotheses | None = None,
     *,
     per_segment: int = 5,
+    include_withheld: bool = False,
     output: str | Path | None = None,
     **options: Unpack[PanelOptions],
 ) -> Candidates:
@@ -65,6 +66,7 @@ def references(
     if output and Path(output).exists():
         raise InputError(f"{output} exists, and may hold someone's approvals. Name another file.")
     corpus, answers = open_corpus(panel), PanelCells[str]({})
+    require_shareable(corpus, include_withheld)
     if corpus.settings.panel or options.get("answers") is not None:
         source = find_panel(panel, options)
         if source.settings.answers:

@@ -11,10 +11,10 @@ import numpy as np
 
 from mteval.corpus.corpus import Corpus, Segment
 from mteval.corpus.output import Output
-from mteval.errors import InputError, RunError
+from mteval.errors import InputError, RunError, withholding
 from mteval.io.cache import open_cache
 from mteval.io.progress import Advance, Track, ignore_progress, untracked
-from mteval.io.settings import PROJECT_FILE, load_settings, project_root
+from mteval.io.settings import PROJECT_FILE, load_settings, project_root, project_withholds
 from mteval.metrics.base import Context, Metric, Workspace
 from mteval.metrics.registry import build_metrics
 from mteval.metrics.settings import MetricSettings
@@ -164,9 +164,14 @@ def open_marker(
     """With the metrics and the cache of the project that holds the corpus, or else the current folder."""
     root = None if name in WITHOUT_MODEL else project_root(corpus.folder) or project_root(Path())
     settings = load_settings(root / PROJECT_FILE, _ProjectMetrics) if root else _ProjectMetrics()
-    with open_cache(root) if root else nullcontext() as cache:
+    hidden = withholding(is_restricted(corpus), f"The marking `{name}`", "Try it on a public corpus.")
+    with open_cache(root) if root else nullcontext() as cache, hidden:
         workspace = Workspace(root or Path(), cache, track)
         yield Marker(Context(corpus, corpus.segments, settings.metrics, workspace), name, strict)
+
+
+def is_restricted(corpus: Corpus) -> bool:
+    return corpus.settings.withhold_text or project_withholds(corpus.folder)
 
 
 def mark_answers(

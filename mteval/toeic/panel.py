@@ -18,7 +18,7 @@ from mteval.io.settings import convert_settings, require_known
 from mteval.reasons import Note
 from mteval.stats.fitting import TINY, fit_line
 from mteval.toeic.item_responses import MIN_ANSWERS
-from mteval.toeic.marker import Marker, mark_answers, open_marker
+from mteval.toeic.marker import Marker, is_restricted, mark_answers, open_marker
 from mteval.toeic.marking import require_same_numbering
 from mteval.toeic.scale import MIN_LEARNERS, Marking
 from mteval.toeic.tables import (
@@ -142,6 +142,15 @@ def open_corpus(path: str | Path) -> Corpus:
     if not is_corpus(folder):
         raise InputError(f"{folder} is not a corpus folder: it has no corpus.toml.")
     return load_corpus(folder)
+
+
+def require_shareable(corpus: Corpus, include_withheld: bool) -> None:
+    """Refuse to give out the text of a restricted test set, unless that is asked for."""
+    if not include_withheld and is_restricted(corpus):
+        raise InputError(
+            f"The text of `{corpus.name}` is restricted by `withhold_text`. "
+            "Add `--include-withheld` to list it, and keep the list as private as the test set."
+        )
 
 
 def find_panel(folder: str | Path | None, options: PanelOptions) -> PanelSource:

@@ -39,6 +39,7 @@ from mteval.toeic.panel import (
     load_panel,
     open_corpus,
     read_marked_answers,
+    require_shareable,
 )
 from mteval.toeic.planning import learners_needed, precision_with
 from mteval.toeic.probes import probe_marking, probe_notes
@@ -305,6 +306,7 @@ def segments(
     *,
     selected: bool = False,
     sources: bool = False,
+    include_withheld: bool = False,
     corpus: str | Path | None = None,
     output: str | Path | None = None,
 ) -> ScaleSegments:
@@ -315,6 +317,8 @@ def segments(
     source_of = {}
     if sources or corpus:
         scale, texts = _with_corpus(scale, path, corpus)
+        if sources:
+            require_shareable(texts, include_withheld)
         source_of = {segment.id: segment.source for segment in texts.segments}
     rows = tuple(
         {

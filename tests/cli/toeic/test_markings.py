@@ -2,6 +2,7 @@
 
 import json
 import shutil
+import sys
 
 import pytest
 from sacrebleu.metrics import BLEU, TER
@@ -69,6 +70,18 @@ def test_a_metric_of_the_project_marks_learners_and_systems_alike(cli, panel, tm
     # Seven are missing, which is half way down the range from 2 to 12.
     assert (placed["mark"], placed["line_score"]) == pytest.approx((0.5, 500))
     assert run["toeic"]["mark"] == pytest.approx(0.5)
+
+
+@pytest.mark.parametrize("restricted", [False, True])
+def test_what_a_failing_metric_says_of_a_restricted_corpus_is_withheld(cli, panel, tmp_path, restricted):
+    command = json.dumps([sys.executable, "-c", "import sys; sys.exit('quoted' + ' text')"])
+    (tmp_path / "mteval.toml").write_text(
+        f"withhold_text = {json.dumps(restricted)}\n[metrics.external.failing]\ncommand = {command}\n"
+    )
+
+    result = calibrate(cli, panel, "failing")
+
+    assert (result.code, "quoted text" in result.stderr) == (3, not restricted)
 
 
 def test_a_scale_refuses_another_version_of_its_metric(cli, panel, tmp_path):

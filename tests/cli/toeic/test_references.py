@@ -74,3 +74,15 @@ def test_a_doubtful_sheet_changes_nothing(cli, corpus, tmp_path, row):
 
     assert cli("toeic", "approve", corpus, "back.csv").code == 2
     assert {path: path.read_bytes() for path in corpus.iterdir()} == before
+
+
+@pytest.mark.parametrize("settings", ["corpora/planted/corpus.toml", "mteval.toml"])
+@pytest.mark.parametrize("command", ["segments", "references"])
+def test_restricted_text_is_listed_only_on_request(cli, corpus, scale, tmp_path, settings, command):
+    path, sheet = tmp_path / settings, tmp_path / "sheet.csv"
+    path.write_text("withhold_text = true\n" + (path.read_text() if path.exists() else ""))
+    words = ["toeic", command, *([scale, "--sources"] if command == "segments" else [corpus]), "-o", sheet]
+
+    assert (cli(*words).code, sheet.exists()) == (2, False)
+    assert cli(*words, "--include-withheld").code == 0
+    assert "文" in sheet.read_text("utf-8")
