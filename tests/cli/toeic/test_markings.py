@@ -2,7 +2,6 @@
 
 import json
 import shutil
-import sys
 
 import pytest
 from sacrebleu.metrics import BLEU, TER
@@ -74,14 +73,12 @@ def test_a_metric_of_the_project_marks_learners_and_systems_alike(cli, panel, tm
 
 @pytest.mark.parametrize("restricted", [False, True])
 def test_what_a_failing_metric_says_of_a_restricted_corpus_is_withheld(cli, panel, tmp_path, restricted):
-    command = json.dumps([sys.executable, "-c", "import sys; sys.exit('quoted' + ' text')"])
-    (tmp_path / "mteval.toml").write_text(
-        f"withhold_text = {json.dumps(restricted)}\n[metrics.external.failing]\ncommand = {command}\n"
-    )
+    (tmp_path / "missing.py").write_text("def missing(requests):\n    raise ValueError(requests[0])\n")
+    (tmp_path / "mteval.toml").write_text(f"withhold_text = {json.dumps(restricted)}\n{EXTERNAL}")
 
-    result = calibrate(cli, panel, "failing")
+    result = calibrate(cli, panel, "missing")
 
-    assert (result.code, "quoted text" in result.stderr) == (3, not restricted)
+    assert (result.code, "one two" in result.stderr) == (3, not restricted)
 
 
 def test_a_scale_refuses_another_version_of_its_metric(cli, panel, tmp_path):
