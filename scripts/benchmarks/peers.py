@@ -1,24 +1,27 @@
 """Time mteval beside sacrebleu, fastchrf and bleuscore, and measure how it scales.
 
-    MTEVAL_DATA=folder python scripts/benchmarks/peers.py [--repeats N] [--cpu] [api|process|scaling ...]
+    MTEVAL_DATA=folder python scripts/benchmarks/peers.py [--repeats N] [--cpu] [SECTION ...]
 
 It needs the `bench` extra, and `wmt23-ja-en` and `wmt24-en-ja` in MTEVAL_DATA. Every library runs with its
 default threads, and every measurement gets a fresh process, so that no tokenizer's cache is warm. An API time
 leaves out the import of the library and the reading of files. The API's scores are checked against ours.
+The section `scaling`, on up to 200,000 segments, runs only when it is named.
 """
 
 import argparse
 import compileall
 import json
 import os
+import shutil
 import subprocess
 import sys
 import tempfile
 import time
 import unicodedata
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from importlib import import_module
 from importlib.util import find_spec
+from itertools import cycle, islice, pairwise
 from pathlib import Path
 
 MODULES = {"mteval": "mteval.metrics.scoring"}
@@ -29,6 +32,7 @@ class Work:
     pair: str
     references: list[Path]
     systems: list[Path]
+    source: Path | None = None
 
 
 @dataclass(frozen=True)
@@ -46,8 +50,10 @@ def read(path):
 
 
 def public_set(name, pair):
-    folder = Path(os.environ["MTEVAL_DATA"]) / name
-    return Work(pair, [folder / "ref.A.txt"], sorted((folder / "systems").glob("*.txt")))
+    folder = Path(os.environ["MTEVAL_DATA"]).resolve() / name
+    return Work(
+        pair, [folder / "ref.A.txt"], sorted((folder / "systems").glob("*.txt")), folder / "source.txt"
+    )
 
 
 def with_more_references(work, count):
@@ -67,7 +73,8 @@ def resized(work, segments, folder):
                 file.write(f"{lines[n % len(lines)]} {n // len(lines) or ''}".rstrip() + "\n")
         return target
 
-    return Work(work.pair, [write(path) for path in work.references], [write(path) for path in work.systems])
+    references, systems = ([write(path) for path in paths] for paths in (work.references, work.systems))
+    return Work(work.pair, references, systems, work.source and write(work.source))
 
 
 # Each of these returns one score for each system and metric, by the library's fastest public call.
@@ -142,11 +149,11 @@ SCORES = {
 MARKS = {"mteval": mteval_marks, "sacrebleu": sacrebleu_marks}
 
 
-def time_process(*arguments, codes=(0,)):
+def time_process(*arguments, codes=(0,), cwd=None):
     command = [sys.executable, *map(str, arguments)]
     with tempfile.TemporaryFile() as stdout, tempfile.TemporaryFile() as stderr:
         start = time.perf_counter()
-        process = subprocess.Popen(command, stdout=stdout, stderr=stderr)
+        process = subprocess.Popen(command, stdout=stdout, stderr=stderr, cwd=cwd)
         _, status, usage = os.wait4(process.pid, 0)
         wall, process.returncode = time.perf_counter() - start, os.waitstatus_to_exitcode(status)
         stdout.seek(0)
@@ -164,16 +171,48 @@ def time_api(name, task, work):
     return Timing(wall, cpu, process.mebibytes, scores)
 
 
-def time_mteval(command, work):
+def time_mteval(command, work, *options):
     references = [part for path in work.references for part in ("--ref", path)]
     return time_process(
-        "-m", "mteval", command, "--pair", work.pair, *references, *work.systems, codes=(0, 1)
+        "-m", "mteval", command, "--pair", work.pair, *references, *options, *work.systems, codes=(0, 1)
     )
 
 
 def time_sacrebleu(work, *options):
     arguments = [*work.references, "-l", work.pair, "-m", "bleu", "chrf", "-f", "text", *options]
     return time_process("-m", "sacrebleu", *arguments, "-i", *work.systems)
+
+
+def write_project(root, work, corpora, systems):
+    """Recorded systems, each on every corpus and with its own baseline, which is another system's output."""
+    shutil.rmtree(root, ignore_errors=True)
+    texts = f"source = '{work.source}'\nreferences = ['{work.references[0]}']"
+    files = {"mteval.toml": ""}
+    files |= {f"corpora/c{n}/corpus.toml": f"pair = '{work.pair}'\n{texts}" for n in range(corpora)}
+    for night in range(2):
+        for n, pair in enumerate(systems):
+            files[f"systems/s{n}.toml"] = f"adapter = 'file'\npair = '{work.pair}'\npath = '{pair[night]}'"
+        for name, text in files.items():
+            (root / name).parent.mkdir(parents=True, exist_ok=True)
+            (root / name).write_text(text, "utf-8")
+        if not night:
+            time_run(root)
+            time_process("-m", "mteval", "promote", cwd=root)
+            shutil.copytree(root / "results", root / "first-night")
+    return root
+
+
+def time_run(root, *options):
+    """The second night's job, however often it is timed."""
+    if (root / "first-night").exists():
+        shutil.rmtree(root / "results")
+        shutil.copytree(root / "first-night", root / "results")
+    return time_process("-m", "mteval", "run", *options, codes=(0, 1), cwd=root)
+
+
+def changes(work, count):
+    """Pairs of a baseline's output and tonight's, which differ throughout."""
+    return list(islice(cycle(pairwise([*work.systems, work.systems[0]])), count))
 
 
 class Table:
@@ -188,7 +227,7 @@ class Table:
     def best(self, measure, *arguments):
         """What takes long is steady enough to be run once."""
         timings = [measure(*arguments)]
-        while len(timings) < self.repeats and timings[0].wall < 1.5:
+        while len(timings) < self.repeats and timings[0].wall < 3:
             timings.append(measure(*arguments))
         return min(timings, key=self.seconds)
 
@@ -216,7 +255,7 @@ def report_disagreement(ours, theirs):
 
 
 def first(work, systems):
-    return Work(work.pair, work.references, work.systems[:systems])
+    return Work(work.pair, work.references, work.systems[:systems], work.source)
 
 
 def api_rows(table, english, japanese, folder):
@@ -236,8 +275,15 @@ def api_rows(table, english, japanese, folder):
 
 def process_rows(table, english, japanese, folder):
     for work in (english, japanese):
-        ours, theirs = table.best(time_mteval, "compare", work), time_sacrebleu(work, "--paired-bs")
-        table.row(describe("compare", work), ours, "sacrebleu", theirs)
+        theirs = time_sacrebleu(work, "--paired-bs")
+        for label, *options in (("all checks", "--source", work.source), ("no checks", "--off", "all")):
+            ours = table.best(time_mteval, "compare", work, *options)
+            table.row(describe(f"compare, {label}", work), ours, "sacrebleu", theirs)
+    pairs = changes(japanese, 6)
+    ours = table.best(time_run, write_project(folder / "project", japanese, 2, pairs))
+    calls = [time_sacrebleu(replace(japanese, systems=list(pair)), "--paired-bs") for pair in pairs * 2]
+    theirs = Timing(sum(call.wall for call in calls), sum(call.cpu for call in calls))
+    table.row("run, en-ja, 6 changed systems on 2 corpora; peer: 12 calls", ours, "sacrebleu", theirs)
     for work in (
         english,
         japanese,
@@ -250,6 +296,22 @@ def process_rows(table, english, japanese, folder):
         )
         table.row(describe("score", first(work, 1)), ours, "sacrebleu", theirs)
     print(f"{'mteval --help':<58} {table.seconds(table.best(time_process, '-m', 'mteval', '--help')):6.3f} s")
+
+
+def project_rows(table, english, japanese, folder):
+    work, earlier = resized(english, 200, folder), None
+    for systems in (6, 60):
+        root, pairs = write_project(folder / "project", work, 10, changes(work, systems)), 10 * systems
+        job, one = time_run(root), table.best(time_run, root, "--system", "s1", "--corpus", "c0")
+        figures = {
+            "each pair of the whole job, s": table.seconds(job) / pairs,
+            "a job of one pair, s": table.seconds(one),
+            "the whole job's peak memory, MiB": job.mebibytes,
+        }
+        for name, value in figures.items():
+            growth = f"{value / earlier[name]:5.2f}x the smaller project" if earlier else ""
+            print(f"{f'{pairs} pairs of 200 lines: {name}':<58} {value:6.3g}     {growth}", flush=True)
+        earlier = figures
 
 
 def scaling_rows(table, english, japanese, folder):
@@ -265,7 +327,7 @@ def scaling_rows(table, english, japanese, folder):
             previous = seconds
 
 
-SECTIONS = {"api": api_rows, "process": process_rows, "scaling": scaling_rows}
+SECTIONS = {"process": process_rows, "api": api_rows, "project": project_rows, "scaling": scaling_rows}
 
 
 def main():
@@ -284,7 +346,7 @@ def main():
     table = Table(options.repeats, "cpu" if options.cpu else "wall")
     sets = public_set("wmt23-ja-en", "ja-en"), public_set("wmt24-en-ja", "en-ja")
     with tempfile.TemporaryDirectory() as folder:
-        for name in options.sections or SECTIONS:
+        for name in options.sections or list(SECTIONS)[:-1]:
             print(f"\n{name:<58} {'mteval':>8}   ({table.clock} time)")
             SECTIONS[name](table, *sets, Path(folder))
     return None
