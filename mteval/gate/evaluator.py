@@ -7,6 +7,7 @@ from mteval.checks.registry import CHECKS, FAILED, Checker, Found
 from mteval.corpus.corpus import Corpus
 from mteval.corpus.output import Output
 from mteval.engines.secrets import redact
+from mteval.engines.workers import shared_out, worker_count
 from mteval.errors import InputError, MtevalError
 from mteval.gate.settings import EvaluationSettings, GateSettings
 from mteval.io.settings import suggest
@@ -74,6 +75,18 @@ class Evaluator:
 
     def evaluate(self, output: Output) -> Evaluation:
         return self._evaluate(output, self.metrics)
+
+    def evaluate_each(self, outputs: Sequence[Output]) -> list[Evaluation]:
+        """`evaluate` for each, on as many cores as pay."""
+
+        def work(share: Sequence[Output]) -> list[tuple[Mapping[str, Measurement], Found, Sequence[Note]]]:
+            return [(each.measurements, each.found, each.notes) for each in map(self.evaluate, share)]
+
+        found = shared_out(work, outputs, self.workers_for(outputs))
+        return [Evaluation(self, output, *parts) for output, parts in zip(outputs, found, strict=True)]
+
+    def workers_for(self, outputs: Sequence[Output]) -> int:
+        return worker_count(output.hypotheses for output in outputs) if self.self_contained else 1
 
     def evaluate_baseline(self, output: Output, candidate: Evaluation | None = None) -> Evaluation:
         """Skips advisory metrics, and all the work if nothing differs from the `candidate`."""

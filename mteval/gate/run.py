@@ -22,7 +22,7 @@ from mteval.metrics.base import Comment, Score
 from mteval.reasons import Reason
 from mteval.toefl.model_reading import ModelReading
 from mteval.toefl.nightly import RunScore
-from mteval.toeic.metric import RunPlacement
+from mteval.toeic.placement import RunPlacement
 
 FORMAT = 2
 INCOMPLETE = "gate.incomplete"
@@ -110,7 +110,8 @@ class RunHeader(msgspec.Struct, frozen=True, kw_only=True):
             or not self.segments_per_second
         ):
             return {}
-        totals = {**self.usage, "cost": self.cost, "seconds": self.seconds}
+        # Beside reused segments, a system's start-up would be divided among too few.
+        totals = {**self.usage, "cost": self.cost, "seconds": None if self.reused else self.seconds}
         latency = (
             {"latency_median": self.latency.median, "latency_p95": self.latency.p95} if self.latency else {}
         )

@@ -15,6 +15,7 @@ def _environment(package: str) -> jinja2.Environment:
     return jinja2.Environment(
         loader=jinja2.PackageLoader(package),
         auto_reload=False,
+        optimized=False,  # Folding constants takes longer than the one rendering that it would speed up.
         autoescape=True,
         undefined=jinja2.StrictUndefined,
         trim_blocks=True,

@@ -15,7 +15,7 @@ from mteval.corpus.files import load_outputs, require_same_units
 from mteval.corpus.languages import parse_pair
 from mteval.corpus.lists import checked_hypotheses, checked_segments
 from mteval.corpus.output import Output
-from mteval.engines.workers import shared_out, worker_count
+from mteval.engines.workers import shared_out
 from mteval.errors import InputError, withholding
 from mteval.gate.evaluator import Evaluator
 from mteval.gate.policy import Policy
@@ -155,8 +155,7 @@ def _compare_plain(
     first, *others = setup.outputs
     with withholding(setup.restricted):
         baseline = evaluator.evaluate(first)
-        workers = worker_count(other.hypotheses for other in others) if evaluator.self_contained else 1
-        return Comparisons(shared_out(gated, others, workers))
+        return Comparisons(shared_out(gated, others, evaluator.workers_for(others)))
 
 
 def compare_runs(

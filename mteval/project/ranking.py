@@ -24,6 +24,9 @@ from mteval.metrics.scoring import Metrics
 from mteval.metrics.settings import MetricSettings
 from mteval.project.plain import PlainOptions, plain_setup
 
+MOST_REPORTED = 30
+"""Ranking takes time and memory by the square of the systems, so a report leaves more to `mteval rank`."""
+
 
 def rank(
     systems: Mapping[str, Sequence[str]],
@@ -74,7 +77,7 @@ def _rank_plain(
     setup = plain_setup(corpus, outputs, options)
     evaluator = Evaluator(setup.corpus, setup.settings, Workspace(setup.root, track=track))
     with withholding(setup.restricted):
-        evaluations = list(map(evaluator.evaluate, setup.outputs))
+        evaluations = evaluator.evaluate_each(setup.outputs)
     return rank_evaluations(evaluations, setup.settings.gate, by)
 
 
@@ -136,17 +139,21 @@ def reported_rankings(runs: Sequence[Run]) -> Iterator[Ranking]:
     """By chrF, from the runs' own lines, wherever two or more were made on one version of a test set."""
     groups: dict[tuple[str, str], list[Run]] = {}
     for run in runs:
-        if run.header.complete and any(line.references for line in run.segments):
+        if run.header.complete and run.segments:
             groups.setdefault((run.header.corpus, run.header.fingerprint), []).append(run)
     settings = EvaluationSettings(
         metrics=MetricSettings(chosen=(DEFAULT_METRIC,)), checks=CheckSettings(off=("all",))
     )
-    for (name, _), group in groups.items():
-        segments = [Segment(line.segment, line.source, line.references) for line in group[0].segments]
+    for (name, _), alike in groups.items():
+        if not 1 < len(alike) <= MOST_REPORTED:
+            continue
+        loaded = (Run(run.header, list(run.segments)) for run in alike)
+        group = [run for run in loaded if any(line.references for line in run.segments)]
         if len(group) > 1 and any(
             all(line.hypothesis is not None for line in lines)
             for lines in zip(*(r.segments for r in group), strict=True)
         ):
+            segments = [Segment(line.segment, line.source, line.references) for line in group[0].segments]
             evaluator = Evaluator(plain_corpus(name, parse_pair(group[0].header.pair), segments), settings)
             evaluations = [
                 replace(evaluator.evaluate(output_of(label, run.segments)), found=_stored_findings(run))

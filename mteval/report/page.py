@@ -3,7 +3,7 @@
 import base64
 import hashlib
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from importlib.resources import files
 from urllib.parse import urlencode
@@ -92,7 +92,8 @@ class _Card:
 
 def report_html(
     runs: Sequence[Run], past: Past, rankings: Sequence[Ranking], studies: Sequence[StudySection]
-) -> bytes:
+) -> Iterator[bytes]:
+    """In pieces, so that only one run's segments are in memory at a time."""
     runs = sorted((run.redacted() for run in runs), key=lambda run: run.header.corpus)
     cards = sorted((_card(run, past.history) for run in runs), key=_urgency)
     headers, listed = [card.header for card in cards], [card for card in cards if card.run.segments]
@@ -126,9 +127,10 @@ def report_html(
         percent=Axis(0, 100),
         **{function.__name__: function for function in functions},
     )
+    yield visible(page).encode()
     # The data comes last, so that the verdict shows while a large test set is still loading.
-    data = data_elements([(card.run, card.remarks) for card in listed])
-    return b"".join([visible(page).encode(), *data, b"<script>", script, b"</script>\n"])
+    yield from data_elements([(card.run, card.remarks) for card in listed])
+    yield b"<script>%b</script>\n" % script
 
 
 def address(header: RunHeader, **state: str) -> str:

@@ -11,8 +11,7 @@ from mteval.gate.run import RunHeader
 from mteval.report.charts import Axis, axis_around
 from mteval.report.figures import Figure, draw
 from mteval.report.toeic import caveats, headline, panel_name, panel_phrase, standing_phrases
-from mteval.toeic.metric import RunPlacement, ScaleSketch
-from mteval.toeic.placement import CEFR_MINIMA, Placement
+from mteval.toeic.placement import CEFR_MINIMA, Placement, RunPlacement, ScaleSketch
 
 if TYPE_CHECKING:
     from mteval.toeic.results import Validation

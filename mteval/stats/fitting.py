@@ -1,6 +1,8 @@
 """Straight lines, and a ridge regression that needs no tuning."""
 
+import math
 from dataclasses import dataclass
+from functools import lru_cache
 from typing import TypeVar
 
 import numpy as np
@@ -10,6 +12,7 @@ X = TypeVar("X", float, np.ndarray)
 
 TINY = 1e-12
 """A difference between marks that is only rounding."""
+_MOST_TERMS = 2000
 
 # The variance that the ridge's terms may explain, over the noise's. Zero has half of the prior belief.
 _RIDGE_RATIOS = np.concatenate([[0.0], np.logspace(-2, 2, 17)])
@@ -34,11 +37,35 @@ def fit_line(x: ArrayLike, y: ArrayLike) -> Line:
     return Line(float(slope), float(y.mean() - slope * x.mean()))
 
 
+@lru_cache(maxsize=1024)
 def t_quantile(freedom: float, alpha: float = 0.05) -> float:
     """The multiple of a standard error that bounds a two-sided interval, by default of 95%."""
+    if 1 <= freedom <= _MOST_TERMS and freedom == int(freedom):
+        return _whole_t_quantile(int(freedom), alpha)
     from scipy.special import stdtrit
 
     return float(stdtrit(freedom, 1 - alpha / 2))
+
+
+def _whole_t_quantile(freedom: int, alpha: float) -> float:
+    """It spares a nightly job the import of scipy, which takes longer than scoring a system.
+
+    With t = √freedom · tan(angle), the angle's density is proportional to cos(angle)^(freedom - 1). Its
+    integral has a recurrence, and is concave, so Newton's method climbs from 0 to the root.
+    """
+
+    def integral(angle: float) -> float:
+        sin, cos = math.sin(angle), math.cos(angle)
+        total = angle if freedom % 2 else sin
+        for power in range(3 - freedom % 2, freedom, 2):
+            total = (cos ** (power - 1) * sin + (power - 1) * total) / power
+        return total
+
+    wanted, angle, step = (1 - alpha) * integral(math.pi / 2), 0.0, 1.0
+    while step > TINY:
+        step = (wanted - integral(angle)) / math.cos(angle) ** (freedom - 1)
+        angle += step
+    return math.sqrt(freedom) * math.tan(angle)
 
 
 def fieller(line: Line, bound: np.ndarray) -> tuple[float, float] | None:

@@ -12,46 +12,21 @@ from mteval import __version__
 from mteval.checks.registry import Found
 from mteval.corpus.corpus import Corpus
 from mteval.corpus.output import Output
-from mteval.corpus.panel import TOEIC, Exam
+from mteval.corpus.panel import TOEIC
 from mteval.io.digests import digest_files, json_digest
 from mteval.metrics.base import Context, Measurement, Metric, Workspace
 from mteval.reasons import Note, Reason
-from mteval.stats.fitting import Line
 from mteval.stats.measure import Measure, mean_score, mean_statistics
 from mteval.toeic.calibration import Calibration, calibrate_source, panel_files, panel_settings, scale_notes
 from mteval.toeic.faults import with_faults
-from mteval.toeic.mark_line import MarkLine
 from mteval.toeic.marker import Marker, mark_system
 from mteval.toeic.panel import PanelSource
-from mteval.toeic.placement import Placement, difference, half_width, place_system
+from mteval.toeic.placement import Placement, RunPlacement, ScaleSketch, difference, half_width, place_system
 from mteval.toeic.scale import FORMAT, Scale, load_scale
 
 if TYPE_CHECKING:
     from mteval.gate.comparison import MetricResult
     from mteval.gate.settings import GateSettings
-
-
-class ScaleSketch(msgspec.Struct, frozen=True, kw_only=True):
-    """As much of a scale as a run needs to draw it. It names no learner."""
-
-    digest: str
-    """Placements compare only where this is the same."""
-    exam: Exam
-    method: str
-    about: str | None = None
-    line: Line | None = None
-    """This and the rest are absent if the panel has no scores."""
-    mark_line: MarkLine | None = None
-    half_width: float = 0.0
-    mean_error: float = 0.0
-    mark_range: tuple[float, float] = (0.0, 1.0)
-    points: list[tuple[float, float, bool]] = []
-    """Each learner's mark and score, and whether they answer unusually or lie far from the line."""
-
-
-class RunPlacement(Placement, frozen=True, kw_only=True):
-    scale: ScaleSketch | None = None
-    """Absent from runs of format 1."""
 
 
 class Mark(Metric):

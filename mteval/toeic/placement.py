@@ -9,8 +9,9 @@ from msgspec.structs import asdict, replace
 
 from mteval.corpus.panel import TOEIC, Exam
 from mteval.errors import InputError
-from mteval.stats.fitting import TINY, t_quantile
+from mteval.stats.fitting import TINY, Line, t_quantile
 from mteval.toeic.item_responses import Profiles
+from mteval.toeic.mark_line import MarkLine
 from mteval.toeic.scale import Scale, ScaleSegment, Scoring
 from mteval.toeic.standing import ROUNDING, Standing
 
@@ -71,6 +72,29 @@ class Placement(PanelEstimate, frozen=True, kw_only=True):
 
 
 P = TypeVar("P", bound=Placement)
+
+
+class ScaleSketch(msgspec.Struct, frozen=True, kw_only=True):
+    """As much of a scale as a run needs to draw it. It names no learner."""
+
+    digest: str
+    """Placements compare only where this is the same."""
+    exam: Exam
+    method: str
+    about: str | None = None
+    line: Line | None = None
+    """This and the rest are absent if the panel has no scores."""
+    mark_line: MarkLine | None = None
+    half_width: float = 0.0
+    mean_error: float = 0.0
+    mark_range: tuple[float, float] = (0.0, 1.0)
+    points: list[tuple[float, float, bool]] = []
+    """Each learner's mark and score, and whether they answer unusually or lie far from the line."""
+
+
+class RunPlacement(Placement, frozen=True, kw_only=True):
+    scale: ScaleSketch | None = None
+    """Absent from runs of format 1."""
 
 
 class PlacementDifference(msgspec.Struct, frozen=True, kw_only=True):

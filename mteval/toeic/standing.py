@@ -1,5 +1,6 @@
 """A mark's standing among people. It needs no certificates."""
 
+from statistics import NormalDist
 from typing import Annotated
 
 import msgspec
@@ -10,6 +11,7 @@ from mteval.stats.fitting import TINY
 ROUNDING = 1e-9
 """A difference between two marks that is no difference."""
 _NORMAL_95 = 1.959964
+_normal_cdf = np.vectorize(NormalDist().cdf)
 
 
 class Standing(msgspec.Struct, frozen=True):
@@ -31,13 +33,11 @@ class Group(msgspec.Struct, frozen=True):
 
     def standing(self, mark: float, margin: float) -> Standing:
         """Of a mark whose 95% interval is ± `margin`."""
-        from scipy.special import ndtr
-
         marks, errors = np.array(self.marks).T
         beats = int((marks < mark - ROUNDING).sum())
         # A mark on other sentences errs as much as this one, so the two differ by √2 times either's error.
         trials = mark - ROUNDING + np.sqrt(2) * np.array([-margin, 0, margin])
-        chances = ndtr((trials[:, None] - marks) / (np.abs(errors) + TINY))  # (trials, people)
+        chances = _normal_cdf((trials[:, None] - marks) / (np.abs(errors) + TINY))  # (trials, people)
         counts, doubts = chances.sum(axis=1), np.sqrt((chances * (1 - chances)).sum(axis=1))
         below, _, above = np.hypot(counts - counts[1], _NORMAL_95 * doubts)
         low, high = round(counts[1] - below), round(counts[1] + above)

@@ -50,12 +50,15 @@ def project(tmp_path):
 def on_cores(project, command):
     alone, shared = (python(COMMAND, cores, *command.split(), "--json", cwd=project) for cores in (1, 3))
     assert (alone.stderr.count("forked"), shared.stderr.count("forked")) == (0, 2), shared.stderr
-    assert alone.returncode == shared.returncode == 1
+    assert alone.returncode == shared.returncode < 2
     return json.loads(alone.stdout), json.loads(shared.stdout)
 
 
-def test_comparison_does_not_depend_on_the_number_of_cores(project):
-    alone, shared = on_cores(project, "compare --pair de-en --ref corpora/c/ref.txt 0.txt 1.txt 2.txt 3.txt")
+@pytest.mark.parametrize("command", ["compare", "rank"])
+def test_result_does_not_depend_on_the_number_of_cores(project, command):
+    alone, shared = on_cores(
+        project, f"{command} --pair de-en --ref corpora/c/ref.txt 0.txt 1.txt 2.txt 3.txt"
+    )
 
     assert alone == shared
 

@@ -37,3 +37,9 @@ def test_ridge_is_the_textbook_mixed_model_averaged_by_restricted_likelihood(sha
         beliefs.append(prior * np.sqrt(volume) * (rest @ precision @ rest) ** (1 - n / 2))
 
     assert ridge_around_mean(columns, y) == pytest.approx(np.average(fits, axis=0, weights=beliefs))
+
+
+@pytest.mark.parametrize("alpha", [0.5, 0.05, 1e-4])
+@pytest.mark.parametrize("freedom", [1, 2, 3, 4, 7.5, 29, 300, 2000, 2001])
+def test_t_quantile_is_scipys(freedom, alpha):
+    assert t_quantile(freedom, alpha) == pytest.approx(stats.t.ppf(1 - alpha / 2, freedom), rel=1e-9)
