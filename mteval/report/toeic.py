@@ -24,7 +24,7 @@ def _floor_missed(note: Note) -> str:
     if reached and (placement.score is None or reached >= floor):
         return (
             f"The placement cannot be shown to reach `min_toeic` = {floor:g}: {describe(placement)}. "
-            f"So near the top of the panel, it assures only {placement.assured:g}. "
+            f"Near the top of the panel a system is held to a lower bound, here {placement.assured:g}. "
             "Lower the floor, or add stronger learners."
         )
     return f"The placement misses `min_toeic` = {floor:g}: {describe(placement)}."

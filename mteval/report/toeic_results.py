@@ -21,7 +21,9 @@ def figure(result: Placements | Calibration | Validation) -> Figure:
     if isinstance(result, Placements):
         return Ruler("", result.placements, sketch(Calibration(result.scale, ()))).figure()
     if isinstance(result, Calibration):
-        learners = result.scale.require_scoring().panel.learners
+        if result.scale.scoring is None:
+            raise InputError("The scale is made, but its figure needs learners with scores. Leave it out.")
+        learners = result.scale.scoring.panel.learners
         return calibration_figure(sketch(result), panel_phrase(learners, result.scale.simulated))
     if isinstance(result, Validation):
         return length_figure(result)
