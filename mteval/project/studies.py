@@ -33,7 +33,14 @@ from mteval.toefl.designs import (
     read_design,
     require_replaceable,
 )
-from mteval.toefl.responses import Marked, Responses, mark_study, mark_tables, read_responses
+from mteval.toefl.responses import (
+    Marked,
+    Responses,
+    mark_study,
+    mark_tables,
+    read_responses,
+    require_unanswered,
+)
 from mteval.toefl.study import STUDY_FILE, Study, is_study, load_study
 
 if TYPE_CHECKING:
@@ -185,8 +192,9 @@ def design(
             freeze_design(made, found)
         return print_design(made, found, folder, [Note("toefl.frozen-design")])
     readers = DEFAULT_READERS if readers is None else readers
-    # Both would be refused later too, but by then the translations are paid for.
+    # Before the translations are paid for.
     require_replaceable(found, replace)
+    require_unanswered(found)
     require_feasible(found, readers, per_reader, conditions, seed or 0)
     from mteval.toefl.planning import design_notes
 
@@ -291,11 +299,12 @@ def items(
     result = analyse_items(
         marked,
         frozen.corrected(written) if frozen else written,
-        None if withheld else frozen,
+        None if withheld or marked.text_in_doubt else frozen,
         find_control(marked, found, frozen, control),
         top,
     )
     notes = [Note("toefl.words-withheld", frozen.study)] if frozen and withheld else []
+    notes += [Note("toefl.unknown-text")] if marked.text_in_doubt else []
     return msgspec.structs.replace(result, notes=[*result.notes, *notes])
 
 

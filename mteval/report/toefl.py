@@ -143,6 +143,10 @@ SENTENCES: Sentences = {
     ),
     "toefl.no-shortfalls": "There is no control to set the systems beside. Name one with --control.",
     # Why tonight's text has no score
+    "toefl.unknown-text": (
+        "The answers do not show which text was read. If it was that of the study's design.json, give them "
+        "a column `design` with the fingerprint on the booklets' covers."
+    ),
     "toefl.no-reader": "To estimate one, name a model under [reader] in mteval.toml.",
     "toefl.useless-reader": (
         "The model reader {subject} is not shown to predict people better than their mean does."
@@ -466,6 +470,8 @@ def describe_run_score(result: RunScore, system: str, study: str) -> str:
         return (
             f"TOEFL-style score {figure}; all {counted(result.segments, 'paragraph')} are as {who} saw them."
         )
+    if result.obstacle and not result.design:
+        return f"This text has no TOEFL-style score. {sentence(result.obstacle)}"
     parts = [f"{result.changed} of {counted(result.segments, 'paragraph')} differ from what {who} saw."]
     if result.obstacle:
         parts += ["This text has no TOEFL-style score.", sentence(result.obstacle)]
@@ -478,7 +484,7 @@ def describe_run_score(result: RunScore, system: str, study: str) -> str:
             f"It may be far off: the model puts the new text {result.beyond} every system that was read."
         ]
     if result.last_score is not None:
-        parts += [f"They gave an earlier text {points(result.last_score)}."]
+        parts += [f"The last text that they read scored {points(result.last_score)}."]
     if result.readers_due:
         command = shlex.join(["mteval", "toefl", "design", study, "--add", system])
         parts += [f"{result.readers_due} new readers are due: {command}"]

@@ -29,7 +29,9 @@ class _Row(NamedTuple):
 
 def scores_figure(result: StudyResult, earlier: Collection[str] = ()) -> Figure:
     """Each system's score. Those named `earlier` are marked as texts that the system no longer gives."""
-    roles = {result.control: " (control)"} | dict.fromkeys(earlier, " (earlier text)")
+    roles = {result.control: " (control)" * (result.control != "control")} | dict.fromkeys(
+        earlier, " (earlier text)"
+    )
     rows = [
         _Row(
             named(each.name, each.condition) + roles.get(each.name, ""),

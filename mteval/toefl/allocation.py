@@ -162,7 +162,8 @@ def with_wave(
     if not new:
         raise InputError(
             f"The design already holds every passage as {system} translates it, so no wave is needed. "
-            "If the system has changed since its last run, use `mteval run` first."
+            "If some are still unread, hand out its remaining booklets. If the system has changed since its "
+            "last run, use `mteval run` first."
         )
     wave = plan_wave(design, system, new, read)
     if wave.version in design.texts or system == design.control:

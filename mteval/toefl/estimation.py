@@ -12,7 +12,7 @@ from typing import NamedTuple
 import msgspec
 import numpy as np
 
-from mteval.errors import InputError, MtevalError
+from mteval.errors import MtevalError
 from mteval.reasons import Note
 from mteval.stats.clustered import Estimate, accuracy_interval, weighted_accuracy
 from mteval.stats.fitting import t_quantile
@@ -21,7 +21,7 @@ from mteval.toefl.allocation import plan_wave, wave_readers
 from mteval.toefl.comparison import Evidence, Scored, scored
 from mteval.toefl.designs import Design, Texts, are_alike, as_seen
 from mteval.toefl.nightly import RunScore
-from mteval.toefl.responses import Marked, mark_study
+from mteval.toefl.responses import Marked
 from mteval.toefl.scoring import are_fixed, conversion_of
 from mteval.toefl.study import Passage, Study
 from mteval.toefl.waves import Arm, Text
@@ -57,15 +57,6 @@ class ReadStudy:
         self._waves = self._evidence.kept
         self._texts = [text for text in self._waves.texts if text.arm.condition == self._condition]
         self._passages = {passage.id: passage for passage in design.corrected(study.passages)}
-
-    @staticmethod
-    def of(study: Study, reader: str | None, ask: Ask) -> "ReadStudy":
-        marked, design = mark_study(study)
-        if design is None:
-            raise InputError(
-                f"The responses of {study.name} answer no present design, so what was read is unknown."
-            )
-        return ReadStudy(study, design, marked, reader, ask)
 
     def score(self, system: str, hypotheses: Sequence[str | None]) -> RunScore:
         """`hypotheses` has one entry for each paragraph of the study, and None where the system failed."""

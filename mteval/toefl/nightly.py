@@ -25,7 +25,7 @@ class RunScore(msgspec.Struct, frozen=True, kw_only=True):
 
     segments: int
     changed: int
-    """The paragraphs that differ from what readers saw."""
+    """The paragraphs that differ from what readers saw; all, if that is unknown."""
     score: float | None = None
     """None if the text has changed and cannot be estimated; `obstacle` says why."""
     low: float | None = None
@@ -61,17 +61,25 @@ class NightlyScore(Metric):
         if reader:
             self.cost = Note("toefl.calibration-prompts", "toefl", figures={"prompts": prompt_count(study)})
 
-    @cached_property
-    def _read(self) -> "ReadStudy":
-        # Imported here because it loads scipy, which opening a run file should not.
-        from mteval.toefl.estimation import ReadStudy
-
-        return ReadStudy.of(self._study, self._reader.name if self._reader else None, self._ask)
-
     def evaluate(self, output: Output) -> Measurement:
         count = len(output.hypotheses)
-        summary = self._read.score(output.name, output.hypotheses)
-        return Measurement(np.zeros((count, 2)), np.zeros(count, bool), summary)
+        return Measurement(np.zeros((count, 2)), np.zeros(count, bool), self._score(output))
+
+    def _score(self, output: Output) -> RunScore:
+        if self._read:
+            return self._read.score(output.name, output.hypotheses)
+        count = len(output.hypotheses)
+        return RunScore(segments=count, changed=count, obstacle=Note("toefl.unknown-text"))
+
+    @cached_property
+    def _read(self) -> "ReadStudy | None":
+        # Imported here because they load scipy, which opening a run file should not.
+        from mteval.toefl.estimation import ReadStudy
+        from mteval.toefl.responses import mark_study
+
+        marked, design = mark_study(self._study)
+        reader = self._reader.name if self._reader else None
+        return ReadStudy(self._study, design, marked, reader, self._ask) if design else None
 
     def _ask(self, passages: Sequence[Passage], texts: Mapping[str, Sequence[str]]) -> dict[str, float]:
         assert self._reader

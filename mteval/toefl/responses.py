@@ -55,6 +55,11 @@ class Responses:
     """NaN where not recorded."""
     simulated: bool
 
+    @property
+    def names_design(self) -> bool:
+        """Only a design's fingerprint ties answers to the texts that were read."""
+        return any(self.table.text("design"))
+
 
 def read_responses(source: TableSource, encoding: str = "utf-8") -> Responses:
     table = read_frame_or_table(source, _REQUIRED, _OPTIONAL, encoding)
@@ -146,6 +151,8 @@ class Marked:
     answers: list[Answer]
     simulated: bool = False
     notes: tuple[Note, ...] = ()
+    text_in_doubt: bool = False
+    """Whether these may as well answer a replaced design, which gave the same readers the same systems."""
 
 
 def design_answered(responses: Responses, study: Study | None) -> Design | None:
@@ -153,7 +160,7 @@ def design_answered(responses: Responses, study: Study | None) -> Design | None:
     if study is None:
         return None
     table, earlier = responses.table, earlier_designs(study.folder)
-    if earlier and not any(table.text("design")) and not all(responses.system):
+    if earlier and not responses.names_design and not all(responses.system):
         raise InputError(
             f"{table.path} does not say which design it answers, and {study.name} has had several: "
             f"{', '.join([DESIGN_FILE, *(path.name for path in earlier)])}. Add a column `design` with the "
@@ -195,15 +202,28 @@ def mark_tables(
                 )
     answers = [answer for marked, _ in parts for answer in marked.answers]
     notes = tuple(note for marked, _ in parts for note in marked.notes)
-    return Marked(answers, first.simulated, notes), answered
+    replaced = bool(study and not design and earlier_designs(study.folder))
+    in_doubt = replaced and not all(each.names_design for each in tables)
+    return Marked(answers, first.simulated, notes, in_doubt), answered
 
 
 def mark_study(study: Study) -> tuple[Marked, Design | None]:
-    """The answers that study.toml names, of which there must be some, and their design."""
+    """The answers that study.toml names, of which there must be some, and their design if it is known."""
     tables = [read_responses(path, study.settings.encoding) for path in study.responses]
     # A wave's entry sheet may be named before anything is typed into it.
     filled = [each for each in tables if any(each.table.text("choice")) or any(each.table.text("correct"))]
-    return mark_tables(filled or tables, study)
+    marked, design = mark_tables(filled or tables, study)
+    return marked, None if marked.text_in_doubt else design
+
+
+def require_unanswered(study: Study) -> None:
+    """Refuse to design over answers that would pass for the new design's: a seed deals the same booklets."""
+    for path in study.responses:
+        if not read_responses(path, study.settings.encoding).names_design:
+            raise InputError(
+                f"{path} holds answers, but {study.folder / DESIGN_FILE} is missing. They would be counted "
+                "for texts that their readers never saw. Restore that file, or move the answers elsewhere."
+            )
 
 
 def mark_responses(responses: Responses, study: Study | None = None, design: Design | None = None) -> Marked:

@@ -4,6 +4,7 @@ import re
 import shutil
 
 import numpy as np
+import pandas as pd
 import pytest
 
 import mteval
@@ -137,6 +138,37 @@ def test_a_text_that_nobody_read_has_no_score_anywhere(lab, cli):
     assert f'"muted">{before:.2f}<' not in (lab.root / "results/report.html").read_text("utf-8")
     assert cli("history").stdout.count(f"{before:.0f} (") == 1
     assert mteval.runs_frame(lab.root)["toefl_changed"].tolist() == [0, 12, 12]
+
+
+def without_fingerprints(lab):
+    """Keeps the answers as a table that names each system, but no design."""
+    systems = toefl.design(lab.folder).frame()[["examinee", "passage", "system"]]
+    answers = pd.read_csv(lab.folder / "1.csv", dtype=str).drop(columns="design").merge(systems)
+    answers.to_csv(lab.folder / "1.csv", index=False)
+
+
+def test_answers_that_may_be_a_replaced_designs_do_not_score_the_new_text(lab):
+    without_fingerprints(lab)
+    assert lab.run().accuracy == 75
+    (lab.folder / "1.csv").rename(lab.root / "1.csv")
+    lab.translate("mt", [0] * PASSAGES)
+    toefl.design(lab.folder, readers=12, replace=True, fresh=True)
+    (lab.root / "1.csv").rename(lab.folder / "1.csv")
+
+    found, items = lab.run(), toefl.items(lab.folder / "1.csv")
+
+    assert (found.score, found.last_score, found.obstacle.kind) == (None, None, "toefl.unknown-text")
+    assert accuracies(lab.score())["mt"] == 75
+    assert {bool(each.translation) for each in items.shortfalls} == {False}
+
+
+def test_a_lost_design_is_not_made_again_over_answers_that_name_none(lab):
+    without_fingerprints(lab)
+    (lab.folder / "design.json").unlink()
+
+    assert lab.run().obstacle.kind == "toefl.unknown-text"
+    with pytest.raises(InputError, match="never saw"):
+        toefl.design(lab.folder)
 
 
 def test_passages_that_people_read_in_another_system_keep_those_answers(lab):
