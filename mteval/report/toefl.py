@@ -283,17 +283,12 @@ def study_json(result: StudyResult) -> dict[str, object]:
 
 
 def study_text(result: StudyResult, all_readers: bool = False) -> Text:
-    label = qualifier(result)
+    label = ", for these texts" * (result.passages == "fixed") + " (simulated readers)" * result.simulated
     for table in _study_tables(result, all_readers):
         yield table._replace(title=table.title + label)
     yield from map(sentence, [*result.notes, result.scale])
     if result.simulated:
         yield "These readers are simulated: the figures say nothing about how people read."
-
-
-def qualifier(result: StudyResult) -> str:
-    """What follows the title of each of its tables and figures."""
-    return ", for these texts" * (result.passages == "fixed") + " (simulated readers)" * result.simulated
 
 
 def _study_tables(result: StudyResult, all_readers: bool) -> Iterator[TextTable]:

@@ -145,7 +145,11 @@ def accuracy_interval(estimate: Estimate) -> tuple[float, float]:
         low = min(low, value - estimate.unseen)
     if value <= 0.5:
         high = max(high, value + estimate.unseen)
-    # An outcome that occurred is not impossible. Seen once, its exact bound is a fortieth of its share.
+    return short_of_certain(value, low, high)
+
+
+def short_of_certain(value: float, low: float, high: float) -> tuple[float, float]:
+    """An outcome that occurred is not impossible. Seen once, its exact bound is a fortieth of its share."""
     return max(low, value / 40), min(high, 1 - (1 - value) / 40)
 
 

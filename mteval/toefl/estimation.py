@@ -14,7 +14,7 @@ import numpy as np
 
 from mteval.errors import MtevalError
 from mteval.reasons import Note
-from mteval.stats.clustered import Estimate, accuracy_interval, weighted_accuracy
+from mteval.stats.clustered import Estimate, accuracy_interval, short_of_certain, weighted_accuracy
 from mteval.stats.fitting import t_quantile
 from mteval.stats.prediction import FEWEST_PASSAGES, ReaderLine, fit_reader
 from mteval.toefl.allocation import plan_wave, wave_readers
@@ -32,6 +32,9 @@ TOO_WIDE = 1.5
 Ask = Callable[[Sequence[Passage], Mapping[str, Sequence[str]]], Mapping[str, float]]
 """A model reader: its share right on each of the passages, given their paragraphs by id."""
 
+_LEAN = 1.25
+"""The most by which one side of an estimate's interval exceeds its margin, as a ratio."""
+_TOO_SMALL = Note("toefl.too-small-to-estimate", figures={"fewest": FEWEST_PASSAGES})
 _SIDES = {-1: "below", 1: "above"}
 
 
@@ -119,11 +122,10 @@ class ReadStudy:
         """People's accuracy by `weights`, moved by the model's change from the `anchors`; or why not."""
         if self._reader is None:
             return Note("toefl.no-reader")
-        if len({text.passage for text in self._texts}) < FEWEST_PASSAGES:
-            return Note("toefl.too-small-to-estimate", figures={"fewest": FEWEST_PASSAGES})
         try:
-            if self.line is None:
-                return Note("toefl.too-small-to-estimate", figures={"fewest": FEWEST_PASSAGES})
+            # Counting first spares the reader a study that is too small.
+            if len({text.passage for text in self._texts}) < FEWEST_PASSAGES or self.line is None:
+                return _TOO_SMALL
             if not self.line.is_useful(len(anchors), len(tonight)):
                 return Note("toefl.useless-reader", self._reader)
             now = self._ask([self._passages[passage] for passage in anchors], tonight)
@@ -138,12 +140,12 @@ class ReadStudy:
         shifts = np.bincount(codes, predicted.shifts, len(mass))
         moved = weighted_accuracy(cells, weights, fixed=self._evidence.fixed, shifts=shifts)
         if not moved.freedom:
-            return Note("toefl.too-small-to-estimate", figures={"fewest": FEWEST_PASSAGES})
+            return _TOO_SMALL
         t = t_quantile(moved.freedom)
         # Where passages are a sample, their spread already holds the errors that differ by passage.
         combine = math.hypot if self._evidence.fixed else max
         error = math.hypot(combine(moved.error, predicted.text_margin / t), predicted.shared_margin / t)
-        # The line can overshoot. At either end an interval on the logit scale would have no width.
+        # The line can overshoot, and no text is answered all wrongly or all rightly.
         estimate = replace(moved, value=min(max(moved.value, 0.02), 0.98), error=error)
         if not predicted.beyond:
             return _Moved(estimate, 0, 0.0)
@@ -179,10 +181,8 @@ class ReadStudy:
 
     def _read_texts(self, passage: str) -> list[Text]:
         """There are none if the passage has since been given another source."""
-        written, frozen = (
-            next(p for p in self._study.passages if p.id == passage),
-            self._passages.get(passage),
-        )
+        written = next(p for p in self._study.passages if p.id == passage)
+        frozen = self._passages.get(passage)
         if frozen is None or frozen.paragraphs != written.paragraphs:
             return []
         return [text for text in self._texts if text.passage == passage]
@@ -200,7 +200,12 @@ class ReadStudy:
 
     def _reaching(self, estimate: Estimate, reach: float) -> Scored:
         """With an interval that goes at least as far as `reach`. An estimate gets no band."""
-        ends = [*accuracy_interval(estimate), min(max(estimate.value + reach, 0), 1)]
+        value, margin = estimate.value, estimate.margin
+        # The line errs in points, either way. The logit scale adds the lean that accuracies have towards the
+        # middle, but near 0 it would stretch a ruined text's interval up to 100, so it is held in.
+        leaning = np.clip(np.subtract(accuracy_interval(estimate), value), -_LEAN * margin, _LEAN * margin)
+        either_way = short_of_certain(value, value - margin, value + margin)
+        ends = np.clip([*either_way, *(value + leaning), value + reach], 0, 1).tolist()
         low, high = (self._conversion.convert(100 * end) for end in (min(ends), max(ends)))
         return self._scored(estimate)._replace(
             accuracy_low=low.percent, accuracy_high=high.percent, low=low.score, high=high.score, band=None

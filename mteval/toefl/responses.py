@@ -67,7 +67,7 @@ def read_responses(source: TableSource, encoding: str = "utf-8") -> Responses:
         raise InputError(
             f"{table.path} has no answers. Add a column `choice` (A, B ...) or `correct` (1 or 0)."
         )
-    simulated = truths(table, "simulated")
+    simulated = _truths(table, "simulated")
     if any(simulated) and not all(simulated):
         raise InputError(
             f"{table.where(simulated.index(not simulated[0]))}: simulated and real readers are mixed. "
@@ -107,7 +107,7 @@ def _require_one_passage(table: Table) -> None:
         asked.add((reader, question))
 
 
-def truths(table: Table, column: str) -> list[bool]:
+def _truths(table: Table, column: str) -> list[bool]:
     """A column of 1 and 0, however a spreadsheet writes them. A blank is 0."""
     cells = [cell.lower() for cell in table.ids(column, allow_blank=True)]
     if unknown := set(cells) - _TRUE - _FALSE:
@@ -155,7 +155,7 @@ class Marked:
     """Whether these may as well answer a replaced design, which gave the same readers the same systems."""
 
 
-def design_answered(responses: Responses, study: Study | None) -> Design | None:
+def _design_answered(responses: Responses, study: Study | None) -> Design | None:
     """The study's design, unless the table may as well answer an earlier one, which gave other systems."""
     if study is None:
         return None
@@ -169,12 +169,12 @@ def design_answered(responses: Responses, study: Study | None) -> Design | None:
     return find_design(study.folder)
 
 
-def mark_for_study(
+def _mark_for_study(
     responses: Responses, study: Study | None, design: Design | None
 ) -> tuple[Marked, Design | None]:
     """The marked answers, and `design` if they were given under it."""
     # Answers to an earlier design that are already marked need nothing from today's.
-    if design and responses.table.has("correct") and row_of_other_design(responses, design) is not None:
+    if design and responses.table.has("correct") and _row_of_other_design(responses, design) is not None:
         return mark_responses(responses), None
     marked = mark_responses(responses, study, design)
     path = responses.table.path.resolve()
@@ -187,7 +187,7 @@ def mark_tables(
     tables: Sequence[Responses], study: Study | None, design: Design | None = None
 ) -> tuple[Marked, Design | None]:
     """The answers of several tables as one study's, and their design: the one given, or else the study's."""
-    parts = [mark_for_study(each, study, design or design_answered(each, study)) for each in tables]
+    parts = [_mark_for_study(each, study, design or design_answered(each, study)) for each in tables]
     (first, answered), owners = parts[0], dict[str, int]()
     for number, (marked, own) in enumerate(parts):
         path, other = tables[number].table.path, tables[0].table.path
@@ -237,7 +237,7 @@ def mark_responses(responses: Responses, study: Study | None = None, design: Des
     by_choice = key is not None and table.has("choice")
     if not by_choice and not table.has("correct"):
         raise InputError(f"{table.path} holds choices, which need a key. Name its study with --study.")
-    if design and (row := row_of_other_design(responses, design)) is not None:
+    if design and (row := _row_of_other_design(responses, design)) is not None:
         raise InputError(
             f"{table.where(row)} answers the design {table.text('design')[row]}, not {design.fingerprint}. "
             "Name the file of the design that these readers saw with --design."
@@ -246,7 +246,7 @@ def mark_responses(responses: Responses, study: Study | None = None, design: Des
     typed = table.ids(column, allow_blank=True)
     if not any(typed):
         raise InputError(f"{table.path} is still blank. Type the answers into `{column}`.")
-    marks = None if by_choice else truths(table, "correct")
+    marks = None if by_choice else _truths(table, "correct")
     answers: dict[tuple[str, ...], tuple[Answer, object, int]] = {}
     for row, answer in enumerate(_unmarked(responses, typed)):
         try:
@@ -334,7 +334,7 @@ def _as_designed(kind: str, typed: str, designed: str) -> str:
     return designed or typed
 
 
-def row_of_other_design(responses: Responses, design: Design) -> int | None:
+def _row_of_other_design(responses: Responses, design: Design) -> int | None:
     """The first row whose `design` column names another design."""
     allowed = ("", design.fingerprint)
     typed = responses.table.ids("design", allow_blank=True)

@@ -271,7 +271,9 @@ def main() -> None:
     if "estimates" in parts:
         for name, kind in READERS.items():
             for changed in (3, 12):
-                show(f"{name}, {changed} of 12 changed", estimates(kind, changed, 400, rng))
+                # Few of its studies get an estimate, so it takes more of them to measure the coverage.
+                studies = 1500 if kind.bias and not kind.slope else 400
+                show(f"{name}, {changed} of 12 changed", estimates(kind, changed, studies, rng))
         show(
             "good, 12 changed, one system and the control",
             estimates(READERS["good"], 12, 400, rng, systems=1),

@@ -193,6 +193,16 @@ def test_a_model_that_predicts_people_gives_an_estimate_from_the_changed_passage
     assert found.beyond == "below"
 
 
+def test_the_estimate_for_refusals_does_not_reach_the_score_of_the_text_that_was_read(lab):
+    write(lab.root / "mt.txt", ["翻訳できません。"] * 16)
+    with Server(choose(from_the_text)) as server:
+        lab.use_reader(server)
+        found = lab.run()
+
+    assert (found.estimated, found.low, found.score) == (True, 310, 310)
+    assert found.high < found.last_score
+
+
 @pytest.mark.parametrize(
     ("respond", "kind"),
     [
