@@ -11,7 +11,7 @@ from mteval.gate.verdict import Status, Verdict
 from mteval.report.brief import PLAIN, parts_of
 from mteval.report.findings import message
 from mteval.report.gate import decimals
-from mteval.report.project import placement_text, reading_text, score_text
+from mteval.report.project import placement_text, reading_text, score_text, toefl_cell
 from mteval.report.wording import counted, sentence
 
 EXAMPLES = 5
@@ -134,6 +134,7 @@ def _summary(header: RunHeader) -> str:
     parts = [
         ", ".join(scores),
         placement_text(header),
+        f"TOEFL-style: {toefl_cell(header)}" if header.toefl else None,
         reading_text(header),
         header.id and f"run {header.id}",
     ]

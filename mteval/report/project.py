@@ -80,7 +80,7 @@ def toefl_text(header: RunHeader) -> str | None:
     return describe_run_score(header.toefl, header.system, header.corpus)
 
 
-def _toefl_cell(header: RunHeader) -> str | None:
+def toefl_cell(header: RunHeader) -> str | None:
     if header.toefl is None:
         return None
     from mteval.report.toefl import run_score_cell
@@ -110,7 +110,7 @@ def runs_table(headers: Sequence[RunHeader], *, with_ids: bool = False) -> TextT
             "latency, median / 95%": latency or None,
             "cost": None if header.cost is None else amount(header.cost),
             "placement": placement_text(header),
-            "TOEFL-style": _toefl_cell(header),
+            "TOEFL-style": toefl_cell(header),
         }
 
     rows = [cells(header) for header in headers]

@@ -133,6 +133,7 @@ def test_a_text_that_nobody_read_has_no_score_anywhere(lab, cli):
     expected = {"segments": 16, "changed": 12, "score": None, "low": None, "high": None, "estimated": False}
     assert run["toefl"] == run["toefl"] | expected | {"last_score": before, "band": None, "readers_due": 18}
     assert "12 of 16 paragraphs" in log
+    assert "12 of 16 unread" in (lab.root / "results/summary.md").read_text("utf-8")
     assert "12 of 16 paragraphs" in lab.report()
     assert "mt (earlier text)" in lab.report()
     assert f'"muted">{before:.2f}<' not in (lab.root / "results/report.html").read_text("utf-8")
