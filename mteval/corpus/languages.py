@@ -2,6 +2,7 @@
 
 import re
 from dataclasses import dataclass, field
+from functools import lru_cache
 
 from mteval.errors import InputError
 
@@ -103,6 +104,7 @@ def parse_pair(text: str) -> Pair:
     return Pair(source.language, target.language, (source, target))
 
 
+@lru_cache
 def parse_tag(text: str) -> Tag:
     """Reads `zh_hant`, `ZH-Hant` and `zho_Hant` alike. Parts other than script and region are dropped."""
     code, *parts = re.split(r"[-_]", text.strip().lower())

@@ -12,7 +12,7 @@ from mteval.errors import InputError, MtevalError
 from mteval.gate.settings import EvaluationSettings, GateSettings
 from mteval.io.settings import suggest
 from mteval.metrics.base import Context, Measurement, Metric, Workspace
-from mteval.metrics.registry import METRICS, build_metrics, unreferenced_notes, wanted_rows
+from mteval.metrics.registry import are_self_contained, build_metrics, unreferenced_notes, wanted_rows
 from mteval.metrics.settings import CORPUS_METRICS
 from mteval.reasons import Note
 
@@ -58,9 +58,8 @@ class Evaluator:
     @property
     def self_contained(self) -> bool:
         """Whether it needs no model, program, cache or progress display, so that a worker can run it."""
-        quick = {name for name, entry in METRICS.items() if not (entry.slow or entry.outside)}
         built_in = {*(check.kind for check in CHECKS), "glossary", "meaning", FAILED}
-        return all(m.measure.name in quick for m in self.metrics) and built_in >= set(self.checker.kinds)
+        return are_self_contained(self.metrics) and built_in >= set(self.checker.kinds)
 
     def gated(self, settings: GateSettings) -> list[str]:
         """The names of the metrics that can fail the gate: at least one, unless there are only checks."""

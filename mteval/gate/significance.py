@@ -4,17 +4,21 @@ import math
 from collections.abc import Iterator, Mapping, Sequence
 from copy import deepcopy
 from dataclasses import dataclass, replace
+from functools import cached_property
+from statistics import NormalDist
 
 import numpy as np
 
 from mteval.errors import InputError, RunError
 from mteval.stats.measure import Measure
-from mteval.stats.resampling import bootstrap_sums, subset_sums
+from mteval.stats.resampling import biased_subset_sums, bootstrap_sums, subset_sums
 
 SHUFFLES = 2000
 DRAWS = 1000
 SMALLEST_LEVEL = 1e-6
-_DISCOUNT = 0.8
+_SPARE_SHUFFLES = 5
+"""A fall that this many more shuffles match than twice its level allows is plainly not significant."""
+_LEAST_CHANCE = 0.05
 
 ROUNDING = 1e-9
 """Scores closer than this share of their range are equal."""
@@ -40,6 +44,7 @@ class Paired:
         """Differences as shares of each measure's range, positive where better: (..., measures)."""
         return np.asarray(deltas / [m.span if m.higher_is_better else -m.span for m in self.measures])
 
+    @cached_property
     def totals(self) -> tuple[np.ndarray, np.ndarray]:
         """The baseline's sums, (k,), and the candidates', (candidates, k)."""
         baseline = self.baseline.sum(axis=0)
@@ -103,59 +108,60 @@ def randomization_test(
     If neither side is better, swapping the two translations of any segments makes no difference to the
     distribution of the result. Ties count as extreme, so identical outputs give p = 1.
 
-    Both can be judged at the level `share`. A fall gets more shuffles while it may reach the lower `level`.
+    Both can be judged at the level `share`. A fall that may reach the lower `level` is tested again.
     """
-    first, most = shuffles_for(share), shuffles_for(level)
-    baseline, candidates = paired.totals()
-    observed = paired.gains(paired.scores(candidates) - paired.scores(baseline))
-    worse, better, squares = np.ones(observed.shape), np.ones(observed.shape), np.zeros(observed.shape)
-    for shuffled in _shuffled_gains(paired, first, rng):
+    shuffles, finest = shuffles_for(share), shuffles_for(level)
+    observed = _gains_after(paired, np.zeros((1, paired.changes[0].size)))[0]
+    worse, better = np.ones(observed.shape), np.ones(observed.shape)
+    for sums in subset_sums(paired.changes.reshape(len(paired.changes), -1), shuffles, rng):
+        shuffled = _gains_after(paired, sums)
         worse += (shuffled <= observed + ROUNDING).sum(axis=0)
         better += (shuffled >= observed - ROUNDING).sum(axis=0)
-        squares += (shuffled**2).sum(axis=0)
-    p_worse = worse / (first + 1)
-    undecided = (worse <= level * (most + 1)) & (most > first)
-    for n, m in np.argwhere(undecided).tolist():
-        alone = paired.only(n, m)
-        if worse[n, m] == 1 and _chance_bound(alone, observed[n, m], squares[n, m] / first) <= 1 / (most + 1):
-            p_worse[n, m] = 1 / (most + 1)
-        else:
-            p_worse[n, m] = _shuffled_on(alone, observed[n, m], worse[n, m], first, level, deepcopy(rng))
-    return p_worse, better / (first + 1)
+    p_worse = worse / (shuffles + 1)
+    if finest > shuffles:
+        for n, m in np.argwhere(worse <= _SPARE_SHUFFLES + 2 * level * shuffles).tolist():
+            p_value = _small_p_value(paired.only(n, m), observed[n, m], level, deepcopy(rng))
+            p_worse[n, m] = np.clip(p_value, 1 / (finest + 1), 1)
+    return p_worse, better / (shuffles + 1)
 
 
-def _shuffled_gains(paired: Paired, shuffles: int, rng: np.random.Generator) -> Iterator[np.ndarray]:
-    """Blocks of (some of the shuffles, candidates, measures)."""
-    baseline, candidates = paired.totals()
-    for sums in subset_sums(paired.changes.reshape(len(paired.changes), -1), shuffles, rng):
-        swapped = sums.reshape(len(sums), *candidates.shape)  # (shuffles, candidates, k)
-        yield paired.gains(paired.scores(candidates - swapped) - paired.scores(baseline + swapped))
+def _gains_after(paired: Paired, sums: np.ndarray) -> np.ndarray:
+    """Given the sums of the swapped rows' changes: (shuffles, ...) -> (shuffles, candidates, measures)."""
+    baseline, candidates = paired.totals
+    swapped = sums.reshape(len(sums), *candidates.shape)
+    return paired.gains(paired.scores(candidates - swapped) - paired.scores(baseline + swapped))
 
 
-def _shuffled_on(
-    alone: Paired, observed: float, extreme: float, done: int, level: float, rng: np.random.Generator
-) -> float:
-    """The p-value of one fall, stopping once it cannot reach `level` (after Besag and Clifford 1991)."""
-    most = shuffles_for(level)
-    for shuffled in _shuffled_gains(alone, most - done, rng):
-        extreme += int((shuffled <= observed + ROUNDING).sum())
-        done += len(shuffled)
-        if extreme > level * (most + 1):
-            break
-    return extreme / (done + 1)
+def _small_p_value(alone: Paired, observed: float, level: float, rng: np.random.Generator) -> float:
+    """One fall's p-value by importance sampling, which takes no more shuffles at a lower level.
 
-
-def _chance_bound(alone: Paired, observed: float, variance: float) -> float:
-    """Hoeffding's bound on the p-value of one fall: exp(-z^2 / 2), for a sum of terms with random signs.
-
-    A corpus score is only nearly such a sum. So z is taken both from the shuffles' `variance` and from each
-    row's own loss, and the smaller is discounted. A fall that rests on few rows never gets a low bound.
+    The coins lean towards large falls, and each shuffle is weighted by how much likelier fair coins make it.
+    The lean does not depend on which side has which translation, and the observed arrangement counts as one
+    of the shuffles, so the p-value is valid however well the lean is chosen (Harrison 2012).
     """
-    losses = segment_losses(alone, 0)
-    if not (variance and losses.sum() > 0):
-        return 1.0
-    squared = min(observed**2 / variance, losses.sum() ** 2 / (losses**2).sum())
-    return math.exp(-_DISCOUNT * squared / 2)
+    changes, middle = alone.changes[:, 0], (alone.totals[0] + alone.totals[1][0]) / 2
+    effects = alone.gains(alone.scores(middle + changes / 2) - alone.scores(middle - changes / 2))[:, 0]
+    chances = _leaning_chances(effects, level)
+    log_observed = np.log(0.5 / (1 - chances)).sum()
+    log_odds = np.log(chances / (1 - chances))
+    total = math.exp(min(log_observed, math.log(SHUFFLES)))  # At this limit the p-value is 1 already.
+    for sums in biased_subset_sums(np.column_stack([changes, log_odds]), chances, SHUFFLES, rng):
+        extreme = _gains_after(alone, sums[:, :-1])[:, 0, 0] <= observed + ROUNDING
+        total += np.exp(log_observed - sums[extreme, -1]).sum()
+    return total / (SHUFFLES + 1)
+
+
+def _leaning_chances(effects: np.ndarray, level: float) -> np.ndarray:
+    """Each row's chance of a swap, such that a typical shuffle gives a fall that is just significant."""
+    z = -NormalDist().inv_cdf(level)
+    # This lean is right for many small effects. Where a few are large, the rest must lean further.
+    lean = z * effects / (np.linalg.norm(effects) or 1)
+    for stretch in 1.2 ** np.arange(25):
+        chances: np.ndarray = np.clip((1 + np.tanh(stretch * lean)) / 2, _LEAST_CHANCE, 1 - _LEAST_CHANCE)
+        divergence = chances * np.log(2 * chances) + (1 - chances) * np.log(2 * (1 - chances))
+        if divergence.sum() >= 0.8 * z**2 / 2:
+            break
+    return chances
 
 
 @dataclass(frozen=True)
@@ -171,7 +177,7 @@ class Estimates:
 
 
 def estimate(paired: Paired, rng: np.random.Generator) -> Estimates:
-    before, after = np.broadcast_arrays(*map(paired.scores, paired.totals()))
+    before, after = np.broadcast_arrays(*map(paired.scores, paired.totals))
     deltas = np.concatenate(list(_bootstrap_deltas(paired, rng)))  # (draws, candidates, measures)
     return Estimates(before, after, after - before, *bootstrap_interval(deltas), deltas.std(axis=0, ddof=1))
 

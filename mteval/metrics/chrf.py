@@ -18,7 +18,7 @@ from mteval.stats.measure import Measure
 
 CHARACTER_ORDERS = 6
 BETA = 2
-_BLOCK_CHARACTERS = 2**15
+_BLOCK_CHARACTERS = 2**16
 
 
 class Chrf:

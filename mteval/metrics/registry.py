@@ -170,6 +170,12 @@ def build_metrics(context: Context) -> list[Metric]:
     return named + brought
 
 
+def are_self_contained(metrics: Sequence[Metric]) -> bool:
+    """Whether they need no model, program, cache or progress display, so that a worker can run them."""
+    quick = {name for name, entry in METRICS.items() if not (entry.slow or entry.outside)}
+    return all(metric.measure.name in quick for metric in metrics)
+
+
 def wanted_rows(metrics: Sequence[Metric], count: int) -> list[int]:
     """The rows that systems translate: all, unless a metric's short test leaves some out."""
     masks = [np.ones(count, bool), *(metric.wanted for metric in metrics if metric.wanted is not None)]

@@ -3,6 +3,7 @@
 import warnings
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from itertools import product
 from pathlib import Path
 
 from msgspec.structs import asdict
@@ -12,11 +13,12 @@ from mteval.corpus.files import load_outputs
 from mteval.corpus.languages import parse_pair
 from mteval.corpus.lists import checked_hypotheses, checked_segments
 from mteval.corpus.output import Output
+from mteval.engines.workers import shared_out, worker_count
 from mteval.errors import InputError
 from mteval.io.progress import Track, untracked
 from mteval.io.settings import convert_settings
-from mteval.metrics.base import Context, Score, Workspace
-from mteval.metrics.registry import build_metrics, unreferenced_notes
+from mteval.metrics.base import Context, Metric, Score, Workspace
+from mteval.metrics.registry import are_self_contained, build_metrics, unreferenced_notes
 from mteval.metrics.settings import MetricSettings
 from mteval.reasons import Note
 from mteval.stats.measure import Measure
@@ -102,12 +104,18 @@ def _score(corpus: Corpus, outputs: Sequence[Output], metrics: Metrics, workspac
     built = build_metrics(Context(corpus, corpus.segments, metric_settings(metrics), workspace))
     if not built:
         require_references(corpus.segments, corpus.name)
+
+    def scored(share: Sequence[tuple[Output, Metric]]) -> list[tuple[Score, Sequence[Note]]]:
+        measured = ((metric, metric.evaluate(output)) for output, metric in share)
+        return [(metric.score(measurement), measurement.notes) for metric, measurement in measured]
+
+    workers = worker_count(output.hypotheses for output in outputs) if are_self_contained(built) else 1
+    results = iter(shared_out(scored, list(product(outputs, built)), workers))
     systems: dict[str, dict[str, Score]] = {output.name: {} for output in outputs}
     notes = [*corpus.notes, *unreferenced_notes(corpus.segments)]
     for output in outputs:
         notes += output.notes
         for metric in built:
-            measurement = metric.evaluate(output)
-            systems[output.name][metric.measure.name] = metric.score(measurement)
-            notes += measurement.notes
+            systems[output.name][metric.measure.name], remarks = next(results)
+            notes += remarks
     return Scores(systems, [metric.measure for metric in built], notes)

@@ -25,6 +25,18 @@ def subset_sums(statistics: np.ndarray, draws: int, rng: np.random.Generator) ->
         yield sums
 
 
+def biased_subset_sums(
+    statistics: np.ndarray, chances: np.ndarray, draws: int, rng: np.random.Generator
+) -> Iterator[np.ndarray]:
+    """As `subset_sums`, but each row has its own chance of being picked."""
+    tiles = [slice(start, start + _TILE_ROWS) for start in range(0, len(statistics), _TILE_ROWS)]
+    for count in _block_sizes(draws):
+        sums = np.zeros((count, statistics.shape[1]))
+        for tile in tiles:
+            sums += (rng.random((count, len(chances[tile]))) < chances[tile]) @ statistics[tile]
+        yield sums
+
+
 def bootstrap_sums(statistics: np.ndarray, draws: int, rng: np.random.Generator) -> Iterator[np.ndarray]:
     """Sums over rows drawn with replacement: (rows, k) -> blocks of (some of the draws, k)."""
     tiles = _tiles(statistics)

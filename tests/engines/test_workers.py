@@ -54,7 +54,7 @@ def on_cores(project, command):
     return json.loads(alone.stdout), json.loads(shared.stdout)
 
 
-@pytest.mark.parametrize("command", ["compare", "rank"])
+@pytest.mark.parametrize("command", ["score", "compare", "rank"])
 def test_result_does_not_depend_on_the_number_of_cores(project, command):
     alone, shared = on_cores(
         project, f"{command} --pair de-en --ref corpora/c/ref.txt 0.txt 1.txt 2.txt 3.txt"

@@ -1,11 +1,13 @@
-"""Shuffling stops early, but only where going on could not change the verdict."""
+"""Small p-values, against exact ones."""
+
+from itertools import product
 
 import numpy as np
 import pytest
 from scipy.stats import binom
 
-from mteval.gate import significance
 from mteval.gate.significance import pair_up, randomization_test
+from mteval.metrics.bleu import bleu_score
 from mteval.stats.measure import Measure, mean_score
 
 SHARE, LEVEL = 0.02, 1e-4
@@ -22,22 +24,30 @@ def p_values(*candidates):
     return randomization_test(paired(*candidates), SHARE, LEVEL, np.random.default_rng(0))[0][:, 0]
 
 
-@pytest.mark.parametrize(("lost", "won"), [(50, 50), (60, 40), (66, 34), (72, 28), (11, 0), (16, 0), (95, 5)])
+@pytest.mark.parametrize(("lost", "won"), [(50, 50), (66, 34), (72, 28), (11, 0), (16, 0), (95, 5), (10, 1)])
 def test_verdict_is_that_of_the_exact_test(lost, won):
     exact, [found] = binom.sf(lost - 1, lost + won, 0.5), p_values((lost, won))
 
     assert (found <= LEVEL) == (exact <= LEVEL)
-    assert exact <= LEVEL or exact / 2 < found < exact * 2
+    assert exact <= LEVEL or found == pytest.approx(exact, rel=0.35)
 
 
-@pytest.mark.parametrize("candidate", [(50, 50), (0, 0), (5, 95), (95, 5)])
-def test_plain_case_takes_no_more_shuffles_at_a_lower_level(candidate, monkeypatch):
-    asked, sums = [], significance.subset_sums
-    monkeypatch.setattr(significance, "subset_sums", lambda s, n, rng: asked.append(n) or sums(s, n, rng))
+def test_small_p_value_of_bleu_is_that_of_all_the_swaps():
+    """BLEU is no sum over rows, and one row here outweighs the rest."""
+    rng = np.random.default_rng(1)
+    lengths = np.array([200, *rng.integers(8, 30, 15)])[:, None]
+    totals = lengths - np.arange(4)
+    matches = rng.binomial(totals, [0.7, 0.5, 0.3, 0.2])
+    fewer = rng.binomial(matches, 0.7)
+    fewer[-2:] = matches[-2:] + 1
+    old, new = (np.hstack([lengths, lengths, each, totals]) for each in (matches, fewer))
+    swapped = np.array(list(product([0, 1], repeat=16))) @ (new - old)
+    gains = bleu_score(new.sum(axis=0) - swapped) - bleu_score(old.sum(axis=0) + swapped)
+    both = pair_up([Measure("bleu", "", bleu_score, span=100)], {"bleu": old}, [{"bleu": new}])
 
-    p_values(candidate)
+    found = randomization_test(both, SHARE, LEVEL, rng)[0].item()
 
-    assert asked == [significance.SHUFFLES]
+    assert found == pytest.approx((gains <= gains[0]).mean(), rel=0.25)
 
 
 def test_no_candidate_changes_the_result_of_another():
