@@ -187,7 +187,7 @@ def mark_tables(
     tables: Sequence[Responses], study: Study | None, design: Design | None = None
 ) -> tuple[Marked, Design | None]:
     """The answers of several tables as one study's, and their design: the one given, or else the study's."""
-    parts = [_mark_for_study(each, study, design or design_answered(each, study)) for each in tables]
+    parts = [_mark_for_study(each, study, design or _design_answered(each, study)) for each in tables]
     (first, answered), owners = parts[0], dict[str, int]()
     for number, (marked, own) in enumerate(parts):
         path, other = tables[number].table.path, tables[0].table.path
