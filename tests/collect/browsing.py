@@ -58,11 +58,6 @@ def wait_until(page, element, shown):
     page.wait_for_selector(f"#{element}[data-shown={shown}]", state="attached")
 
 
-def wake(page):
-    """As when its person turns to the page, which then asks the server at once."""
-    page.evaluate("setTimeout(() => dispatchEvent(new Event('focus')))")
-
-
 def number_on(page):
     return int(page.inner_text(".count").split("/")[0])
 

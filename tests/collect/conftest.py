@@ -4,6 +4,7 @@ from urllib.parse import urlsplit
 import pytest
 
 from mteval.collect.server import open_app
+from tests import patience
 from tests.collect.browsing import Judge, Learner, Reader
 from tests.collect.projects import LocalSite, make_project
 from tests.collect.servers import ClockedServer
@@ -57,6 +58,7 @@ def open_page(browser):
                 faults.append(request)
 
         context = browser.new_context(**device)
+        context.set_default_timeout(patience.MILLISECONDS)
         contexts.append(context)
         context.on("weberror", lambda thrown: faults.append(thrown.error))
         context.on("request", check)

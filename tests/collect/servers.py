@@ -14,6 +14,7 @@ from urllib.parse import urlencode, urlsplit
 
 from mteval.collect.people import organiser_link
 from mteval.collect.server import open_app, server_of
+from tests import patience
 
 
 @dataclass
@@ -72,7 +73,7 @@ class Visitor:
     def __init__(self, link):
         address = urlsplit(link)
         self.path = address.path
-        self.connection = http.client.HTTPConnection(address.netloc, timeout=60)
+        self.connection = http.client.HTTPConnection(address.netloc, timeout=patience.SECONDS)
 
     def send(self, **form):
         """POST the form, or GET without one. Returns the status."""

@@ -16,7 +16,6 @@ from tests.collect.browsing import (
     resume,
     touch,
     wait_until,
-    wake,
 )
 from tests.collect.projects import OUTPUTS, REFERENCES, SOURCES, make_project, rows, source_on
 
@@ -235,7 +234,6 @@ def test_no_page_has_a_serious_fault_of_accessibility(designed, translated, serv
     resume(page).goto(learner)
     check("resume")
     server.ahead += 700
-    wake(page)
     page.wait_for_selector("#finished")
     check("finished-late")
     for name, arguments in (("reader", ["bees", 1]), ("judge", ["talk", 1, "--judge", "zebra"])):

@@ -5,6 +5,7 @@ from datetime import date
 
 import pytest
 
+from tests import patience
 from tests.collect.browsing import Judge, Learner, exported
 from tests.collect.projects import OUTPUTS
 from tests.collect.servers import serving
@@ -27,7 +28,8 @@ QUIET = {
 class Firefox:
     def __init__(self, driver):
         self.driver = driver
-        driver.implicitly_wait(30)
+        driver.implicitly_wait(patience.SECONDS)
+        driver.set_script_timeout(patience.SECONDS)
 
     def find(self, selector):
         return self.driver.find_element("css selector", selector)
@@ -86,7 +88,6 @@ def test_a_learner_types_reloads_goes_back_and_runs_out_of_time(project, server,
     firefox.find("#saved[data-shown=saved]")
 
     server.ahead += 700
-    firefox.driver.execute_script("dispatchEvent(new Event('focus'))")
 
     assert "Half" in firefox.find("#finished #late").text
     assert Learner().stored(project) == ["One more", "Half"]

@@ -12,7 +12,6 @@ from tests.collect.browsing import (
     settle,
     touch,
     wait_until,
-    wake,
 )
 from tests.collect.servers import serving
 
@@ -32,6 +31,14 @@ def cut_off(page):
     page.route("**/test/*", lambda route: route.abort())
 
 
+def reconnect(page_or_context):
+    page_or_context.unroute_all(behavior="ignoreErrors")  # A retry may be under way.
+
+
+def clock_runs(page):
+    return page.inner_text("#clock b") not in ("", "0:00")
+
+
 def answered(project):
     return collect.status(project=project).people[-1].answered
 
@@ -48,8 +55,6 @@ def test_at_the_timeout_an_idle_tab_and_device_do_not_replace_the_answer(project
     role.enter(active, role.newer)
     wait_until(active, "saved", "saved")
     server.ahead += 600
-    for page in (idle_tab, idle_device):
-        wake(page)
     for page in (idle_tab, idle_device):
         page.wait_for_selector("#late")
 
@@ -71,7 +76,7 @@ def test_an_unsent_edit_outlasts_its_tab_but_gives_way_to_a_newer_one(server, ro
     role.enter(second, role.newer)
     wait_until(second, "saved", "saved")
 
-    first.context.unroute_all()
+    reconnect(first.context)
     wait_until(first, "notice", "superseded")
     second.reload()
 
@@ -87,7 +92,7 @@ def test_an_edit_in_a_network_cut_is_shown_as_unsaved_and_sent_again(project, se
     wait_until(page, "saved", "unsaved")
     assert page.is_visible("#notice")
 
-    page.unroute_all()
+    reconnect(page)
     wait_until(page, "saved", "saved")
     server.ahead += 700
     page.reload()
@@ -119,12 +124,12 @@ def test_a_devices_clock_cannot_end_a_task(project, server, role, open_page):
     page.clock.install()
     consent(page)
 
-    with page.expect_response("**/test/*"):
-        page.clock.fast_forward(700_000)
+    page.clock.fast_forward(700_000)
+    page.wait_for_selector("#task:not([inert])")
     role.enter(page, role.newer)
 
     wait_until(page, "saved", "saved")
-    assert (answered(project), page.inner_text("#clock b")[0] in "189") == (0, True)
+    assert (answered(project), clock_runs(page)) == (0, True)
 
 
 @every_role
@@ -140,7 +145,7 @@ def test_an_old_tab_or_device_answers_neither_its_task_again_nor_the_next(projec
     for other in others:
         role.send(other, role.older)
         wait_until(other, "notice", "offline")
-        other.unroute_all()
+        reconnect(other)
         assert other.get_attribute("#warning", "data-kind") == "stale"
 
     assert role.stored(project) == [role.newer]
@@ -158,7 +163,7 @@ def test_an_answer_whose_reply_is_lost_counts_once(project, server, role, open_p
     role.send(page, role.newer)
     wait_until(page, "notice", "offline")
     with page.expect_navigation():
-        page.unroute_all(behavior="ignoreErrors")
+        reconnect(page)
 
     assert (number_on(page), role.stored(project)) == (2, [role.newer])
 
@@ -190,18 +195,25 @@ def test_after_a_break_and_continue_back_says_that_the_clock_runs(server, role, 
 
     resume(page).go_back()
 
-    assert page.inner_text("#running #clock b")[0] in "189"
+    assert page.is_visible("#running")
+    assert clock_runs(page)
 
 
 @every_role
 def test_a_second_tap_or_key_does_not_answer_the_next_task_unseen(project, server, role, open_page):
     page = consent(open_page(role.link(server.url), **PHONE))
-    # The next page is held at 400 ms of age, however busy the machine is.
+    # The next page's guard is started afresh and held at 400 ms of age, however late the page loads.
     page.add_init_script(
-        """addEventListener('DOMContentLoaded', () => document.getAnimations().forEach((animation) => {
-            animation.pause();
-            animation.currentTime = 400;
-        }))"""
+        """addEventListener('load', () => {
+            if (!window.task) return;
+            task.style.animationName = 'none';
+            task.getAnimations();
+            task.style.animationName = '';
+            for (const animation of task.getAnimations()) {
+                animation.pause();
+                animation.currentTime = 400;
+            }
+        })"""
     )
     with page.expect_navigation():
         role.send(page, role.newer)
@@ -231,7 +243,7 @@ def test_an_answer_given_while_the_server_is_dead_is_saved_when_it_is_back(proje
     role.send(page, role.newer)
     wait_until(page, "notice", "offline")
 
-    with page.expect_navigation(timeout=60_000), serving(project, first.port):
+    with serving(project, first.port):
         page.wait_for_selector("#finished, [name=position][value='3']", state="attached")
 
     assert role.stored(project) == [role.newer] * 2
@@ -246,6 +258,6 @@ def test_an_erased_persons_draft_leaves_the_browser(project, server, role, open_
     collect.erase("L001", project=project)
 
     with page.expect_navigation() as navigation:
-        page.unroute_all()
+        reconnect(page)
 
     assert (navigation.value.status, page.evaluate("localStorage.length")) == (404, 0)

@@ -62,11 +62,14 @@ def test_pages_are_served_and_answers_count_from_their_arrival_while_another_pro
     [link] = invite("talk", 1, "--time-limit", 60)
     site.start(link)
 
+    arrived = asyncio.Event()
+    site.app.state.writer.store.set_trace_callback(lambda _statement: arrived.set())
+
     async def answer(other):
         async with site.client() as client:
             other.execute("BEGIN IMMEDIATE")
             posted = asyncio.create_task(client.post(link, data={"position": 1, "translation": "in time"}))
-            await asyncio.sleep(0.05)
+            await arrived.wait()
             assert ((await client.get(link)).status_code, posted.done()) == (200, False)
             site.now += 100
             other.rollback()

@@ -5,10 +5,12 @@ from mteval.checks.base import Finding
 from mteval.gate.run import Run
 from mteval.metrics.base import Comment
 from mteval.project.runfile import read_run, write_run
+from tests import patience
 from tests.accessibility import serious_violations
 from tests.report.page_project import REFERENCES, released, with_lines
 
 expect = pytest.importorskip("playwright.sync_api").expect
+expect.set_options(timeout=patience.MILLISECONDS)
 
 
 @pytest.fixture
@@ -18,6 +20,7 @@ def visit(browser):
 
     def open_report(path, **options):
         page = browser.new_page(offline=True, **options)
+        page.set_default_timeout(patience.MILLISECONDS)
         page.on("pageerror", lambda error: faults.append(error))
         page.on("console", lambda message: faults.append(message.text))
         page.on("request", lambda request: request.url == path.as_uri() or faults.append(request.url))

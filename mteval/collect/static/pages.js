@@ -121,8 +121,9 @@ async function sync() {
     receive(reply, sent, acting, askedAt);
   }
   show();
-  if (offline || timeIsUp()) syncWithin(RETRY_MS);
-  else if (action) syncWithin(0);
+  if (offline) syncWithin(RETRY_MS);
+  else if (action || (unsent() && timeIsUp())) syncWithin(0);
+  else if (timeIsUp()) syncWithin(RETRY_MS);
   else if (unsent()) syncWithin(SAVE_AFTER_MS);
   else if (!document.hidden) syncWithin(LOOK_EVERY_MS);
 }
