@@ -244,7 +244,8 @@ def _show(visit: Visit) -> Response:
 
 def _between(visit: Visit, warning: str | None, status: int = 200, *, arriving: bool = False) -> Response:
     """The page for whenever no task is shown. Someone `arriving` by the bare link may not be its owner."""
-    late = visit.latest if visit.latest and visit.latest.timed_out else None
+    timed_out = visit.latest and visit.latest.timed_out
+    late = visit.latest if timed_out and warning != "score" else None  # It is someone else's answer.
     running = visit.open and (visit.person.terms.time_limit or visit.person.role == "reader")
     position = next_position(visit.store, visit.person)
     return visit.page(

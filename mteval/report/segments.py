@@ -20,8 +20,10 @@ class Remark(msgspec.Struct, frozen=True, omit_defaults=True):
     message: str
     state: Literal["new", "known", "waived", "judged", ""] = ""
     """The baseline has neither a `new` finding nor a `known` one, which the run before also had."""
-    detail: str = ""
-    """Since when it is known, or why it is waived."""
+    standing: str = ""
+    """The state in words, such as "known since 2026-10-01"; for a judge's comment, its severity."""
+    waiver: str = ""
+    """Why it is waived."""
     span: Span | None = None
     source_span: Span | None = None
 
@@ -45,17 +47,18 @@ def remarks_of(run: Run) -> Remarks:
     def remark(finding: Finding) -> Remark:
         plain = Remark(finding.kind, message(finding), span=finding.span, source_span=finding.source_span)
         if finding in since:
-            date = since[finding]
-            return replace(plain, state="known", detail=date) if date else replace(plain, state="new")
+            if date := since[finding]:
+                return replace(plain, state="known", standing=f"known since {date}")
+            return replace(plain, state="new", standing="new")
         reason = waivers.get((finding.segment, finding.kind))
-        return plain if reason is None else replace(plain, state="waived", detail=reason)
+        return plain if reason is None else replace(plain, state="waived", standing="waived", waiver=reason)
 
     remarks: dict[str, list[Remark]] = {}
     for finding in dict.fromkeys([*since, *(found for line in run.segments for found in line.findings)]):
         remarks.setdefault(finding.segment, []).append(remark(finding))
     for line in run.segments:
         for comment in line.comments:
-            judged = Remark("judge", comment.reason, "judged", comment.severity, comment.span)
+            judged = Remark("judge", comment.reason, "judged", comment.severity, span=comment.span)
             remarks.setdefault(line.segment, []).append(judged)
     return remarks
 

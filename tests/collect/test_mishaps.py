@@ -88,9 +88,11 @@ def test_an_unsent_edit_outlasts_its_tab_but_gives_way_to_a_newer_one(server, ro
 def test_an_edit_in_a_network_cut_is_shown_as_unsaved_and_sent_again(project, server, role, open_page):
     page = consent(open_page(role.link(server.url, *TIMED), **PHONE))
     cut_off(page)  # Unlike going offline, this gives the page no event when it ends.
+    top = page.evaluate("task.offsetTop")
     role.enter(page, role.newer)
     wait_until(page, "saved", "unsaved")
     assert page.is_visible("#notice")
+    assert page.evaluate("task.offsetTop") == top  # Or the next tap would land on another option.
 
     reconnect(page)
     wait_until(page, "saved", "saved")

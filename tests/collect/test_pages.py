@@ -1,3 +1,4 @@
+import json
 import string
 
 import pytest
@@ -18,6 +19,12 @@ from tests.collect.projects import (
     source_on,
     token_of,
 )
+
+
+def seconds_left(page):
+    [state] = map(json.loads, page.xpath("//@data-state"))
+    assert page.xpath("//*[@id='clock']")
+    return round((state["deadline"] - state["now"]) / 1000)
 
 
 @pytest.fixture
@@ -55,6 +62,17 @@ def test_a_second_person_on_a_started_link_is_asked_who_they_are_and_their_score
     site.post(link, position=1, translation="x")
     collect.export(project=project)
     assert rows(project / "collected/talk/learners.csv", "score") == [("500",)]
+
+
+def test_a_second_person_is_not_told_that_the_first_ones_answer_is_theirs(invite, site):
+    [link] = invite("talk", 1, "--time-limit", 60)
+    site.start(link, 500)
+    site.post(link, position=1, translation="zebra", draft="yes")
+    site.now += 100
+
+    other = site.follow(link, site.post(link, **consent_form(900)))
+
+    assert ["zebra" in page.text_content() for page in (other, site.page(link))] == [False, True]
 
 
 def test_declining_is_seen_by_the_organiser_keeps_no_score_and_can_be_undone(project, invite, site):
@@ -227,7 +245,7 @@ def test_a_late_answer_is_refused_and_the_last_draft_in_time_stands(invite, site
     site.start(link)
     site.now += 50
     site.post(link, position=1, translation="in time", draft="yes")
-    assert site.page(link).get_element_by_id("clock").get("data-seconds") == "10.0"
+    assert seconds_left(site.page(link)) == 10
     site.now += 13
 
     assert site.post(link, position=1, translation="late draft", draft="yes").status_code == 409
@@ -274,9 +292,7 @@ def test_no_address_starts_a_clock_and_each_says_whether_one_runs(invite, site, 
     site.now += 20
     site.post(link, start=2)
 
-    assert {site.page(link + query).get_element_by_id("clock").get("data-seconds") for query in QUERIES} == {
-        "40.0"
-    }
+    assert {seconds_left(site.page(link + query)) for query in QUERIES} == {40}
     assert exported() == [("L001", "one")]
 
 

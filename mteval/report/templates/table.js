@@ -149,10 +149,9 @@ function translationOf(row, mark) {
   return [text(run.baselines[row], "old", { del }), text(hypothesis, "new", { mark, ins })];
 }
 
-function remarkItem({ kind, message, state = "", detail }) {
-  const standing = { new: ", new", known: `, known since ${detail}`, waived: ", waived", judged: `, ${detail}` }[state] ?? "";
-  const item = element("li", "", element("span", "kind", kind + standing), ` ${message} `);
-  if (state === "waived") item.append(element("q", "", detail));
+function remarkItem({ kind, message, state = "", standing, waiver }) {
+  const item = element("li", "", element("span", "kind", standing ? `${kind}, ${standing}` : kind), ` ${message} `);
+  if (waiver) item.append(element("q", "", waiver));
   item.dataset.state = state;
   return item;
 }
