@@ -20,7 +20,7 @@ from mteval.metrics.base import Workspace
 from mteval.project.systems import System, load_system, system_name
 from mteval.toefl.study import STUDY_FILE, StudySettings, is_study, load_study
 
-_CI_FILES = ("junit.xml", "summary.md")
+_CI_FILES = ("report.html", "junit.xml", "summary.md")
 
 
 @dataclass(frozen=True)
@@ -46,7 +46,7 @@ class Project:
 
     @property
     def ci_files(self) -> list[Path]:
-        """JUnit XML and the Markdown summary."""
+        """The report, JUnit XML and the Markdown summary."""
         return [self.results / name for name in _CI_FILES]
 
     def baseline_path(self, system: str, corpus: str) -> Path:

@@ -126,10 +126,10 @@ def write_results(
     from mteval.report.page import Past, report_html
 
     rankings, runs = list(reported_rankings(runs)), list(map(project.redacted, runs))
-    explanations, (junit, markdown) = list(map(explain, runs)), project.ci_files
+    explanations, (report, junit, markdown) = list(map(explain, runs)), project.ci_files
     write_atomically(junit, junit_xml(explanations))
     write_atomically(markdown, summary_markdown(explanations, COMMENT_BYTES))
-    html = html or project.results / "report.html"
+    html = html or report
     history = [entry.header for entry in read_history(project).entries]
     past = Past(history, [entry.header for entry in read_baselines(project).entries], retired)
     write_atomically(html, report_html(runs, past, rankings, _study_sections(project, runs)))

@@ -294,7 +294,7 @@ def test_a_run_that_stops_early_leaves_no_earlier_verdict_for_ci_to_publish(proj
     project.write("corpora/c/r", project.references[1:])
 
     assert project("run").code == 2
-    assert not (project.root / "results/junit.xml").exists()
+    assert [path.name for path in (project.root / "results").glob("[!.]*")] == ["runs"]
 
 
 def test_segments_that_failed_in_the_baseline_are_named_as_not_gated(project):
