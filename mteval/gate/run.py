@@ -4,7 +4,7 @@ import math
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from datetime import datetime
-from typing import Annotated, Any
+from typing import TYPE_CHECKING, Annotated, Any
 
 import msgspec
 import numpy as np
@@ -14,7 +14,6 @@ from mteval.checks.base import Finding
 from mteval.corpus.corpus import Segment
 from mteval.corpus.matching import match_texts
 from mteval.corpus.output import Output
-from mteval.gate.evaluator import Evaluation
 from mteval.gate.spending import FEWEST_SEGMENTS, Latency
 from mteval.gate.verdict import Verdict
 from mteval.io.digests import json_digest
@@ -23,6 +22,9 @@ from mteval.reasons import Reason
 from mteval.toefl.model_reading import ModelReading
 from mteval.toefl.nightly import RunScore
 from mteval.toeic.placement import RunPlacement
+
+if TYPE_CHECKING:
+    from mteval.gate.evaluator import Evaluation
 
 FORMAT = 2
 INCOMPLETE = "gate.incomplete"
@@ -212,7 +214,7 @@ def lines_digest(lines: Sequence[SegmentResult]) -> str:
     return json_digest([(line.segment, line.source, line.hypothesis) for line in lines])[:16]
 
 
-def judged(header: RunHeader, evaluation: Evaluation, verdict: Verdict) -> RunHeader:
+def judged(header: RunHeader, evaluation: "Evaluation", verdict: Verdict) -> RunHeader:
     """With each metric's score, or its summary where it makes one."""
     scores, summaries = {}, {}
     for metric in evaluation.evaluator.metrics:
@@ -238,7 +240,7 @@ def bare_lines(segments: Sequence[Segment], output: Output, rows: Sequence[int])
 
 
 def scored_lines(
-    evaluation: Evaluation, baseline: Evaluation | None, verdict: Verdict, rows: Sequence[int]
+    evaluation: "Evaluation", baseline: "Evaluation | None", verdict: Verdict, rows: Sequence[int]
 ) -> list[SegmentResult]:
     """With each segment's own scores and findings, and with the baseline's translation where it differs."""
     old = baseline.output.hypotheses if baseline else evaluation.output.hypotheses
@@ -259,7 +261,7 @@ def scored_lines(
     return lines
 
 
-def all_findings(evaluation: Evaluation, verdict: Verdict) -> list[Finding]:
+def all_findings(evaluation: "Evaluation", verdict: Verdict) -> list[Finding]:
     """Its own, and those that showed only beside the baseline."""
     beside = [*verdict.comparison.broken, *verdict.comparison.waived] if verdict.comparison else []
     return list(
@@ -267,7 +269,7 @@ def all_findings(evaluation: Evaluation, verdict: Verdict) -> list[Finding]:
     )
 
 
-def _segment_scores(evaluation: Evaluation, rows: Sequence[int]) -> list[dict[str, float]]:
+def _segment_scores(evaluation: "Evaluation", rows: Sequence[int]) -> list[dict[str, float]]:
     scores: list[dict[str, float]] = [{} for _ in rows]
     for metric in evaluation.evaluator.compared:
         measurement = evaluation.measurements[name := metric.measure.name]

@@ -2,15 +2,16 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import groupby
-from typing import Literal
+from typing import TYPE_CHECKING, Literal
 
 import msgspec
 
-from mteval.gate.comparing import compare_evaluations
 from mteval.gate.comparison import Comparison
-from mteval.gate.evaluator import Evaluation
-from mteval.gate.policy import Policy
 from mteval.reasons import Effect, Note, Reason
+
+if TYPE_CHECKING:
+    from mteval.gate.evaluator import Evaluation
+    from mteval.gate.policy import Policy
 
 Status = Literal["pass", "regressed", "ungated", "error"]
 
@@ -44,16 +45,16 @@ class Verdict(msgspec.Struct, frozen=True):
 
 
 def gate(
-    baseline: Evaluation | None, candidate: Evaluation, policy: Policy, given: Sequence[Reason] = ()
+    baseline: "Evaluation | None", candidate: "Evaluation", policy: "Policy", given: Sequence[Reason] = ()
 ) -> Verdict:
     """`given` holds the reasons and notes that the caller knows of, such as why there is no baseline."""
     return gate_each(baseline, [candidate], policy, given)[0]
 
 
 def gate_each(
-    baseline: Evaluation | None,
-    candidates: Sequence[Evaluation],
-    policy: Policy,
+    baseline: "Evaluation | None",
+    candidates: "Sequence[Evaluation]",
+    policy: "Policy",
     given: Sequence[Reason] = (),
 ) -> list[Verdict]:
     """`gate` for each candidate. They share the work of resampling, but no verdict depends on another."""
@@ -87,15 +88,17 @@ def _gravest(reasons: Sequence[Reason]) -> tuple[Status, int] | None:
     return next((outcome for effect, outcome in _OUTCOMES.items() if effect in effects), None)
 
 
-def _coverage(evaluation: Evaluation) -> list[bytes]:
+def _coverage(evaluation: "Evaluation") -> list[bytes]:
     """Candidates can share their draws where this is equal."""
     masks = [evaluation.output.translated, evaluation.output.tried]
     return [mask.tobytes() for mask in (*masks, *(m.counted for m in evaluation.measurements.values()))]
 
 
 def _compare(
-    baseline: Evaluation | None, candidates: Sequence[Evaluation], policy: Policy
+    baseline: "Evaluation | None", candidates: "Sequence[Evaluation]", policy: "Policy"
 ) -> Sequence[tuple[Comparison | None, Sequence[Reason]]]:
+    from mteval.gate.comparing import compare_evaluations  # Not for a command that only reads verdicts.
+
     if baseline is None:
         return [(None, ())] * len(candidates)
     old, new = baseline.output, candidates[0].output
@@ -110,7 +113,7 @@ def _compare(
     )
 
 
-def _floors(candidate: Evaluation, policy: Policy) -> Iterator[Reason]:
+def _floors(candidate: "Evaluation", policy: "Policy") -> Iterator[Reason]:
     for metric in candidate.evaluator.metrics if policy.enforced else ():
         if measurement := candidate.measurements.get(metric.measure.name):
             yield from metric.judge(measurement, policy.settings)

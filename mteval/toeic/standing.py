@@ -1,6 +1,6 @@
 """A mark's standing among people. It needs no certificates."""
 
-from statistics import NormalDist
+import math
 from typing import Annotated
 
 import msgspec
@@ -11,7 +11,7 @@ from mteval.stats.fitting import TINY
 ROUNDING = 1e-9
 """A difference between two marks that is no difference."""
 _NORMAL_95 = 1.959964
-_normal_cdf = np.vectorize(NormalDist().cdf)
+_normal_cdf = np.vectorize(lambda z: math.erfc(-z / math.sqrt(2)) / 2)
 
 
 class Standing(msgspec.Struct, frozen=True):
