@@ -132,7 +132,7 @@ def mbart(folder, languages):
     pieces = write_pieces(folder / "sentencepiece.bpe.model", "ja", "en", "de")
     codes = import_module(f"transformers.models.{MBARTS[languages]}").FAIRSEQ_LANGUAGE_CODES
     vocabulary = [(token, -1.0) for token in ["<s>", "<pad>", "</s>", "<unk>", *pieces, *codes, "<mask>"]]
-    tokenizer = {25: MBartTokenizer, 50: MBart50Tokenizer}[languages](vocabulary)
+    tokenizer = {25: MBartTokenizer, 50: MBart50Tokenizer}[languages](vocabulary, bos_token="<s>")
     torch.manual_seed(0)
     published = {"decoder_start_token_id": 2, "scale_embedding": True, "normalize_before": True}
     config = MBartConfig(vocab_size=len(tokenizer), **published, **SIZE)
