@@ -186,9 +186,11 @@ def test_any_text_has_its_own_numbers(text, pair):
 def test_the_longest_line_is_read_to_its_end(unit):
     filler = unit * (90_000 // len(unit))
 
-    found = findings("number", "ja-en", f"{filler} x 98765", f"{filler} y 98756", "Not 98765.")
+    # A line in the source's script would get that finding in place of the number's.
+    line, source = f"{filler} y 98756", f"{filler} x 98765"
+    found = mteval.lint([line], [source], "ja-en", [["Not 98765."]], off=["untranslated", "language"])
 
-    assert "98765" in found[-1].message
+    assert "98765" in [finding for finding in found if finding.kind == "number"][-1].message
 
 
 @pytest.mark.parametrize(
