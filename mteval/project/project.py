@@ -5,20 +5,22 @@ from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from mteval.corpus.corpus import CORPUS_FILE, CorpusSettings, is_corpus, load_corpus
 from mteval.corpus.languages import Pair, parse_pair
 from mteval.errors import InputError
-from mteval.gate.evaluator import Evaluator
 from mteval.gate.run import Run
 from mteval.gate.settings import EvaluationSettings
-from mteval.io.cache import open_cache
 from mteval.io.progress import Track, untracked
 from mteval.io.settings import PROJECT_FILE, load_settings, project_root, require_known, require_lists
 from mteval.io.text import file_name
 from mteval.metrics.base import Workspace
 from mteval.project.systems import System, load_system, system_name
 from mteval.toefl.study import STUDY_FILE, StudySettings, is_study, load_study
+
+if TYPE_CHECKING:
+    from mteval.gate.evaluator import Evaluator
 
 _CI_FILES = ("report.html", "junit.xml", "summary.md")
 
@@ -60,10 +62,14 @@ class Project:
 
     @contextmanager
     def workspace(self, track: Track = untracked) -> Iterator[Workspace]:
+        from mteval.io.cache import open_cache
+
         with open_cache(self.root) as cache:
             yield Workspace(self.root, cache, track)
 
-    def evaluator(self, corpus: str, workspace: Workspace) -> Evaluator:
+    def evaluator(self, corpus: str, workspace: Workspace) -> "Evaluator":
+        from mteval.gate.evaluator import Evaluator
+
         folder = self.folder(corpus)
         loaded = load_study(folder).corpus if is_study(folder) else load_corpus(folder)
         return Evaluator(replace(loaded, name=corpus), self.settings, workspace)
