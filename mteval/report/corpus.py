@@ -25,7 +25,7 @@ SENTENCES: Sentences = {
     **{f"corpus.{status}": _units for status in (*_WHAT, "absent")},
     "corpus.in-order": "{subject} shares no ids or sources with the test set, so it was paired in order.",
     "corpus.short-lines": (
-        "{subject} is 0 for {name}, however good it is, because none of its lines has {words} words. "
-        "Go by chrf, which suits short lines."
+        "{subject} cannot be above 0 for {name}, since none of its lines has {words} words. "
+        "If the lines are rightly so short, go by chrf."
     ),
 }
