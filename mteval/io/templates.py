@@ -1,5 +1,6 @@
 """HTML from Jinja templates, in which users' text stays text."""
 
+from collections.abc import Iterator
 from functools import cache
 
 import jinja2
@@ -8,6 +9,13 @@ import jinja2
 def render(template: str, package: str, **values: object) -> str:
     """Fill `template`, a file in the `templates` folder of `package`. An undefined name is an error."""
     return _environment(package).get_template(template).render(values)
+
+
+def render_in_pieces(template: str, package: str, **values: object) -> Iterator[str]:
+    """As `render`, for a page too long to hold."""
+    stream = _environment(package).get_template(template).stream(values)
+    stream.enable_buffering(1000)
+    return stream
 
 
 @cache

@@ -6,7 +6,6 @@ import subprocess
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from datetime import UTC, datetime
-from functools import partial
 from pathlib import Path
 
 from msgspec.structs import replace
@@ -17,7 +16,7 @@ from mteval.engines.secrets import redact
 from mteval.engines.workers import shared_out, worker_count
 from mteval.errors import InputError, MtevalError
 from mteval.gate.evaluator import Evaluator
-from mteval.gate.run import INCOMPLETE, Deferred, Run, RunHeader, bare_lines, lines_digest, microseconds
+from mteval.gate.run import INCOMPLETE, Run, RunHeader, bare_lines, lines_digest, microseconds
 from mteval.gate.spending import cost_of, latency_of
 from mteval.gate.verdict import decide, exit_code
 from mteval.io.progress import Track, untracked
@@ -28,7 +27,7 @@ from mteval.project.project import Assignment, Project, find_project
 from mteval.project.recurrence import with_history
 from mteval.project.results import write_results
 from mteval.project.reuse import abandon
-from mteval.project.runfile import segment_reader
+from mteval.project.runfile import RunFiles
 from mteval.project.store import StoredRun, read_baselines, read_history, store_run
 from mteval.project.systems import System
 from mteval.project.translation import Translation, translate
@@ -38,7 +37,7 @@ from mteval.toefl.study import is_study
 
 _KEPT_CHARACTERS = 2_000_000
 """Test sets stay indexed for the next system up to this size in all, and the first at any size."""
-_BATCH_CHARACTERS = 4_000_000
+_BATCH_RUNS, _BATCH_CHARACTERS = 32, 4_000_000
 
 
 @dataclass(frozen=True)
@@ -161,7 +160,7 @@ def run_all(
         return concluded
 
     finishers: list[Callable[[], None]] = []
-    read = segment_reader()
+    files = RunFiles()
     for batch in _batches(plan):
         pending = []
         for system, evaluator in batch:
@@ -174,7 +173,7 @@ def run_all(
         for each, entry in zip(pending, shared_out(conclude, pending, workers), strict=True):
             if each.translation.saved and entry.header.complete:
                 finishers.append(each.translation.saved.finisher())
-            yield Run(entry.header, Deferred(entry.header.segments, partial(read, entry.path))), entry.path
+            yield files.deferred(entry.path, entry.header, len(each.run.segments)), entry.path
     # Only now: if the job is killed sooner, `--resume` must not pay again for the systems that had finished.
     for finish in finishers:
         finish()
@@ -195,7 +194,7 @@ def _batches(plan: JobPlan) -> Iterator[list[tuple[System, Evaluator]]]:
         # An evaluator gathers indexes as it works. Beyond the room, each run has a fresh one to throw away.
         pair = system, evaluator if name in kept else plan.project.evaluator(name, plan.workspace)
         together = system.adapter.recorded and evaluator.self_contained
-        if batch and (not together or size + characters > _BATCH_CHARACTERS):
+        if batch and (not together or len(batch) == _BATCH_RUNS or size + characters > _BATCH_CHARACTERS):
             yield batch
             batch, size = [], 0
         if together:

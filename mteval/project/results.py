@@ -15,7 +15,7 @@ from mteval.io.files import write_atomically
 from mteval.io.outputs import require_output
 from mteval.io.text import file_name
 from mteval.project.project import Project, find_project
-from mteval.project.runfile import read_run
+from mteval.project.runfile import RunFiles
 from mteval.project.store import find_runs, read_baselines, read_history, require_names_or_filters
 from mteval.reasons import Reason
 from mteval.report.explanation import explain
@@ -94,9 +94,11 @@ def choose_runs(
     stored = read_history(project).only(systems, corpora)
     latest, unreadable = stored.latest().values(), list(stored.unreadable.values())
     found = [_lost(_nameless(path), problem) for path, problem in stored.possibly_latest(project).items()]
+    files = RunFiles()
     for entry in latest:
         try:
-            found.append(read_run(entry.path))
+            run = files.read(entry.path)  # Now, so that a damaged file shows as an error.
+            found.append(files.deferred(entry.path, run.header, len(run.segments)))
         except (InputError, OSError) as error:
             unreadable.append(str(error))
             found.append(_lost(entry.header, str(error)))

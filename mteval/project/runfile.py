@@ -1,6 +1,5 @@
 """A run's file: JSON Lines, with a header and then one line per segment."""
 
-from collections.abc import Callable, Sequence
 from functools import lru_cache
 from pathlib import Path
 
@@ -8,7 +7,16 @@ import msgspec
 from msgspec.structs import replace
 
 from mteval.gate.comparison import Comparison
-from mteval.gate.run import FORMAT, INCOMPLETE, Run, RunHeader, SegmentResult, lines_digest, microseconds
+from mteval.gate.run import (
+    FORMAT,
+    INCOMPLETE,
+    Deferred,
+    Run,
+    RunHeader,
+    SegmentResult,
+    lines_digest,
+    microseconds,
+)
 from mteval.gate.verdict import decide
 from mteval.io.files import damaged, decode_stored, write_atomically
 from mteval.reasons import Effect, Note, Reason
@@ -63,9 +71,14 @@ def read_run(path: Path) -> Run:
     return Run(header, segments)
 
 
-def segment_reader() -> Callable[[Path], Sequence[SegmentResult]]:
-    """Reads the lines of runs' files, and keeps only the latest few."""
-    return lru_cache(_RUNS_KEPT)(lambda path: read_run(path).segments)
+class RunFiles:
+    """Makes runs whose lines stay in their files. It holds only those of the few that were read last."""
+
+    def __init__(self) -> None:
+        self.read = lru_cache(_RUNS_KEPT)(read_run)
+
+    def deferred(self, path: Path, header: RunHeader, lines: int) -> Run:
+        return Run(header, Deferred(lines, lambda: self.read(path).segments))
 
 
 def _decode_header(line: bytes, where: str) -> RunHeader:

@@ -15,7 +15,7 @@ from mteval.corpus.languages import UNSPACED
 from mteval.gate.comparison import Comparison, Slice
 from mteval.gate.ranking import Ranking
 from mteval.gate.run import Run, RunHeader
-from mteval.io.templates import render
+from mteval.io.templates import render_in_pieces
 from mteval.reasons import Reason
 from mteval.report.charts import Axis, axis_around
 from mteval.report.explanation import SEVERITY, Example, Explanation, explain, visible
@@ -104,7 +104,7 @@ def report_html(
     folder = files("mteval.report") / "templates"
     script = "".join((folder / name).read_text("utf-8") for name in ("differences.js", "table.js")).encode()
     functions = (address, amount, counted, pieces, points, sentence, spending_figures, when)
-    page = render(
+    page = render_in_pieces(
         "page.html",
         "mteval.report",
         script_digest=base64.b64encode(hashlib.sha256(script).digest()).decode(),
@@ -127,7 +127,7 @@ def report_html(
         percent=Axis(0, 100),
         **{function.__name__: function for function in functions},
     )
-    yield visible(page).encode()
+    yield from (visible(piece).encode() for piece in page)
     # The data comes last, so that the verdict shows while a large test set is still loading.
     yield from data_elements([(card.run, card.remarks) for card in listed])
     yield b"<script>%b</script>\n" % script
