@@ -1,4 +1,4 @@
-"""The figures of docs/checks.md: recall, false flags and speed of the checks, on public data.
+"""Figures for docs/measurements.md: recall, false flags and speed of the checks, on public data.
 
 Usage: MTEVAL_DATA=... python -m scripts.benchmarks.checks [--kind KIND]... [--set NAME]... [--show] [PART...]
 """

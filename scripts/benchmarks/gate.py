@@ -1,4 +1,4 @@
-"""The figures of docs/gate.md: false alarms, power, precision and real version steps, on public data.
+"""Figures for docs/measurements.md: false alarms, power, precision and real version steps, on public data.
 
 Usage: MTEVAL_DATA=... python scripts/benchmarks/gate.py [--trials 1000] [PART...]
 """

@@ -1,4 +1,4 @@
-"""The glossary's figures in docs/checks.md: recall on a real glossary, and time as terms and lines grow.
+"""Figures for docs/measurements.md: recall on a real glossary, and time as terms and lines grow.
 
 Usage: MTEVAL_DATA=... python -m scripts.benchmarks.glossary
 """
