@@ -1,4 +1,4 @@
-"""The figures of docs/agreement.md: how the metrics and the gate agree with people, on public data.
+"""Figures for docs/measurements.md: how the metrics and the gate agree with people, on public data.
 
 Usage: MTEVAL_DATA=... python scripts/benchmarks/agreement.py [--project DIR] [--metrics ...] [SET...]
 

@@ -1,4 +1,4 @@
-"""The figures of docs/meaning.md: what the check names, its false alarms, speed, memory and a night's cost.
+"""Figures for docs/measurements.md: what the check names, its false alarms, speed, memory and a night's cost.
 
 Usage: MTEVAL_DATA=... python scripts/benchmarks/meaning.py [--project DIR] [--lines N] [PART...]
 
