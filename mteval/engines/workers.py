@@ -15,7 +15,7 @@ T = TypeVar("T")
 R = TypeVar("R")
 
 MOST_WORKERS = 8
-CHARACTERS_PER_WORKER = 50_000
+CHARACTERS_PER_WORKER = 100_000
 """Less text than this is scored sooner than a worker is started."""
 
 _allowed = False

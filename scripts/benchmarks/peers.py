@@ -21,7 +21,7 @@ import unicodedata
 from dataclasses import dataclass, replace
 from importlib import import_module
 from importlib.util import find_spec
-from itertools import cycle, islice, pairwise
+from itertools import cycle, islice, pairwise, product
 from pathlib import Path
 
 MODULES = {"mteval": "mteval.metrics.scoring"}
@@ -184,17 +184,25 @@ def time_sacrebleu(work, *options):
 
 
 def write_project(root, work, corpora, systems):
-    """Recorded systems, each on every corpus and with its own baseline, which is another system's output."""
+    """Recorded systems, each on every corpus and with its own baseline, which is another system's output.
+
+    Lines end in more spaces for each night and corpus, so that no cache has seen them before.
+    """
     shutil.rmtree(root, ignore_errors=True)
     texts = f"source = '{work.source}'\nreferences = ['{work.references[0]}']"
-    files = {"mteval.toml": ""}
-    files |= {f"corpora/c{n}/corpus.toml": f"pair = '{work.pair}'\n{texts}" for n in range(corpora)}
+
+    def write(name, text):
+        (root / name).parent.mkdir(parents=True, exist_ok=True)
+        (root / name).write_text(text, "utf-8")
+
+    write("mteval.toml", "")
     for night in range(2):
-        for n, pair in enumerate(systems):
-            files[f"systems/s{n}.toml"] = f"adapter = 'file'\npair = '{work.pair}'\npath = '{pair[night]}'"
-        for name, text in files.items():
-            (root / name).parent.mkdir(parents=True, exist_ok=True)
-            (root / name).write_text(text, "utf-8")
+        for (n, pair), c in product(enumerate(systems), range(corpora)):
+            write(f"corpora/c{c}/corpus.toml", f"pair = '{work.pair}'\n{texts}")
+            write(
+                f"systems/s{n}.toml", f"adapter = 'file'\npair = '{work.pair}'\npath = '{n}/{{corpus}}.txt'"
+            )
+            write(f"{n}/c{c}.txt", "".join(f"{line}{' ' * (2 * c + night)}\n" for line in read(pair[night])))
         if not night:
             time_run(root)
             time_process("-m", "mteval", "promote", cwd=root)

@@ -16,6 +16,8 @@ CORPUS = 'pair = "de-en"\nsource = "source.txt"\nreferences = ["ref.txt"]'
 COMMAND = """
 import os, sys
 from mteval.cli.main import main
+from mteval.engines import workers
+workers.CHARACTERS_PER_WORKER = 1
 cores = int(sys.argv.pop(1))
 os.sched_getaffinity = lambda process: range(cores)
 os.register_at_fork(after_in_parent=lambda: print("forked", file=sys.stderr))
@@ -34,7 +36,7 @@ def project(tmp_path):
     """Four systems that spoil more and more of the references' words."""
     rng = random.Random(0)
     words = ["".join(rng.choices("aeioubdklmnst", k=6)) for _ in range(300)]
-    lines = [rng.choices(words, k=20) for _ in range(500)]
+    lines = [rng.choices(words, k=20) for _ in range(100)]
     files = {"mteval.toml": "", "corpora/c/corpus.toml": CORPUS}
     for name, share in {"source": 1, "ref": 0, "0": 0.2, "1": 0.21, "2": 0.22, "3": 0.4}.items():
         texts = (" ".join(rng.choice(words) if rng.random() < share else w for w in line) for line in lines)
