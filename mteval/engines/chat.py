@@ -17,6 +17,7 @@ CHAT_PATH = "chat/completions"
 _RULES = (
     Rule(403, "requires moderation|input was flagged|flagged_input", Cause.INPUT),  # OpenRouter.
     Rule(429, "insufficient_quota", Cause.QUOTA),
+    Rule(429, "request too large", Cause.INPUT),  # Over a whole minute's tokens, so no wait can help.
     Rule(403, "quota", Cause.QUOTA),
     Rule(400, "billing_hard_limit|credit balance", Cause.QUOTA),
     Rule(400, "invalid_api_key|API.key.(not valid|invalid)|valid API key|Incorrect API key", Cause.KEY),

@@ -116,6 +116,7 @@ def test_a_rate_limit_under_another_status_is_retried(call, hurried, service, re
             Response({"error": {"message": 'm requires moderation. Your input was flagged: "quota"'}}, 403),
             "flagged",
         ),
+        (Response({"error": {"message": "Request too large for m on tokens per min"}}, 429), "too large"),
         (chat_reply("", "refusal"), "refused"),
         (chat_reply([{"type": "refusal", "refusal": "No."}]), "null"),
         (chat_reply(None, refusal="I cannot help."), "refused: I cannot help."),
