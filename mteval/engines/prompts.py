@@ -4,6 +4,7 @@ import re
 from collections.abc import Collection, Mapping, Sequence
 
 from mteval.corpus.languages import Pair, language_name
+from mteval.corpus.sentences import split_sentences
 from mteval.io.settings import suggest
 
 DEFAULT_PROMPT = (
@@ -72,11 +73,16 @@ def chat_messages(
 
 
 def _with_content(template: str, values: Mapping[str, str]) -> str:
-    """Without the paragraphs that would only announce a context which this segment does not have."""
+    """Without the paragraphs that would only announce a context which this segment does not have.
+
+    One that says more than a heading would, or names a language, may be the instruction itself, and stays.
+    """
 
     def is_needed(paragraph: str) -> bool:
-        texts = set(_PLACEHOLDER.findall(paragraph)) & {"source", *CONTEXT_PLACEHOLDERS}
-        return not texts or "source" in texts or any(values[name] for name in texts)
+        names = _PLACEHOLDER.findall(paragraph)
+        lines = filter(str.strip, _PLACEHOLDER.sub("", paragraph).splitlines())
+        sentences = [sentence for line in lines for sentence in split_sentences(line, "en")]
+        return not names or "source" in names or any(values[name] for name in names) or len(sentences) > 1
 
     return "\n\n".join(filter(is_needed, template.split("\n\n")))
 

@@ -58,6 +58,21 @@ def test_a_prompt_gets_its_documents_neighbours_and_the_terms_that_occur(run):
     assert fifth == "After:\n近いです。\n\n駅です。"
 
 
+@pytest.mark.parametrize(
+    ("start", "sent"),
+    [
+        (
+            "Translate into {target_language} with these terms: {terms}",
+            "Translate into English with these terms: ",
+        ),
+        ("Translate into English. Terms: {terms}", "Translate into English. Terms: "),
+        ("Translate into English\nTerms:\n{terms}", "Translate into English\nTerms:\n"),
+    ],
+)
+def test_an_instruction_is_sent_even_if_the_context_in_its_paragraph_is_empty(run, start, sent):
+    assert prompts(run("openai", prompt=start + "\n\n{source}"))[0] == f"{sent}\n\n{SOURCES[0]}"
+
+
 def test_deepl_gets_each_segments_neighbours_after_the_users_own_context(run):
     sent = [request.json for request in run("deepl", neighbours=1, **{"extra.context": "A diary."})]
 
