@@ -12,6 +12,7 @@ from mteval.gate.evaluator import Evaluation
 from mteval.gate.policy import Policy
 from mteval.gate.ranking import notes_of
 from mteval.gate.significance import DRAWS, ROUNDING
+from mteval.gate.slices import FEWEST_FOR_INTERVAL
 from mteval.gate.verdict import Verdict, gate_each
 from mteval.metrics.base import Measurement
 from mteval.reasons import Note
@@ -23,8 +24,6 @@ Win = tuple[str, str]
 
 PREFERENCE_LEVEL = 0.025
 """One-sided, as in WMT24's ranking."""
-FEWEST_SEGMENTS = 10
-"""A bootstrap over fewer gives too narrow an interval."""
 
 
 @dataclass(frozen=True)
@@ -94,7 +93,7 @@ def _correlation(scores: np.ndarray, people: np.ndarray, rng: np.random.Generato
     products = np.stack([x * y, x * x, y * y], axis=-1).sum(axis=0)  # (segments, 3)
     r = float(_pearson(products.sum(axis=0)))
     low = high = np.nan
-    if len(products) >= FEWEST_SEGMENTS and not np.isnan(r):
+    if len(products) >= FEWEST_FOR_INTERVAL and not np.isnan(r):
         draws = _pearson(np.concatenate(list(bootstrap_sums(products, DRAWS, rng))))
         low, high = np.nanquantile(draws, [0.025, 0.975])
     return {"segments": len(products), "correlation": r, "correlation_low": low, "correlation_high": high}
@@ -127,7 +126,7 @@ def _order(
 
     count = int(ordered(statistics.sum(axis=0))[0])
     low = high = np.nan
-    if len(statistics) >= FEWEST_SEGMENTS and len(wins):
+    if len(statistics) >= FEWEST_FOR_INTERVAL and len(wins):
         sums = bootstrap_sums(statistics.reshape(len(statistics), -1), DRAWS, rng)
         low, high = np.quantile(np.concatenate(list(map(ordered, sums))), [0.025, 0.975], method="nearest")
     return {"pairs": len(wins), "ordered": count, "ordered_low": low, "ordered_high": high}
@@ -148,7 +147,7 @@ def _steps(
                     kinds[baseline, name],
                     baseline,
                     name,
-                    verdict.status == "regressed",
+                    verdict.status in ("regressed", "error"),
                     *_causes(verdict),
                 ]
 

@@ -86,6 +86,13 @@ def test_several_judgments_of_one_translation_are_averaged_and_blanks_are_left_o
     assert agreement(repeated).segments.people.tolist() == pytest.approx(table.score.tolist())
 
 
+def test_too_few_segments_get_a_correlation_but_no_interval():
+    found = agreement(judged(good=9, fair=5, poor=0).query("segment < 20")).metrics
+
+    assert found.correlation[0] > 0.5
+    assert np.isnan(found.correlation_low[0])
+
+
 def test_systems_that_people_score_alike_make_no_pair_and_no_correlation():
     found = agreement(judged(good=0, fair=0, poor=0).assign(score=0.1))
 
