@@ -1,9 +1,10 @@
 """Lines whose sense has changed for the worse, as the models of `mteval.meaning` read them."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from typing import TYPE_CHECKING
 
 from mteval.checks.base import Check, Flaw, Lines
+from mteval.corpus.codes import span_with_codes
 from mteval.corpus.sentences import split_sentences
 from mteval.meaning.entailment import Entailment, entailment_model
 from mteval.meaning.settings import MeaningSettings
@@ -32,30 +33,32 @@ def meaning_check(settings: MeaningSettings, language: str, workspace: "Workspac
     return Check("meaning", find, needs=frozenset({"references", "baseline"}), notes=notes)
 
 
-def _both_sides(lines: Lines) -> tuple[list[tuple[str, ...]], list[str]]:
-    """References and hypotheses: this side's lines, and then the other's."""
+def _both_sides(lines: Lines) -> tuple[list[tuple[str, ...]], Sequence[str]]:
+    """References and hypotheses, as the metric reads them: this side's lines, and then the other's."""
     assert lines.other
-    references = [segment.references for segment in lines.segments]
-    return references * 2, [*lines.hypotheses, *lines.other.hypotheses]
+    references = [segment.references for segment in lines.corpus.uncoded_segments(lines.segments)]
+    return references * 2, lines.corpus.uncoded([*lines.hypotheses, *lines.other.hypotheses])
 
 
 def _contradicting(lines: Lines, model: Entailment, workspace: "Workspace") -> Iterator[Flaw]:
     references, hypotheses = _both_sides(lines)
-    language = lines.pair.target
+    language, count = lines.pair.target, len(lines.rows)
+    sentences = [[each.strip() for each in split_sentences(text, language)] for text in hypotheses]
+    # A doubtful sentence that both sides share would hide a new fault in another.
+    opposite = sentences[count:] + sentences[:count]
     with workspace.tracking("Reading changed lines for their meaning", len(hypotheses)):
-        found = model.contradictions(references, hypotheses, language, workspace.advance)
-    count = len(lines.rows)
+        found = model.contradictions(references, hypotheses, language, workspace.advance, unread=opposite)
     for position, (ours, theirs) in enumerate(zip(found[:count], found[count:], strict=True)):
-        other = hypotheses[count + position]
-        sentences = max(len(split_sentences(text, language)) for text in (hypotheses[position], other))
-        least = PARAGRAPH_RISE if sentences > 1 else CONTRADICTION_RISE
+        several = len(sentences[position]) > 1 or len(opposite[position]) > 1
+        least = PARAGRAPH_RISE if several else CONTRADICTION_RISE
         # An empty line contradicts nothing, but any translation is better.
-        if ours.probability - theirs.probability > least and other.strip():
-            yield Flaw(position, "contradicts", span=ours.span)
+        if ours.probability - theirs.probability > least and any(opposite[position]):
+            span = span_with_codes(lines.hypotheses[position], ours.span) if lines.corpus.coded else ours.span
+            yield Flaw(position, "contradicts", span=span)
 
 
 def _drifted(lines: Lines, model: Similarity) -> Iterator[Flaw]:
-    ours, theirs = model.similarities(*_both_sides(lines)).score.reshape(2, -1)
+    ours, theirs = model.similarities(*_both_sides(lines)).reshape(2, -1)
     for position, fall in enumerate(theirs - ours):
         if fall > SIMILARITY_FALL and lines.hypotheses[position].strip():
             yield Flaw(position, "drifted")

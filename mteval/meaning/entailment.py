@@ -1,6 +1,6 @@
 """Whether a translation contradicts its reference, by a model of natural language inference."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
@@ -38,18 +38,21 @@ class Entailment:
         hypotheses: Sequence[str],
         language: str,
         advance: Advance = ignore_progress,
+        unread: Sequence[Collection[str]] = (),
     ) -> list[Contradiction]:
         """For each hypothesis, against the nearest of its references. An empty one contradicts nothing.
 
         These models learn from single sentences, and overlook one fault in a paragraph. So each sentence
-        is read by itself, against the part of the reference that is most like it.
+        is read by itself, against the part of the reference that is most like it. `unread` has, for each
+        hypothesis, the sentences to pass over.
         """
         owners, spans, pairs = [], [], []
         for position, (choices, hypothesis) in enumerate(zip(references, hypotheses, strict=True)):
             premises = split_sentences(choices[_nearest([hypothesis], choices)[0]], language)
-            sentences, start = split_sentences(hypothesis, language), 0
+            # A reference of inline codes alone leaves nothing to contradict.
+            sentences, start = split_sentences(hypothesis, language) if premises else [], 0
             for sentence, at in zip(sentences, _nearest(sentences, premises), strict=True):
-                if sentence.strip():
+                if sentence.strip() and not (unread and sentence.strip() in unread[position]):
                     owners.append(position)
                     spans.append((start, start + len(sentence.rstrip())))
                     # Translators split and join sentences, so the neighbours come too.

@@ -2,7 +2,7 @@
 
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
@@ -22,17 +22,6 @@ _TOKEN_DEPTH = 2 / 3
 _KEPT_TOKENS = 150_000
 """References stay in memory for the next system, up to this many tokens: 460 MB with LaBSE."""
 _TOKENS_AT_ONCE = 1024
-
-
-class Similarities(NamedTuple):
-    """Each is (hypotheses,), from 0 to 1. It is 0 for an empty hypothesis, and with nothing to compare."""
-
-    score: np.ndarray
-    """The metric: to the best reference, the mean of the texts' cosine and of their tokens' match."""
-    reference: np.ndarray
-    """The cosine of the whole texts alone, to the best reference. It is kinder to a paraphrase."""
-    source: np.ndarray
-    """That cosine to the source. A copy of the source gets 1, so it is never enough by itself."""
 
 
 @dataclass(frozen=True)
@@ -57,25 +46,24 @@ class Similarity:
         self,
         references: Sequence[Sequence[str]],
         hypotheses: Sequence[str],
-        sources: Sequence[str] | None = None,
         advance: Advance = ignore_progress,
-    ) -> Similarities:
-        """One list of references, and any source, for each hypothesis."""
-        owners, pairs, to_source = [], [], []
-        rows = zip(sources or [""] * len(hypotheses), references, hypotheses, strict=True)
-        for position, (source, choices, hypothesis) in enumerate(rows):
-            for place, other in enumerate((source, *choices)):
-                if other.strip() and hypothesis.strip():
+    ) -> np.ndarray:
+        """To each hypothesis's best reference: the mean of the texts' cosine and their tokens' match.
+
+        From 0 to 1. It is 0 for an empty hypothesis, and with nothing to compare.
+        """
+        owners, pairs = [], []
+        for position, (choices, hypothesis) in enumerate(zip(references, hypotheses, strict=True)):
+            for reference in choices:
+                if reference.strip() and hypothesis.strip():
                     owners.append(position)
-                    pairs.append((other, hypothesis))
-                    to_source.append(place == 0)
+                    pairs.append((reference, hypothesis))
         identity = f"{self.signature} {self._network.identity}"
         values = cached_values(pairs, self._ask, identity, self._cache, advance, len(hypotheses))
-        best = np.zeros((len(hypotheses), 3))
-        for position, is_source, (cosine, match) in zip(owners, to_source, values, strict=True):
-            found = (0, 0, cosine) if is_source else ((cosine + match) / 2, cosine, 0)
-            best[position] = np.maximum(best[position], found)
-        return Similarities(*best.T)
+        best = np.zeros(len(hypotheses))
+        for position, (cosine, match) in zip(owners, values, strict=True):
+            best[position] = max(best[position], (cosine + match) / 2)
+        return best
 
     def _ask(self, pairs: Sequence[TextPair]) -> np.ndarray:
         """The cosine of the texts, and the match of their tokens: (pairs, 2)."""

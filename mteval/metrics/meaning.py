@@ -19,4 +19,4 @@ class Meaning:
 
     def statistics(self, hypotheses: Sequence[str]) -> np.ndarray:
         found = self._model.similarities(self._references, hypotheses, advance=self._advance)
-        return mean_statistics(100 * found.score)
+        return mean_statistics(100 * found)

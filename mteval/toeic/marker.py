@@ -102,7 +102,7 @@ class Marker:
         each, texts = _flat(segments, answers)
         references, track = [segment.references for segment in each], self._context.workspace.track
         with track("Reading for similarity", len(texts)) as advance:
-            similarity = self._similarity.similarities(references, texts, advance=advance).score
+            similarity = self._similarity.similarities(references, texts, advance=advance)
         cut = find_deductions(self.corpus, segments, answers)
         reversal = cut.reversed.astype(float)
         if self._entailment:

@@ -148,7 +148,7 @@ def speed(options):
     contests = {
         "similarity": (
             lambda references, hypotheses: plain_similarity(encoder, references, hypotheses),
-            lambda references, hypotheses: similarity.similarities(list(zip(references)), hypotheses).score,
+            lambda references, hypotheses: similarity.similarities(list(zip(references)), hypotheses),
         ),
         "contradiction": (
             lambda references, hypotheses: plain_contradiction(classifier, references, hypotheses),

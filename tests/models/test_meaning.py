@@ -90,19 +90,16 @@ def test_the_score_equals_plain_library_calls_on_one_text_at_a_time(pooling, tab
 
 
 def test_a_reference_scores_one_and_nothing_scores_zero(similarity):
-    found = similarity.similarities(
-        [["one two"]] * 3 + [[]], ["one two", "", " ", "six"], ["", "", "", "six"]
-    )
+    found = similarity.similarities([["one two"]] * 3 + [[]], ["one two", "", " ", "six"])
 
-    assert found.score.tolist() == pytest.approx([1, 0, 0, 0])
-    assert found.source.tolist() == pytest.approx([0, 0, 0, 1])
+    assert found.tolist() == pytest.approx([1, 0, 0, 0])
 
 
 def test_the_end_of_a_text_far_longer_than_the_model_takes_still_counts(table, similarity, read):
     long = "one two three four " * 100
     entailment = entailment_model(settings_of(table).meaning, "en", Workspace())
 
-    same, other = similarity.similarities([[f"{long}five"]] * 2, [f"{long}five", f"{long}eight"]).score
+    same, other = similarity.similarities([[f"{long}five"]] * 2, [f"{long}five", f"{long}eight"])
     plain, negated = entailment.contradictions([[long]] * 2, [f"{long}five", f"{long}not five"], "en")
 
     assert other < same - 1e-4
@@ -114,7 +111,7 @@ def test_bfloat16_stays_close_to_float32_and_a_cpu_without_it_gets_float32(table
 
     def scores(dtype):
         model = similarity_model(settings_of(table | {"dtype": dtype}).meaning, Workspace())
-        return model.similarities(REFERENCES, LINES[::-1]).score
+        return model.similarities(REFERENCES, LINES[::-1])
 
     monkeypatch.setattr(torch.cpu, "get_capabilities", dict)
 
@@ -128,7 +125,7 @@ def test_each_text_is_read_once_and_a_later_process_reads_only_what_is_new(table
             model, counts = similarity_model(settings_of(table).meaning, Workspace(tmp_path, cache)), []
             found = model.similarities([["one"]] * 3, hypotheses, advance=counts.append)
         assert sum(counts) == 3
-        return found.score.tolist()
+        return found.tolist()
 
     first, later = scores(["two", "two", "six"]), scores(["two", "five", "six"])
 
@@ -156,11 +153,29 @@ def test_the_check_reads_only_changed_lines_and_points_at_the_sentence(table, re
 
     assert [(each.segment, each.kind) for each in fell.broken] == [(str(n), "meaning") for n in range(1, 9)]
     assert (fell.breakage["meaning"].regressed, rose.breakage["meaning"].mended, rose.broken) == (True, 8, [])
-    assert set(read["AutoModelForSequenceClassification"]) == {*LINES[:8], "Five six.", "Five not six."}
+    assert set(read["AutoModelForSequenceClassification"]) == {"Five six.", "Five not six."}
     [found] = entailment_model(settings_of(table).meaning, "en", Workspace()).contradictions(
         [old[:1]], new[:1], "en"
     )
     assert new[0][slice(*found.span)] == "Five not six."
+
+
+def test_a_contradiction_that_was_there_before_does_not_hide_a_new_one(table):
+    old, new = "One not two. Five six.", "One not two. Five not six."
+
+    found = mteval.compare([old], [new], [["One two. Five six."]], "ja-en", metrics=settings_of(table))
+
+    assert [new[slice(*each.span)] for each in found.broken if each.kind == "meaning"] == ["Five not six."]
+
+
+def test_the_check_reads_no_inline_code_and_passes_a_reference_that_is_only_one(table, read):
+    code = '<x id="1"/>'
+    old, new = [f"{code}One two. Five six.", code + "one"], [f"{code}One two. Five not six.", code + "two"]
+
+    found = mteval.compare(old, new, [old[:1], [code]], "ja-en", metrics=settings_of(table))
+
+    assert [new[0][slice(*each.span)] for each in found.broken if each.kind == "meaning"] == ["Five not six."]
+    assert set(read["AutoModelForSequenceClassification"]) == {"Five six.", "Five not six."}
 
 
 def test_a_night_in_a_language_without_entailment_rests_on_similarity_and_says_so(table, read, tmp_path):
@@ -256,7 +271,7 @@ def test_the_default_models_tell_a_paraphrase_from_other_words_and_from_a_revers
         similarity = similarity_model(MeaningSettings(), workspace)
 
         kept, lost = entailment.contradictions([[reference]] * 2, [paraphrase, reversal], language)
-        near, far = similarity.similarities([[reference]] * 2, [paraphrase, "The cat sat on the mat."]).score
+        near, far = similarity.similarities([[reference]] * 2, [paraphrase, "The cat sat on the mat."])
 
         assert kept.probability < 0.1 < 0.8 < lost.probability
         assert near > far + 0.2
