@@ -56,7 +56,10 @@ def init(
     encoding: Encoding = "utf-8",
     as_json: Json = False,
 ) -> None:
-    """Start a study: from a spreadsheet with one row per question, or as an outline to fill in."""
+    """Start a study, from a spreadsheet or as an outline.
+
+    The spreadsheet has one row per question.
+    """
     result = toefl.init(name, pair, sheet=sheet, encoding=encoding)
     _print(report.started_text(result), result, as_json)
 
@@ -81,7 +84,10 @@ def power(
     encoding: ResponsesEncoding = None,
     as_json: Json = False,
 ) -> None:
-    """Say how many readers and passages will detect a difference between two systems."""
+    """Say how many readers and passages a study needs.
+
+    The plans are for detecting a difference between two systems.
+    """
     result = toefl.power(
         difference,
         systems,
@@ -111,7 +117,9 @@ def audit(
     include_withheld: IncludeWithheld = False,
     as_json: Json = False,
 ) -> None:
-    """List the key terms that a translation lacks, and the source words that may give answers away.
+    """List wording that hides an answer or gives it away.
+
+    It lists the key terms that a translation lacks, and the source words that it keeps.
 
     This reads the texts of the frozen design. With none, it reads those of the latest runs. With --fresh
     or --system, it translates.
@@ -146,7 +154,9 @@ def design(
     include_withheld: IncludeWithheld = False,
     as_json: Json = False,
 ) -> None:
-    """Freeze a balanced design on the texts of the latest runs, and write its booklets.
+    """Freeze a balanced design, and write its booklets.
+
+    The texts are those of the latest runs.
 
     Once a design is frozen, this prints its newest wave again, and a larger --readers adds booklets to it.
     """
@@ -190,7 +200,7 @@ def score(
     encoding: ResponsesEncoding = None,
     as_json: Json = False,
 ) -> None:
-    """Turn readers' answers into accuracies, TOEFL-style scores and differences.
+    """Turn readers' answers into accuracies and TOEFL-style scores.
 
     The table needs examinee, passage and question, and either system and correct, or choice with a study.
     """
@@ -220,7 +230,10 @@ def items(
     include_withheld: IncludeWithheld = False,
     as_json: Json = False,
 ) -> None:
-    """Show how well the questions work, and those on which each system falls furthest below the control."""
+    """Show how well the questions work.
+
+    It also lists those on which each system falls furthest below the control.
+    """
     result = toefl.items(
         paths,
         study=study,
@@ -257,7 +270,9 @@ def read(
     include_withheld: IncludeWithheld = False,
     as_json: Json = False,
 ) -> None:
-    """Have a language model answer a study's questions, on each system's translation and with no passage.
+    """Have a language model answer a study's questions.
+
+    It answers on each system's translation, and with no passage.
 
     The results are model-read accuracies: a proxy for people's, and not themselves scores.
     """

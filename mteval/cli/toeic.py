@@ -96,7 +96,10 @@ def validate(
     as_json: Json = False,
     **panel: Any,
 ) -> None:
-    """Compare selection methods by their error on learners who were left out."""
+    """Compare the methods of selecting segments.
+
+    Each is judged by its error on learners who were left out.
+    """
     require_output(figure, FIGURES)
     result = toeic.validate(
         folder,
@@ -181,7 +184,10 @@ def place(
     encoding: Encoding = "utf-8",
     as_json: Json = False,
 ) -> None:
-    """Place systems from their outputs or marks, or people from their answers or marks."""
+    """Place systems or people on a scale.
+
+    Systems are placed from their outputs or marks, and people from their answers or marks.
+    """
     reading = [scale, answers, marks, system_marks, *(hypotheses or ())]
     require_output(figure, FIGURES, reading)
     require_output(statement, PAGES, reading)
@@ -222,7 +228,10 @@ def paired(
     as_json: Json = False,
     **panel: Any,
 ) -> None:
-    """Find the score of the learners whom a system beats half the time."""
+    """Place a system by how often it beats each learner.
+
+    Its score is that of the learners whom it beats half the time.
+    """
     result = toeic.paired(
         folder,
         hypotheses or None,
@@ -268,7 +277,10 @@ def plan(
     ] = None,
     as_json: Json = False,
 ) -> None:
-    """Project a pilot's scale to larger panels, and say how many learners a precision needs."""
+    """Say how many learners a precision needs.
+
+    This projects a pilot's scale to larger panels.
+    """
     result = toeic.plan(scale, precision=precision)
     fields = {"sizes": result.sizes, "floor": result.floor, "needed": result.needed}
     _print(as_json, fields | {"simulated": result.scale.simulated}, tables.show_plan(result, precision))
@@ -284,7 +296,10 @@ def crowdwsa(
     ] = None,
     as_json: Json = False,
 ) -> None:
-    """Add CrowdWSA's 450 sentences and 111 translators to the project: a yardstick with no recruiting."""
+    """Add a public panel of translators to the project.
+
+    CrowdWSA's 450 sentences and 111 translators are a yardstick with no recruiting.
+    """
     result = toeic.crowdwsa(base_url=base_url)
     _print(as_json, result, tables.show_added(result))
 
@@ -301,7 +316,10 @@ def references(
     encoding: Annotated[str | None, Option(help="The files' encoding, such as cp932.")] = None,
     as_json: Json = False,
 ) -> None:
-    """List the answers of learners and systems that are likeliest to be right, for a person to approve."""
+    """List answers that may be right, for a person to approve.
+
+    They come from learners and from systems.
+    """
     result = toeic.references(
         folder,
         hypotheses or None,
