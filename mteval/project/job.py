@@ -170,7 +170,10 @@ def run_all(
             header = replace(bare.header, label=label and storable(label), commit=commit, sequence=sequence)
             pending.append(_Pending(system, evaluator, translation, Run(header, bare.segments)))
         workers = worker_count(each.translation.output.hypotheses for each in pending)
-        for each, entry in zip(pending, shared_out(conclude, pending, workers), strict=True):
+        # In this order, each worker indexes as few test sets as it can.
+        by_corpus = sorted(pending, key=lambda each: each.run.header.corpus)
+        entries = sorted(shared_out(conclude, by_corpus, workers), key=lambda entry: entry.header.sequence)
+        for each, entry in zip(pending, entries, strict=True):
             if each.translation.saved and entry.header.complete:
                 finishers.append(each.translation.saved.finisher())
             yield files.deferred(entry.path, entry.header, len(each.run.segments)), entry.path

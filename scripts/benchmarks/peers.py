@@ -303,6 +303,8 @@ def process_rows(table, english, japanese, folder):
             table.best(time_sacrebleu, first(work, 1)),
         )
         table.row(describe("score", first(work, 1)), ours, "sacrebleu", theirs)
+    ours, theirs = table.best(time_mteval, "score", japanese), table.best(time_sacrebleu, japanese)
+    table.row(describe("score", japanese), ours, "sacrebleu", theirs)
     print(f"{'mteval --help':<58} {table.seconds(table.best(time_process, '-m', 'mteval', '--help')):6.3f} s")
 
 
