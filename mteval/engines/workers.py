@@ -32,8 +32,12 @@ def worker_count(outputs: Iterable[Sequence[str | None]]) -> int:
     # A fork keeps only its own thread, with any lock that another held. Only Linux lists them all.
     if not _allowed or sys.platform != "linux" or len(list(Path("/proc/self/task").glob("*"))) != 1:
         return 1
-    characters = sum(sum(map(len, filter(None, texts))) for texts in outputs)
-    return max(1, min(len(os.sched_getaffinity(0)), MOST_WORKERS, characters // CHARACTERS_PER_WORKER))
+    most, characters = min(len(os.sched_getaffinity(0)), MOST_WORKERS), 0
+    for texts in outputs:
+        characters += sum(map(len, filter(None, texts)))
+        if characters >= most * CHARACTERS_PER_WORKER:
+            return most
+    return max(1, characters // CHARACTERS_PER_WORKER)
 
 
 def shared_out(work: Callable[[Sequence[T]], list[R]], items: Sequence[T], workers: int) -> list[R]:

@@ -1,8 +1,9 @@
 """Ranking lists, plain files or stored runs."""
 
 from collections import Counter
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
+from itertools import chain
 from pathlib import Path
 
 from mteval.checks.base import Finding
@@ -13,6 +14,7 @@ from mteval.corpus.files import load_outputs
 from mteval.corpus.languages import parse_pair
 from mteval.corpus.lists import checked_hypotheses, checked_segments
 from mteval.corpus.output import Output
+from mteval.engines.workers import shared_out, worker_count
 from mteval.errors import InputError, withholding
 from mteval.gate.evaluator import Evaluator
 from mteval.gate.ranking import DEFAULT_METRIC, Ranking, rank_evaluations
@@ -135,31 +137,34 @@ def _names(runs: Sequence[Run]) -> list[str]:
     return [next((name for name in names if counts[name] == 1), names[-1]) for names in choices]
 
 
-def reported_rankings(runs: Sequence[Run]) -> Iterator[Ranking]:
+def reported_rankings(runs: Sequence[Run]) -> list[Ranking]:
     """By chrF, from the runs' own lines, wherever two or more were made on one version of a test set."""
-    groups: dict[tuple[str, str], list[Run]] = {}
+    alike: dict[tuple[str, str], list[Run]] = {}
     for run in runs:
         if run.header.complete and run.segments:
-            groups.setdefault((run.header.corpus, run.header.fingerprint), []).append(run)
+            alike.setdefault((run.header.corpus, run.header.fingerprint), []).append(run)
+    groups = [group for group in alike.values() if 1 < len(group) <= MOST_REPORTED]
+    workers = worker_count([line.hypothesis for line in run.segments] for run in chain(*groups))
+    return shared_out(lambda share: list(filter(None, map(_stored_ranking, share))), groups, workers)
+
+
+def _stored_ranking(group: Sequence[Run]) -> Ranking | None:
+    loaded = (Run(run.header, list(run.segments)) for run in group)
+    runs = [run for run in loaded if any(line.references for line in run.segments)]
+    rows = zip(*(run.segments for run in runs), strict=True)
+    if len(runs) < 2 or not any(all(line.hypothesis is not None for line in lines) for lines in rows):
+        return None
     settings = EvaluationSettings(
         metrics=MetricSettings(chosen=(DEFAULT_METRIC,)), checks=CheckSettings(off=("all",))
     )
-    for (name, _), alike in groups.items():
-        if not 1 < len(alike) <= MOST_REPORTED:
-            continue
-        loaded = (Run(run.header, list(run.segments)) for run in alike)
-        group = [run for run in loaded if any(line.references for line in run.segments)]
-        if len(group) > 1 and any(
-            all(line.hypothesis is not None for line in lines)
-            for lines in zip(*(r.segments for r in group), strict=True)
-        ):
-            segments = [Segment(line.segment, line.source, line.references) for line in group[0].segments]
-            evaluator = Evaluator(plain_corpus(name, parse_pair(group[0].header.pair), segments), settings)
-            evaluations = [
-                replace(evaluator.evaluate(output_of(label, run.segments)), found=_stored_findings(run))
-                for run, label in zip(group, _names(group), strict=True)
-            ]
-            yield rank_evaluations(evaluations, settings.gate)
+    header = runs[0].header
+    segments = [Segment(line.segment, line.source, line.references) for line in runs[0].segments]
+    evaluator = Evaluator(plain_corpus(header.corpus, parse_pair(header.pair), segments), settings)
+    evaluations = [
+        replace(evaluator.evaluate(output_of(label, run.segments)), found=_stored_findings(run))
+        for run, label in zip(runs, _names(runs), strict=True)
+    ]
+    return rank_evaluations(evaluations, settings.gate)
 
 
 def _stored_findings(run: Run) -> Found:
