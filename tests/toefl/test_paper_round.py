@@ -9,6 +9,7 @@ import pytest
 from mteval import toefl
 from mteval.io.sheets import write_table
 from mteval.io.tables import read_table
+from tests import patience
 
 ENTRY = ("examinee", "number", "choice", "passage", "question", "design")
 
@@ -100,6 +101,7 @@ def test_a_faulty_request_freezes_nothing(cli, small_study, options):
 
 def test_a_booklet_is_set_as_japanese_on_a_page_per_passage(printed, browser):
     tab = browser.new_page()
+    tab.set_default_timeout(patience.MILLISECONDS)
     tab.goto((printed("--readers", 2)["booklets"].parent / "R01.html").absolute().as_uri())
 
     style = tab.locator(".text p").first.evaluate(
