@@ -1,4 +1,4 @@
-"""Nightly evaluation of machine translation. The Python API is described in docs/api.md."""
+"""Nightly evaluation of machine translation. The Python API is described in docs/reference/api.md."""
 
 from importlib import import_module
 from typing import TYPE_CHECKING

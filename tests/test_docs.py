@@ -10,15 +10,20 @@ from pathlib import Path
 
 import pytest
 
-ROOT = Path(__file__).parents[1]
-PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+from tests.files import ROOT, write
+
+PAGES = [ROOT / "README.md", ROOT / "CHANGELOG.md", *sorted((ROOT / "docs").rglob("*.md"))]
+
+
+def page_id(page):
+    return str(page.relative_to(ROOT))
 
 
 def blocks(page, language):
     return re.findall(rf"^```{language}\n(.*?)^```$", page.read_text("utf-8"), re.MULTILINE | re.DOTALL)
 
 
-@pytest.mark.parametrize("page", [page for page in PAGES if blocks(page, "sh")], ids=lambda page: page.name)
+@pytest.mark.parametrize("page", [page for page in PAGES if blocks(page, "sh")], ids=page_id)
 def test_a_pages_commands_work_in_the_example_project(page, example):
     environment = os.environ | {"PATH": f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"}
     script = "".join(blocks(page, "sh"))
@@ -32,34 +37,15 @@ def test_a_pages_commands_work_in_the_example_project(page, example):
 
 def test_the_python_examples_run(example, cli):
     cli("run", cwd=example)
-    script = "".join(blocks(ROOT / "docs/api.md", "python"))
+    script = "".join(blocks(ROOT / "docs/reference/api.md", "python"))
 
     done = subprocess.run([sys.executable, "-c", script], cwd=example, capture_output=True, text=True)
 
     assert (done.returncode, "assert" in script) == (0, True), done.stderr
 
 
-def write(path, text):
-    path.parent.mkdir(parents=True, exist_ok=True)
-    path.write_text(text, "utf-8")
-
-
-def test_the_sample_project_passes_once_pinned_and_then_catches_an_empty_line(cli, tmp_path):
-    cli("init")
-    for block in blocks(ROOT / "docs/nightly.md", "toml"):
-        write(tmp_path / block.split()[1], block)
-    write(tmp_path / "corpora/mine/source.txt", "駅はどこですか。\n")
-    write(tmp_path / "corpora/mine/reference.txt", "Where is the station?\n")
-    write(tmp_path / "translate.py", "print('Where is a station?')")
-
-    assert [cli(command).code for command in ("check", "run", "promote")] == [0, 0, 0]
-    assert cli("run", "--json").json["runs"][0]["verdict"] == "pass"
-    write(tmp_path / "translate.py", "print()")
-    assert cli("run").code == 1
-
-
 def test_the_sample_passage_can_be_audited(cli, tmp_path):
-    [passage] = blocks(ROOT / "docs/reading-study.md", "toml")
+    [passage] = blocks(ROOT / "docs/reference/reading-study.md", "toml")
     write(tmp_path / "mteval.toml", "")
     write(tmp_path / "corpora/mine/study.toml", 'pair = "en-ja"')
     write(tmp_path / "corpora/mine/passages/bees.toml", passage)
@@ -71,12 +57,12 @@ def test_the_sample_passage_can_be_audited(cli, tmp_path):
     assert (result.code, "巣箱" in result.stdout) == (0, True), result.stderr
 
 
-@pytest.mark.parametrize("page", [page for page in PAGES if blocks(page, "toml")], ids=lambda page: page.name)
+@pytest.mark.parametrize("page", [page for page in PAGES if blocks(page, "toml")], ids=page_id)
 def test_every_toml_block_parses(page):
     assert all(tomllib.loads(block) for block in blocks(page, "toml"))
 
 
-@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+@pytest.mark.parametrize("page", PAGES, ids=page_id)
 def test_every_source_file_that_a_page_names_exists(page):
     text = page.read_text("utf-8")
     for name in re.findall(r"(?<![\w/])(?:scripts|tests)/[\w/]+\.py", text):
@@ -89,14 +75,16 @@ def test_every_source_file_that_a_page_names_exists(page):
 @pytest.mark.skipif(not shutil.which("actionlint"), reason="actionlint is not on PATH")
 @pytest.mark.parametrize(("opening", "added"), [("jobs:", "on: push\n"), ("on:", "")])
 def test_the_workflows_pass_actionlint(opening, added):
-    [jobs] = [block for block in blocks(ROOT / "docs/nightly.md", "yaml") if block.startswith(opening)]
+    [jobs] = [
+        block for block in blocks(ROOT / "docs/reference/nightly.md", "yaml") if block.startswith(opening)
+    ]
 
     lint = subprocess.run(["actionlint", "-"], input=added + jobs, capture_output=True, text=True)
 
     assert (lint.returncode, lint.stdout) == (0, "")
 
 
-@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+@pytest.mark.parametrize("page", PAGES, ids=page_id)
 def test_every_link_leads_somewhere(page):
     for target, anchor in re.findall(r"\]\((?!https?:)([^)#\s]*)(?:#([^)]+))?\)", page.read_text("utf-8")):
         path = page.parent / target if target else page

@@ -1,4 +1,4 @@
-"""Tests for learners, readers and judges in the browser. The Python API is described in docs/collect.md."""
+"""Tests for learners, readers and judges in the browser. See docs/reference/collect.md."""
 
 from importlib import import_module
 from typing import TYPE_CHECKING

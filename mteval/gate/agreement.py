@@ -28,7 +28,7 @@ PREFERENCE_LEVEL = 0.025
 
 @dataclass(frozen=True)
 class Agreement:
-    """What `mteval.agreement` returns. docs/agreement.md describes the columns."""
+    """What `mteval.agreement` returns. docs/reference/agreement.md describes the columns."""
 
     metrics: pd.DataFrame
     """One row for each metric."""

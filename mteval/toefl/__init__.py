@@ -1,4 +1,4 @@
-"""The reading study and its TOEFL-style score (Tomita et al. 1993). The API is in docs/reading-study.md."""
+"""The reading study and its TOEFL-style score (Tomita et al. 1993). See docs/reference/reading-study.md."""
 
 from importlib import import_module
 from typing import TYPE_CHECKING

@@ -1,4 +1,4 @@
-"""Placement on the TOEIC scale, alongside learners (Akiba et al. 2004). docs/toeic.md describes the API."""
+"""Placement on the TOEIC scale, alongside learners (Akiba et al. 2004). See docs/reference/toeic.md."""
 
 from importlib import import_module
 from typing import TYPE_CHECKING

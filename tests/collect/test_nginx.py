@@ -24,7 +24,9 @@ def proxy(folder, upstream):
         port = free.getsockname()[1]
     request = "req -x509 -newkey rsa:2048 -nodes -subj /CN=127.0.0.1 -keyout privkey.pem -out fullchain.pem"
     subprocess.run(["openssl", *request.split()], cwd=folder, check=True, capture_output=True)
-    block = re.search(r"```nginx\n(.*?)```", (ROOT / "docs/collect.md").read_text("utf-8"), re.DOTALL)[1]
+    block = re.search(
+        r"```nginx\n(.*?)```", (ROOT / "docs/reference/collect.md").read_text("utf-8"), re.DOTALL
+    )[1]
     ours = {"443": f"127.0.0.1:{port}", "/etc/ssl/tests.example.org": folder, ":8600": f":{upstream}"}
     assert all(text in block for text in ours)
     block = re.sub("|".join(ours), lambda match: str(ours[match[0]]), block)

@@ -27,7 +27,9 @@ def answers(**options):
 
 
 def test_the_manuals_example_runs(example):
-    [script] = re.findall(r"```python\n(.*?)```", (ROOT / "docs/reading-study.md").read_text("utf-8"), re.S)
+    [script] = re.findall(
+        r"```python\n(.*?)```", (ROOT / "docs/reference/reading-study.md").read_text("utf-8"), re.S
+    )
 
     done = subprocess.run([sys.executable, "-c", script], cwd=example, capture_output=True, text=True)
 

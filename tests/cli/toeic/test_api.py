@@ -26,7 +26,9 @@ def frames(corpus):
 
 
 def test_the_manuals_example_runs(example):
-    [script] = re.findall(r"```python\n(.*?)```", (ROOT / "docs/toeic.md").read_text("utf-8"), re.DOTALL)
+    [script] = re.findall(
+        r"```python\n(.*?)```", (ROOT / "docs/reference/toeic.md").read_text("utf-8"), re.DOTALL
+    )
 
     done = subprocess.run([sys.executable, "-c", script], cwd=example, capture_output=True, text=True)
 
