@@ -140,7 +140,7 @@ def accept(
     ],
     segments: Annotated[list[str], typer.Option("--segment", metavar="ID...", help="The segments to waive.")],
     reason: Annotated[str, typer.Option(help="Why the findings are acceptable. It shows in every report.")],
-    more: Annotated[list[str] | None, typer.Argument(hidden=True, metavar="")] = None,
+    more: Annotated[list[str] | None, typer.Argument(hidden=True, metavar="ID")] = None,
     kind: Annotated[
         str | None, typer.Option(help="Only this kind of finding. Default: all that are new.")
     ] = None,
