@@ -58,7 +58,7 @@ def test_fuzzy_units_and_bleu_0_are_noted(mteval, tmp_path, line):
     for shown in (done.stdout, done.stderr):
         assert "ref.po has 1 unit marked fuzzy" in shown
         assert "out.po has 1 unit marked fuzzy" in shown
-        assert "bleu is 0" in shown
+        assert "bleu cannot be above 0" in shown
 
 
 def test_a_piped_catalogue_is_linted_alone_and_findings_name_their_line(mteval):

@@ -31,7 +31,8 @@ def test_wmt23(cli, data):
 
 
 def test_wmt21(data):
-    segments = read_wmt(data / "wmt21-xml" / "newstest2021.ja-en.all.xml", Pair("ja", "en"))
+    path = data / "wmt21-xml" / "newstest2021.ja-en.all.xml"
+    segments = read_wmt(path.read_bytes(), path, Pair("ja", "en"))
     systems = {name: [segment.hypotheses[name] for segment in segments] for name in segments[0].hypotheses}
 
     results = score_systems(systems, [segment.references for segment in segments], "ja-en")

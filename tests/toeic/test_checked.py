@@ -1,7 +1,5 @@
 """The marking `checked`."""
 
-from dataclasses import replace
-
 import numpy as np
 import pytest
 from hypothesis import given
@@ -78,7 +76,7 @@ def test_a_source_that_is_also_the_reference_is_right():
 @pytest.mark.parametrize("marking", ["checked", "chrf", "edit", "exact", "ter"])
 def test_inline_codes_count_as_no_words(marking):
     segments = [Segment("1", "", ('Press <g id="1">Save</g> now',))]
-    corpus = replace(plain_corpus("test", parse_pair("ja-en"), segments), coded=True)
+    corpus = plain_corpus("test", parse_pair("ja-en"), segments)
 
     with open_marker(corpus, marking) as marker:
         [found] = marker.marks(segments, [["Press Save now", '<g id="1"></g>']])
