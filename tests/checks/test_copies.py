@@ -1,8 +1,5 @@
 """Placeholders, markup and addresses. The sentences here are model-written."""
 
-import os
-from pathlib import Path
-
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
@@ -214,9 +211,8 @@ def test_blanking_leaves_the_prose():
     assert blanked(text).split() == ["of", "20,", "50%", "off", "at", "です"]
 
 
-@pytest.mark.skipif("MTEVAL_DATA" not in os.environ, reason="needs public data in MTEVAL_DATA")
-def test_the_known_defects_of_real_interface_strings_are_found():
-    folder = Path(os.environ["MTEVAL_DATA"], "ui-en-ja")
+def test_the_known_defects_of_real_interface_strings_are_found(data):
+    folder = data / "ui-en-ja"
 
     found = findings(read_lines(folder / "source.txt"), read_lines(folder / "ref.A.txt"))
 

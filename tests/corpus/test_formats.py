@@ -5,10 +5,8 @@ import gzip
 import hashlib
 import io
 import json
-import os
 import sys
 import tarfile
-from pathlib import Path
 from xml.sax.saxutils import escape
 
 import pytest
@@ -631,10 +629,8 @@ def test_a_named_test_set_that_cannot_be_had_is_an_error(toy_set):
         load_outputs([], ["sacrebleu:toy/dev"], "ja-en")
 
 
-def test_real_files_give_the_counts_and_texts_of_other_parsers():
-    folder = Path(os.environ.get("MTEVAL_DATA", "missing"), "l10n-files")
-    if not folder.is_dir():
-        pytest.skip("MTEVAL_DATA has no l10n-files")
+def test_real_files_give_the_counts_and_texts_of_other_parsers(data):
+    folder = data / "l10n-files"
     with (folder / "expected.tsv").open(encoding="utf-8") as file:
         rows = list(csv.DictReader(file, delimiter="\t", quoting=csv.QUOTE_NONE))
     for row in (row for row in rows if not row["file"].endswith((".tbx", ".tsv"))):
