@@ -7,7 +7,6 @@ from mteval.checks.base import Flaw, Lines, original
 from mteval.checks.copies import MOST_FLAWS, Piece, differences, narrowed, surplus, unexcused
 from mteval.corpus.verbatim import ADDRESS, may_have_address
 
-_ADDRESS = re.compile(ADDRESS, re.VERBOSE)
 _HANDLE = re.compile(r"@[A-Za-z0-9_]+")
 _UP_TO_PATH = re.compile(r"(?:\w+://)?[^/?#]*")
 _NOUN_AT = re.compile("[ァ-ヶー一-鿿]@")
@@ -24,13 +23,13 @@ def url_lines(lines: Lines) -> Iterator[Flaw]:
 
 
 def _compare(source: str, line: str) -> Iterator[Flaw]:
-    wanted, given = _addresses(source, _ADDRESS), _addresses(line, _ADDRESS)
+    wanted, given = _addresses(source, ADDRESS), _addresses(line, ADDRESS)
     strangers = surplus(given, wanted, counted=False)
     # An address may be given once for twice, but not if another has taken its place.
     missing = surplus(wanted, given, counted=bool(strangers))
     if missing:
         # Without spaces, a handle may touch the word before it; and `example.com` may take a capital.
-        lowered = [piece for piece in _addresses(line.lower(), _ADDRESS) if "/" not in piece.key]
+        lowered = [piece for piece in _addresses(line.lower(), ADDRESS) if "/" not in piece.key]
         touching = _addresses(line.replace("＠", "@"), _HANDLE) + lowered
         missing = surplus(missing, surplus(touching, given, counted=False), counted=False)
     missing = [piece for piece in missing if not _is_place(piece, source, line)]

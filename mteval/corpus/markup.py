@@ -14,6 +14,7 @@ from mteval.io.text import nfc
 
 Element: TypeAlias = etree._Element
 
+XML_LANG = "{http://www.w3.org/XML/1998/namespace}lang"
 _WRAPPERS = {"g", "pc"}
 _STANDALONE = {"x", "ph", "it", "ut"}
 _STARTS, _ENDS = {"bpt", "bx", "sc"}, {"ept", "ex", "ec"}

@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from mteval.corpus.languages import Pair, language_code, language_name
-from mteval.corpus.markup import elements
+from mteval.corpus.markup import XML_LANG, elements
 from mteval.errors import InputError
 from mteval.io.sheets import is_workbook, separated_readings, workbook_sheets
 from mteval.io.tables import column_key, read_table
@@ -17,7 +17,6 @@ from mteval.io.text import nfc, read_bytes, read_text
 
 _STATUSES = ("", "required", "preferred")
 _REJECTED = re.compile(r"deprecated|superseded|notRecommended|obsolete|forbidden", re.IGNORECASE)
-_LANGUAGE = "{http://www.w3.org/XML/1998/namespace}lang"
 _JAPANESE = re.compile(r"[ぁ-ヿ一-鿿]")
 _HEADER_ROWS = 10
 
@@ -110,7 +109,7 @@ def _tbx_entries(path: Path, pair: Pair) -> Iterator[Entry]:
 def _tbx_terms(concept: Any, language: str) -> Iterator[tuple[str, bool]]:
     """Each term of `language`, and whether its status allows its use."""
     for section in concept.iter("{*}langSet", "{*}langSec"):
-        for term in section.iter("{*}term") if language_code(section.get(_LANGUAGE, "")) == language else ():
+        for term in section.iter("{*}term") if language_code(section.get(XML_LANG, "")) == language else ():
             notes = term.getparent().iter("{*}termNote", "{*}administrativeStatus", "{*}usageStatus")
             statuses = (
                 n.text or "" for n in notes if re.search("Status|Authorization", n.get("type", n.tag))

@@ -29,7 +29,7 @@ TAG = rf"""<(/?)({_NAME})((?:(?:\s++|(?<=["'])){ATTRIBUTE}){{0,30}}+)\s*+(/?)>""
 
 _PATH = r"(?:[A-Za-z0-9/._~:?\#@!$&*+;=-] | %[0-9A-Fa-f]{2} | ,(?=\d) | (?<=_)\([A-Za-z0-9_,.%-]{1,80}\))"
 _HOST = r"[A-Za-z0-9-]{1,63}(?:\.[A-Za-z0-9-]{1,63}){0,6}"
-ADDRESS = rf"""
+_ADDRESS = rf"""
     (?i:https?|ftp)://{_PATH}++
     | (?<![A-Za-z0-9._%+$@＠-])(?:
         www\.[A-Za-z0-9]{_PATH}++
@@ -39,10 +39,10 @@ ADDRESS = rf"""
     )
     | @(?<![A-Za-z0-9%$\#@]@)[A-Za-z_][A-Za-z0-9_]{{1,60}}(?:\.[a-z0-9_]{{2,30}}){{0,3}}
 """
+ADDRESS = re.compile(_ADDRESS, re.VERBOSE)
 """A URL, an e-mail address or a handle, and any full stop after it. Text that is not ASCII ends it."""
 
 _ADDRESS_HINT = re.compile(r"://|@|\.(?:com|org|net|gov|edu|io|jp|(?<=www\.))")
-_ADDRESS = re.compile(ADDRESS, re.VERBOSE)
 _CODE_HINT = re.compile(r"[%{<$\\]")
 _ICU_SYNTAX = r"""
     \{\s?\w{1,60},\s?(?:number|date|time)\b[^{}]{0,60}\}
@@ -61,7 +61,7 @@ def blanked(text: str) -> str:
     '            of 20 '
     """
     if may_have_address(text):
-        text = _ADDRESS.sub(_spaces, text)
+        text = ADDRESS.sub(_spaces, text)
     return _CODE.sub(_spaces, text) if _CODE_HINT.search(text) else text
 
 

@@ -10,13 +10,12 @@ from pathlib import Path
 
 from mteval.corpus.formats import Content
 from mteval.corpus.languages import Pair, Tag, parse_tag
-from mteval.corpus.markup import Element, InlineText, elements, line_of, local_name, root_of
+from mteval.corpus.markup import XML_LANG, Element, InlineText, elements, line_of, local_name, root_of
 from mteval.corpus.units import Role, Status, Unit, checked_units, require_language, shown_id, status_of
 from mteval.corpus.wmt import read_wmt
 from mteval.errors import InputError
 from mteval.io.text import as_id, decoded
 
-_LANG = "{http://www.w3.org/XML/1998/namespace}lang"
 _DRAFT = re.compile("new|initial|needs-.*|Draft|RejectedTranslation|RejectedSignOff")
 
 
@@ -67,7 +66,7 @@ def _tmx_units(content: bytes, path: Path, role: Role, pair: Pair) -> Iterator[U
     named = b"tuid" in content
     for number, unit in enumerate(elements(content, path, "tu"), 1):
         variants = list(unit.iterchildren("{*}tuv"))
-        sides = chosen(tuple(each.get(_LANG) or each.get("lang") or "" for each in variants))
+        sides = chosen(tuple(each.get(XML_LANG) or each.get("lang") or "" for each in variants))
         found = found or (sides[0] is not None and (sides[1] is not None or role == "source"))
         texts = (() if at is None else list(variants[at].iterchildren("{*}seg")) for at in sides)
         source, target = _texts(path, unit, *texts)
