@@ -6,7 +6,7 @@ from typing import Annotated
 
 import typer
 
-from mteval.cli.console import print_json, print_table, progress, say, warn
+from mteval.cli.console import print_json, print_table, progress, say
 from mteval.cli.options import (
     ChecksOff,
     Encoding,
@@ -16,10 +16,10 @@ from mteval.cli.options import (
     References,
     comma_separated,
 )
+from mteval.cli.results import print_notes
 from mteval.cli.score import MetricNames, MetricsFile, SentencePiece, TokenizerOption, chosen_metrics
 from mteval.gate.agreement import Agreement
 from mteval.project.agreement import agreement_files
-from mteval.report.wording import sentence
 
 
 def agreement(
@@ -67,8 +67,7 @@ def agreement(
         root=root,
         track=progress,
     )
-    for note in found.notes:
-        warn(f"Note: {sentence(note)}")
+    print_notes(found.notes, "Note: ")
     if as_json:
         print_json({name: getattr(found, name).to_dict("records") for name in ("metrics", "gate", "steps")})
     else:

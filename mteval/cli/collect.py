@@ -1,6 +1,5 @@
 """`mteval collect`: give tests to learners, readers and judges in the browser."""
 
-from collections.abc import Iterable
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Literal
 
@@ -10,12 +9,11 @@ import typer
 from mteval import collect
 from mteval.cli.console import print_json, print_table, say, warn
 from mteval.cli.options import Json
+from mteval.cli.results import print_notes
 from mteval.collect.people import DEFAULT_PORT, LOOPBACK
 from mteval.collect.store import FOLDER
 from mteval.collect.tasks import SCORE_MONTHS
-from mteval.reasons import Note
 from mteval.report.collect import erasure_warnings, invited_sentence, next_step, shown
-from mteval.report.wording import sentence
 
 if TYPE_CHECKING:
     from mteval.collect.server import Serving
@@ -75,7 +73,7 @@ def invite(
     else:
         say("\n".join(each.link for each in invited.invitations))
     warn(invited_sentence(invited))
-    _print_notes(invited.notes)
+    print_notes(invited.notes)
     warn("Next: mteval collect serve")
 
 
@@ -91,7 +89,7 @@ def serve(
     """Serve every invitation of the project, until Ctrl-C. Answers are saved as they come."""
 
     def announce(serving: "Serving") -> None:
-        _print_notes(serving.notes)
+        print_notes(serving.notes)
         if as_json:
             print_json({"url": serving.url, "organiser": serving.organiser})
         else:
@@ -146,7 +144,7 @@ def export(
     They are read by `toeic calibrate`, `toeic paired` and `toefl score`.
     """
     exported = collect.export(corpus, output=output, format=suffix, finished=finished)
-    _print_notes(exported.notes)
+    print_notes(exported.notes)
     steps = [next_step(step) for step in exported.next]
     if as_json:
         print_json({"files": exported.files, "next": steps})
@@ -174,8 +172,3 @@ def erase(
         for path in erasure.exports:
             say(f"Removed their rows from {shown(path)}.")
     warn("\n".join(erasure_warnings(erasure)))
-
-
-def _print_notes(notes: Iterable[Note]) -> None:
-    for note in notes:
-        warn(sentence(note))

@@ -9,13 +9,12 @@ from pathlib import Path
 
 from mteval.cli.console import print_table, say, table_lines, warn
 from mteval.gate.run import Run, RunHeader
-from mteval.reasons import Note
 from mteval.report.brief import BRIEF_LINES, PLAIN, Part, fitted, parts_of
 from mteval.report.explanation import SEVERITY, Explanation, by_severity, explain, shared_notes
 from mteval.report.markdown import STEP_SUMMARY_BYTES, summary_markdown
 from mteval.report.project import reading_text, runs_table, toefl_text
 from mteval.report.tables import comparison_tables
-from mteval.report.wording import listed, sentence, tally
+from mteval.report.wording import listed, tally
 
 _BRIEF_ROWS = 8
 _WHOLE_ERRORS = 2
@@ -82,11 +81,6 @@ def _print_parts(parts: Sequence[Part], as_json: bool, verbose: bool) -> None:
 def print_headers(headers: Sequence[RunHeader], *, with_ids: bool = False) -> None:
     table = runs_table(headers, with_ids=with_ids)
     print_table(table.columns, table.rows)
-
-
-def print_notes(notes: Iterable[Note], prefix: str = "") -> None:
-    for note in notes:
-        warn(prefix + sentence(note))
 
 
 def _particulars(headers: Iterable[RunHeader]) -> Iterator[str]:

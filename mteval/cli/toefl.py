@@ -1,6 +1,5 @@
 """`mteval toefl`: start, plan, audit, design and score a reading study, and have a model read it."""
 
-from collections.abc import Iterable
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Literal
 
@@ -8,11 +7,10 @@ import typer
 from typer import Argument, Option
 
 from mteval import toefl
-from mteval.cli.console import print_json, print_table, progress, say, warn
+from mteval.cli.console import progress
 from mteval.cli.options import Encoding, Json
-from mteval.reasons import Note
+from mteval.cli.results import print_blocks, print_result
 from mteval.report import toefl as report
-from mteval.report.wording import sentence
 
 if TYPE_CHECKING:
     from mteval.toefl.scoring import StudyResult
@@ -61,7 +59,7 @@ def init(
     The spreadsheet has one row per question.
     """
     result = toefl.init(name, pair, sheet=sheet, encoding=encoding)
-    _print(report.started_text(result), result, as_json)
+    print_result(report.started_text(result), result, as_json)
 
 
 @app.command()
@@ -106,7 +104,7 @@ def power(
         passage_sd=passage_sd,
         interaction_sd=interaction_sd,
     )
-    _print(report.power_text(result), report.power_json(result), as_json, result.notes)
+    print_result(report.power_text(result), report.power_json(result), as_json, result.notes)
 
 
 @app.command()
@@ -127,7 +125,7 @@ def audit(
     result = toefl.audit(
         study, systems=systems or (), fresh=fresh, include_withheld=include_withheld, track=progress
     )
-    _print(report.audit_text(result), report.audit_json(result), as_json, result.notes)
+    print_result(report.audit_text(result), report.audit_json(result), as_json, result.notes)
 
 
 @app.command()
@@ -175,7 +173,7 @@ def design(
         include_withheld=include_withheld,
         track=progress,
     )
-    _print(report.design_text(result), report.design_json(result), as_json, result.notes)
+    print_result(report.design_text(result), report.design_json(result), as_json, result.notes)
 
 
 @app.command()
@@ -216,7 +214,7 @@ def score(
         differences_figure=differences_figure,
         encoding=encoding,
     )
-    _print(report.study_text(result, all_readers), report.study_json(result), as_json)
+    print_result(report.study_text(result, all_readers), report.study_json(result), as_json)
 
 
 @app.command()
@@ -243,7 +241,7 @@ def items(
         encoding=encoding,
         include_withheld=include_withheld,
     )
-    _print(report.items_text(result), report.items_json(result), as_json, result.notes)
+    print_result(report.items_text(result), report.items_json(result), as_json, result.notes)
 
 
 @app.command()
@@ -255,7 +253,7 @@ def convert(
 ) -> None:
     """Convert a percentage of right answers to a TOEFL-style score."""
     result = toefl.convert(percent, table=table, encoding=encoding)
-    _print(report.conversion_text(result), report.conversion_json(result), as_json, result.notes)
+    print_result(report.conversion_text(result), report.conversion_json(result), as_json, result.notes)
 
 
 @app.command()
@@ -285,25 +283,8 @@ def read(
         include_withheld=include_withheld,
         track=progress,
     )
-    _print(report.readings_text(result), report.readings_json(result), as_json, result.notes)
+    print_result(report.readings_text(result), report.readings_json(result), as_json, result.notes)
 
 
 def print_study(result: "StudyResult") -> None:
-    _print_text(report.study_text(result))
-
-
-def _print(text: report.Text, json: object, as_json: bool, warnings: Iterable[Note] = ()) -> None:
-    for note in warnings:
-        warn(sentence(note))
-    if as_json:
-        print_json(json)
-    else:
-        _print_text(text)
-
-
-def _print_text(text: report.Text) -> None:
-    for part in text:
-        if isinstance(part, str):
-            say(part)
-        elif part.rows:
-            print_table(part.columns, part.rows, part.title)
+    print_blocks(report.study_text(result))

@@ -1,7 +1,7 @@
 """`mteval toeic`: validate, calibrate and use a scale."""
 
 import inspect
-from collections.abc import Callable, Iterable
+from collections.abc import Callable
 from pathlib import Path
 from typing import Annotated, Any, Literal, get_args
 
@@ -10,12 +10,12 @@ from msgspec.structs import asdict
 from typer import Argument, Option
 
 from mteval import toeic
-from mteval.cli.console import print_json, print_table, progress, say, warn
+from mteval.cli.console import progress
 from mteval.cli.options import Encoding, Json
+from mteval.cli.results import print_result
 from mteval.corpus.panel import Blank, MethodName
 from mteval.errors import InputError
 from mteval.io.outputs import FIGURES, PAGES, require_output
-from mteval.reasons import Note
 from mteval.report import toeic_tables as tables
 from mteval.report.wording import sentence
 from mteval.toeic.placement import half_width, system_half_width
@@ -118,7 +118,7 @@ def validate(
         "optimistic": result.protocol == "fixed",
         "by_length": [{"length": size, "methods": table} for size, table in result.by_length.items()],
     }
-    _print(as_json, fields, tables.show_validation(result), result.notes)
+    print_result(tables.show_validation(result), fields, as_json, result.notes)
 
 
 @_panel_command
@@ -155,7 +155,7 @@ def calibrate(
         "notes": list(map(sentence, result.notes)),
         "simulated": scale.simulated,
     }
-    _print(as_json, fields, tables.show_calibration(result, output), result.notes)
+    print_result(tables.show_calibration(result, output), fields, as_json, result.notes)
 
 
 @app.command()
@@ -214,7 +214,7 @@ def place(
         {"a": name, "b": result.against, **asdict(gap)} for name, gap in result.differences.items()
     ]
     fields = {"placements": result.placements, "differences": differences}
-    _print(as_json, fields, tables.show_placements(result), result.notes)
+    print_result(tables.show_placements(result), fields, as_json, result.notes)
 
 
 @_panel_command
@@ -243,7 +243,7 @@ def paired(
         **panel,
     )
     fields = {"placements": result.placements, "method": method, "simulated": result.simulated}
-    _print(as_json, fields, tables.show_paired(result), result.notes)
+    print_result(tables.show_paired(result), fields, as_json, result.notes)
 
 
 @app.command()
@@ -266,7 +266,7 @@ def segments(
         output=output,
     )
     fields = {"segments": result.rows, "simulated": result.scale.simulated}
-    _print(as_json, fields, tables.show_segments(result, output))
+    print_result(tables.show_segments(result, output), fields, as_json)
 
 
 @app.command()
@@ -283,7 +283,7 @@ def plan(
     """
     result = toeic.plan(scale, precision=precision)
     fields = {"sizes": result.sizes, "floor": result.floor, "needed": result.needed}
-    _print(as_json, fields | {"simulated": result.scale.simulated}, tables.show_plan(result, precision))
+    print_result(tables.show_plan(result, precision), fields | {"simulated": result.scale.simulated}, as_json)
 
 
 @app.command()
@@ -301,7 +301,7 @@ def crowdwsa(
     CrowdWSA's 450 sentences and 111 translators are a yardstick with no recruiting.
     """
     result = toeic.crowdwsa(base_url=base_url)
-    _print(as_json, result, tables.show_added(result))
+    print_result(tables.show_added(result), result, as_json)
 
 
 @app.command()
@@ -331,7 +331,7 @@ def references(
         encoding=encoding,
     )
     fields = {"path": str(output), "candidates": len(result.candidates)}
-    _print(as_json, fields, tables.show_candidates(result, folder, output), result.notes)
+    print_result(tables.show_candidates(result, folder, output), fields, as_json, result.notes)
 
 
 @app.command()
@@ -343,7 +343,7 @@ def approve(
 ) -> None:
     """Add the approved candidates to the corpus's references."""
     result = toeic.approve(folder, sheet, encoding=encoding)
-    _print(as_json, result, tables.show_approval(result))
+    print_result(tables.show_approval(result), result, as_json)
 
 
 def _lengths(text: str | None) -> list[int]:
@@ -351,16 +351,3 @@ def _lengths(text: str | None) -> list[int]:
     if not all(part.isdecimal() and len(part) < 10 and int(part) for part in parts):
         raise InputError(f"`--lengths {text}` needs whole numbers above zero, such as `20,40,80`.")
     return list(map(int, parts))
-
-
-def _print(as_json: bool, fields: object, blocks: tables.Blocks, notes: Iterable[Note] = ()) -> None:
-    for note in notes:
-        warn(sentence(note))
-    if as_json:
-        print_json(fields)
-        return
-    for block in blocks:
-        if isinstance(block, str):
-            say(block)
-        else:
-            print_table(*block)

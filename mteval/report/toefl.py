@@ -5,11 +5,12 @@ from __future__ import annotations
 import shlex
 from collections import Counter
 from collections.abc import Iterator, Sequence
-from typing import TYPE_CHECKING, NamedTuple
+from typing import TYPE_CHECKING
 
 from msgspec.structs import asdict
 
 from mteval.reasons import Note
+from mteval.report.blocks import Blocks, TitledTable
 from mteval.report.toeic import points
 from mteval.report.wording import Sentences, counted, listed, sentence
 
@@ -25,17 +26,6 @@ if TYPE_CHECKING:
     from mteval.toefl.nightly import RunScore
     from mteval.toefl.planning import PowerAnalysis
     from mteval.toefl.scoring import StudyResult
-
-
-class TextTable(NamedTuple):
-    """A table for the terminal. One with no rows is not shown."""
-
-    title: str
-    columns: Sequence[str]
-    rows: Sequence[Sequence[object]]
-
-
-Text = Iterator[str | TextTable]
 
 
 def _no_control(note: Note) -> str:
@@ -174,7 +164,7 @@ SENTENCES: Sentences = {
 }
 
 
-def started_text(result: StartedStudy) -> Text:
+def started_text(result: StartedStudy) -> Blocks:
     if result.outline:
         yield f"Wrote an outline in {result.folder}. Fill in passages/first.toml; copy it for each passage."
     else:
@@ -188,14 +178,14 @@ def power_json(result: PowerAnalysis) -> dict[str, object]:
     return _fields(result, "difference", "systems", "spread", "plans", "simulated")
 
 
-def power_text(result: PowerAnalysis) -> Text:
-    yield TextTable(
-        f"To detect {result.difference:g} points of accuracy between two of {result.systems} systems",
+def power_text(result: PowerAnalysis) -> Blocks:
+    yield TitledTable(
         ["Passages", "Readers", "Passages each", "Minutes each", "Power"],
         [
             [plan.passages, plan.readers, plan.per_reader, round(plan.minutes), f"{plan.power:.0%}"]
             for plan in result.plans
         ],
+        f"To detect {result.difference:g} points of accuracy between two of {result.systems} systems",
     )
     spread = result.spread
     yield (
@@ -209,7 +199,7 @@ def audit_json(result: Audit) -> dict[str, object]:
     return {"study": result.study, "frozen": bool(result.design), **_fields(result, "key_terms", "leaks")}
 
 
-def audit_text(result: Audit) -> Text:
+def audit_text(result: Audit) -> Blocks:
     texts = f"the frozen design {result.design}" if result.design else "the latest translations"
     yield f"Auditing {texts}.\n"
     yield from _findings(
@@ -220,7 +210,7 @@ def audit_text(result: Audit) -> Text:
         yield "`mteval toefl score` shows the scores with and without the questions that hold a leak."
 
 
-def _findings(title: str, findings: Sequence[WordingFinding]) -> Text:
+def _findings(title: str, findings: Sequence[WordingFinding]) -> Blocks:
     if not findings:
         yield f"{title}: none.\n"
         return
@@ -229,7 +219,7 @@ def _findings(title: str, findings: Sequence[WordingFinding]) -> Text:
         [each.system, each.passage, each.question, places[each.decisive], ", ".join(each.words) or None]
         for each in findings
     ]
-    yield TextTable(title, ["System", "Passage", "Question", "In", "Words"], rows)
+    yield TitledTable(["System", "Passage", "Question", "In", "Words"], rows, title)
     counts = Counter(each.system for each in findings)
     yield f"Questions affected: {', '.join(f'{name} {count}' for name, count in counts.items())}.\n"
 
@@ -240,7 +230,7 @@ def design_json(result: PrintedDesign) -> dict[str, object]:
     )
 
 
-def design_text(result: PrintedDesign) -> Text:
+def design_text(result: PrintedDesign) -> Blocks:
     yield (
         f"Design {result.fingerprint}{f', wave {result.wave}' * (result.wave > 1)}: "
         f"{counted(result.readers, 'reader')}, {counted(result.passages, 'passage')}, "
@@ -271,7 +261,7 @@ def conversion_json(result: Converted) -> dict[str, object]:
     return _fields(result, "score", "extrapolated", "band") | {"scale": sentence(result.scale)}
 
 
-def conversion_text(result: Converted) -> Text:
+def conversion_text(result: Converted) -> Blocks:
     yield f"{result.percent:g}% right: {result.score:.0f}" + (f" ({result.band})" if result.band else "")
     if result.extrapolated:
         yield "Extrapolated: the table was measured from {:g}% to {:g}%.".format(*result.measured)
@@ -282,7 +272,7 @@ def study_json(result: StudyResult) -> dict[str, object]:
     return asdict(result) | {"scale": sentence(result.scale), "notes": list(map(sentence, result.notes))}
 
 
-def study_text(result: StudyResult, all_readers: bool = False) -> Text:
+def study_text(result: StudyResult, all_readers: bool = False) -> Blocks:
     label = ", for these texts" * (result.passages == "fixed") + " (simulated readers)" * result.simulated
     for table in _study_tables(result, all_readers):
         yield table._replace(title=table.title + label)
@@ -291,38 +281,38 @@ def study_text(result: StudyResult, all_readers: bool = False) -> Text:
         yield "These readers are simulated: the figures say nothing about how people read."
 
 
-def _study_tables(result: StudyResult, all_readers: bool) -> Iterator[TextTable]:
+def _study_tables(result: StudyResult, all_readers: bool) -> Iterator[TitledTable]:
     yield _systems_table("Accuracy and score", result.systems, result.control)
     yield _tests_table(result)
     tested = ["Delta", "95% interval", "p", "Significant"]
-    yield TextTable(
-        "Differences in accuracy, corrected for their number",
+    yield TitledTable(
         ["Systems", *tested],
         [[f"{named(each.a, each.condition)} - {each.b}", *tested_cells(each)] for each in result.differences],
+        "Differences in accuracy, corrected for their number",
     )
-    yield TextTable(
-        "Differences between conditions",
+    yield TitledTable(
         ["System", "Conditions", *tested, "Score"],
         [
             [each.system, f"{each.a} - {each.b}", *tested_cells(each), _shown("{:+.0f}%", each.improvement)]
             for each in result.condition_effects
         ],
+        "Differences between conditions",
     )
     if leaks := result.without_leaks:
         title = f"Without the questions that hold a leaked source word ({len(leaks.questions)})"
         yield _systems_table(title, leaks.systems, result.control)
-    yield TextTable(
-        "Questions that most of the control's readers fail",
+    yield TitledTable(
         ["Passage", "Question", "Right", "Answers"],
         [
             [named(each.passage, each.condition), each.question, f"{each.accuracy:.0f}%", each.answers]
             for each in result.failed_questions
         ],
+        "Questions that most of the control's readers fail",
     )
     yield _readers_table(result.readers, all_readers)
 
 
-def _systems_table(title: str, systems: Sequence[SystemResult], control: str | None) -> TextTable:
+def _systems_table(title: str, systems: Sequence[SystemResult], control: str | None) -> TitledTable:
     rows = [
         [
             named(each.name, each.condition),
@@ -335,7 +325,7 @@ def _systems_table(title: str, systems: Sequence[SystemResult], control: str | N
         for each in systems
     ]
     columns = ["System", "Readers", "Right % (95%)", "Score (95%)", "Band", "Of the control"]
-    return TextTable(title, columns, rows)
+    return TitledTable(columns, rows, title)
 
 
 def accuracy_text(result: SystemResult) -> str:
@@ -362,7 +352,7 @@ def _relative(relative: Relative | None) -> str | None:
     return f"{relative.share:.0%}{bounds}"
 
 
-def _tests_table(result: StudyResult) -> TextTable:
+def _tests_table(result: StudyResult) -> TitledTable:
     tests = sorted({each.test for each in result.tests}, key=lambda test: (len(test), test))
     cells = {(each.system, each.condition, each.test): f"{each.accuracy:.0f}" for each in result.tests}
     rows = [
@@ -373,7 +363,7 @@ def _tests_table(result: StudyResult) -> TextTable:
         ]
         for each in result.systems
     ]
-    return TextTable("Percent right, by test", ["System", *tests, "All"], rows if len(tests) > 1 else [])
+    return TitledTable(["System", *tests, "All"], rows if len(tests) > 1 else [], "Percent right, by test")
 
 
 def tested_cells(difference: TestedDifference) -> list[str]:
@@ -388,7 +378,7 @@ def tested_cells(difference: TestedDifference) -> list[str]:
     ]
 
 
-def _readers_table(readers: Sequence[ReaderResult], everyone: bool) -> TextTable:
+def _readers_table(readers: Sequence[ReaderResult], everyone: bool) -> TitledTable:
     rows = [
         [
             named(each.name, each.condition),
@@ -403,14 +393,14 @@ def _readers_table(readers: Sequence[ReaderResult], everyone: bool) -> TextTable
         if everyone or each.flags or each.trimmed
     ]
     columns = ["Reader", "Questions", "Blank", "Right", "Against peers", "Seconds", "Flags"]
-    return TextTable("Readers" if everyone else f"Flagged readers, of {len(readers)}", columns, rows)
+    return TitledTable(columns, rows, "Readers" if everyone else f"Flagged readers, of {len(readers)}")
 
 
 def items_json(result: ItemAnalysis) -> dict[str, object]:
     return asdict(result) | {"notes": list(map(sentence, result.notes))}
 
 
-def items_text(result: ItemAnalysis) -> Text:
+def items_text(result: ItemAnalysis) -> Blocks:
     label = " (simulated readers)" * result.simulated
     rows = [
         [
@@ -428,7 +418,7 @@ def items_text(result: ItemAnalysis) -> Text:
         for each in result.questions
     ]
     columns = ["Passage", "Question", "Answers", "Right", "Discrimination", "Chosen % (* key)", "Flags"]
-    yield TextTable(f"Questions, over all systems{label}", columns, rows)
+    yield TitledTable(columns, rows, f"Questions, over all systems{label}")
     for each in result.reliability:
         alpha = _shown("{:.2f}", each.alpha) or "cannot be estimated"
         counts = f"{counted(each.readers, 'reader')}, {counted(each.questions, 'question')}"
@@ -508,7 +498,7 @@ def readings_json(result: ModelReadings) -> dict[str, object]:
     return {"study": result.study, "kind": "model-read", "systems": systems, "differences": differences}
 
 
-def readings_text(result: ModelReadings) -> Text:
+def readings_text(result: ModelReadings) -> Blocks:
     first = next(iter(result.systems.values()))
     rows = [
         [
@@ -521,10 +511,10 @@ def readings_text(result: ModelReadings) -> Text:
         ]
         for name, reading in result.systems.items()
     ]
-    yield TextTable(
-        f"Model-read accuracy (%) by {first.reader}: {first.questions} questions, {first.passages} passages",
+    yield TitledTable(
         ["System", "Accuracy", "95% interval", "No passage", "Gain", "Against control"],
         rows,
+        f"Model-read accuracy (%) by {first.reader}: {first.questions} questions, {first.passages} passages",
     )
     yield f"Chance is {first.chance:.1f}. These are a model's answers, not people's: they have no score."
 

@@ -1,9 +1,10 @@
 """What the `toeic` commands show: each result as sentences and tables, in order."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Mapping
 from pathlib import Path
-from typing import TYPE_CHECKING, NamedTuple
+from typing import TYPE_CHECKING
 
+from mteval.report.blocks import Blocks, TitledTable
 from mteval.report.toeic import bands, caveats, headline, panel_phrase, points
 from mteval.report.wording import counted
 from mteval.toeic.paired_comparison import Crossing
@@ -26,14 +27,6 @@ if TYPE_CHECKING:
     from mteval.toeic.approval import Approval, Candidates
     from mteval.toeic.yardstick import AddedCorpus
 
-
-class TitledTable(NamedTuple):
-    columns: Sequence[str]
-    rows: Sequence[Sequence[object]]
-    title: str
-
-
-Blocks = Iterator[str | TitledTable]
 
 _PROTOCOLS = {
     "nested": "Nested: segments are selected without the learner who is placed",
