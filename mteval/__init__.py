@@ -1,9 +1,9 @@
 """Nightly evaluation of machine translation. The Python API is described in docs/reference/api.md."""
 
-from importlib import import_module
 from typing import TYPE_CHECKING
 
 from mteval.errors import InputError, MtevalError, RunError
+from mteval.lazy import lazy_getattr
 
 if TYPE_CHECKING:
     from mteval import collect, toefl, toeic
@@ -61,31 +61,24 @@ __all__ = [
     "write_report",
 ]
 
-# Loaded on first use, so that a command pays only for what it needs.
-_PACKAGES = ("collect", "toefl", "toeic")
-_HOMES = {
-    "metrics.scoring": ("score", "score_files", "score_systems"),
-    "project.agreement": ("agreement", "agreement_files"),
-    "project.comparing": ("compare", "compare_files", "compare_runs"),
-    "project.exports": ("export", "runs_frame", "segments_frame"),
-    "project.job": ("run",),
-    "project.linting": ("lint", "lint_files"),
-    "project.waivers": ("accept",),
-    "project.ranking": ("rank", "rank_files", "rank_runs"),
-    "project.timeline": ("prune", "segment_history"),
-    "project.results": ("write_report",),
-    "project.scaffold": ("init",),
-    "project.store": ("history", "promote"),
-    "project.trials": ("check", "preview"),
-    "report.explanation": ("explain",),
-    "report.wording": ("sentence",),
-}
-
-
-def __getattr__(name: str) -> object:
-    if name in _PACKAGES:
-        return import_module(f"mteval.{name}")
-    for home, names in _HOMES.items():
-        if name in names:
-            return getattr(import_module(f"mteval.{home}"), name)
-    raise AttributeError(f"module 'mteval' has no attribute {name!r}")
+__getattr__ = lazy_getattr(
+    __name__,
+    {
+        "mteval": ["collect", "toefl", "toeic"],
+        "mteval.metrics.scoring": ["score", "score_files", "score_systems"],
+        "mteval.project.agreement": ["agreement", "agreement_files"],
+        "mteval.project.comparing": ["compare", "compare_files", "compare_runs"],
+        "mteval.project.exports": ["export", "runs_frame", "segments_frame"],
+        "mteval.project.job": ["run"],
+        "mteval.project.linting": ["lint", "lint_files"],
+        "mteval.project.ranking": ["rank", "rank_files", "rank_runs"],
+        "mteval.project.results": ["write_report"],
+        "mteval.project.scaffold": ["init"],
+        "mteval.project.store": ["history", "promote"],
+        "mteval.project.timeline": ["prune", "segment_history"],
+        "mteval.project.trials": ["check", "preview"],
+        "mteval.project.waivers": ["accept"],
+        "mteval.report.explanation": ["explain"],
+        "mteval.report.wording": ["sentence"],
+    },
+)
