@@ -6,7 +6,7 @@ from typing import Annotated
 
 import typer
 
-from mteval.cli.console import print_json, print_table, progress, say
+from mteval.cli.console import print_json, print_notes, print_table, progress, say
 from mteval.cli.options import (
     ChecksOff,
     Encoding,
@@ -16,7 +16,6 @@ from mteval.cli.options import (
     References,
     comma_separated,
 )
-from mteval.cli.results import print_notes
 from mteval.cli.score import MetricNames, MetricsFile, SentencePiece, TokenizerOption, chosen_metrics
 from mteval.gate.agreement import Agreement
 from mteval.project.agreement import agreement_files

@@ -7,7 +7,7 @@ from typing import Annotated, TypeVar
 
 import typer
 
-from mteval.cli.console import print_json, progress, warn
+from mteval.cli.console import print_json, print_notes, progress, warn
 from mteval.cli.log import add_to_step_summary, print_comparisons
 from mteval.cli.options import (
     ChecksOff,
@@ -21,7 +21,6 @@ from mteval.cli.options import (
     comma_separated,
     refuse_file_options,
 )
-from mteval.cli.results import print_notes
 from mteval.cli.score import MetricNames, MetricsFile, SentencePiece, TokenizerOption, chosen_metrics
 from mteval.errors import InputError
 from mteval.io.files import write_atomically

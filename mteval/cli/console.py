@@ -11,6 +11,9 @@ from typing import TextIO
 import msgspec
 
 from mteval.io.progress import Advance
+from mteval.reasons import Note
+from mteval.report.blocks import Blocks
+from mteval.report.wording import sentence
 
 # Control characters steer a terminal, and CI runners obey `::command::` and `##[command]` in a log.
 _CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]")
@@ -51,6 +54,27 @@ def _plain(value: object) -> object:
 
 def print_table(columns: Sequence[str], rows: Iterable[Sequence[object]], title: str | None = None) -> None:
     say("\n".join(table_lines(columns, rows, title)))
+
+
+def print_notes(notes: Iterable[Note], prefix: str = "") -> None:
+    for note in notes:
+        warn(prefix + sentence(note))
+
+
+def print_result(blocks: Blocks, fields: object, as_json: bool, notes: Iterable[Note] = ()) -> None:
+    print_notes(notes)
+    if as_json:
+        print_json(fields)
+    else:
+        print_blocks(blocks)
+
+
+def print_blocks(blocks: Blocks) -> None:
+    for block in blocks:
+        if isinstance(block, str):
+            say(block)
+        elif block.rows:
+            print_table(*block)
 
 
 def table_lines(

@@ -8,15 +8,14 @@ from typing import TYPE_CHECKING, Annotated, Literal
 import typer
 
 import mteval
-from mteval.cli.console import print_json, print_table, progress, say, warn
+from mteval.cli.console import print_json, print_notes, print_table, progress, say, warn
 from mteval.cli.log import add_to_step_summary, print_headers, print_runs
 from mteval.cli.main import BAD_INPUT
 from mteval.cli.options import Corpora, Json, RunNames, Systems, Verbose
-from mteval.cli.results import print_notes
 from mteval.errors import InputError
 from mteval.report.explanation import explain
 from mteval.report.project import score_text
-from mteval.report.records import header_json
+from mteval.report.verdict_json import header_json
 from mteval.report.wording import counted
 
 if TYPE_CHECKING:

@@ -44,8 +44,8 @@ def demo(
     from mteval.cli.log import print_headers, print_runs
     from mteval.cli.toefl import print_study
     from mteval.project.demo import run_demo
-    from mteval.report.records import header_json
     from mteval.report.toefl import study_json
+    from mteval.report.verdict_json import header_json
 
     shown = run_demo(folder, progress)
     if as_json:

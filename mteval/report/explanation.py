@@ -10,9 +10,8 @@ from mteval.gate.run import Run, RunHeader, SegmentResult
 from mteval.gate.verdict import Status, Verdict
 from mteval.report.brief import PLAIN, parts_of
 from mteval.report.findings import message
-from mteval.report.gate import decimals
 from mteval.report.project import placement_text, reading_text, score_text, toefl_cell
-from mteval.report.wording import counted, sentence
+from mteval.report.wording import counted, decimals, sentence
 
 EXAMPLES = 5
 LONGEST_EXCERPT = 400

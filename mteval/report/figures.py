@@ -1,10 +1,11 @@
-"""Figures that are drawn once, and shown in a page, saved as SVG or saved as PNG.
+"""Figures and their axes. A figure is drawn once, and then shown in a page or saved as SVG or PNG.
 
 A figure's template holds SVG shapes with the classes of `figure.css`. It gives x in percent and y in
 pixels, so that a figure fits any width and its text keeps its size.
 """
 
 import html
+import math
 import re
 from collections.abc import Iterable
 from dataclasses import dataclass
@@ -25,9 +26,40 @@ _IN_NO_FONT = "\U0010fffd"
 
 
 @dataclass(frozen=True)
+class Axis:
+    """Turns values into positions, in percent of a chart's width or height."""
+
+    low: float
+    high: float
+
+    def x(self, value: float) -> float:
+        """Percent from the left. A value beyond an end stands at that end."""
+        return round(100 * min(max((value - self.low) / (self.high - self.low), 0), 1), 2)
+
+    def y(self, value: float) -> float:
+        """Percent from the top."""
+        return round(100 - self.x(value), 2)
+
+    def ticks(self, most: int = 6) -> list[float]:
+        """Round values: the multiples of 1, 2 or 5 times a power of ten."""
+        least = (self.high - self.low) / most
+        power = 10.0 ** math.floor(math.log10(least))
+        step = next(power * factor for factor in (1, 2, 5, 10) if power * factor >= least)
+        first, last = math.ceil(self.low / step - 1e-9), math.floor(self.high / step + 1e-9)
+        return [round(n * step, 12) for n in range(first, last + 1)]
+
+
+def axis_around(values: Iterable[float], least_span: float = 0) -> Axis:
+    """An axis that holds `values`, with room at each end. `least_span` keeps a wobble from filling it."""
+    low, high = min(found := list(values)), max(found)
+    half = 0.56 * (max(high - low, least_span) or 1)
+    return Axis((low + high) / 2 - half, (low + high) / 2 + half)
+
+
+@dataclass(frozen=True)
 class Figure:
     title: str
-    """For those who cannot see it. It is not drawn."""
+    """Its text alternative, for screen readers. It is not drawn."""
     height: int
     shapes: str
 
@@ -36,7 +68,7 @@ class Figure:
         return render("figure.svg", "mteval.report", figure=self, width=_WIDTH, style=_style())
 
     def png(self) -> bytes:
-        """Refused if this machine has no font for some of its text, which would show as boxes."""
+        """A PNG file. It is refused if this machine has no font for some letter, which would be a box."""
         text = html.unescape(re.sub("<[^>]*>", "", self.shapes))
         letters = {letter for letter in text if not (letter.isascii() or letter.isspace())} | {"a"}
         if missing := sorted(letter for letter in letters if _glyph(letter) == _glyph(_IN_NO_FONT)):
@@ -47,7 +79,7 @@ class Figure:
         return _rasterised(self.svg())
 
     def save(self, path: str | Path, reading: Iterable[Path | None] = ()) -> None:
-        """As SVG or PNG, by the suffix."""
+        """Write an SVG or PNG file, by the suffix. `reading` lists inputs, which it must not replace."""
         require_output(path := Path(path), FIGURES, reading)
         write_atomically(path, self.png() if path.suffix.lower() == ".png" else self.svg())
 

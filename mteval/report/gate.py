@@ -1,18 +1,7 @@
 """The gate's reasons and notes in words, the same in the log, the summary and the report."""
 
-import math
-
 from mteval.reasons import Reason
-from mteval.report.wording import Sentences, counted, listed
-
-
-def decimals(span: float) -> int:
-    """Two places for a score from 0 to 100, and four for one from 0 to 1."""
-    return min(6, max(2, 4 - round(math.log10(span))))
-
-
-def p_text(p_value: float) -> str:
-    return "< 0.000001" if p_value < 1e-6 else f"{p_value:.{max(3, -math.floor(math.log10(p_value)))}f}"
+from mteval.report.wording import Sentences, amount, counted, decimals, listed, p_text
 
 
 def _p_clause(p_value: float) -> str:
@@ -89,11 +78,6 @@ def _spending(reason: Reason) -> str:
     limit = f"the limit is {f['limit']:g} times" if f["limit"] else "`max_ratio` under [gate] can limit that"
     old, new = (amount(scale * f[side]) for side in ("baseline", "candidate"))
     return f"{name} rose from {old} to {new} {unit}{times}; {limit}."
-
-
-def amount(value: float) -> str:
-    """A time, count or sum of money, to about three digits."""
-    return f"{value:,.0f}" if value >= 100 else f"{value:.3g}" if value >= 1e-4 else f"{value:.6f}"
 
 
 SENTENCES: Sentences = {

@@ -17,17 +17,16 @@ from mteval.gate.ranking import Ranking
 from mteval.gate.run import Run, RunHeader
 from mteval.io.templates import render_in_pieces
 from mteval.reasons import Reason
-from mteval.report.charts import Axis, axis_around
 from mteval.report.explanation import SEVERITY, Example, Explanation, explain, visible
-from mteval.report.gate import amount
-from mteval.report.overview import overview, spending_figures, when
-from mteval.report.segments import Remark, Remarks, data_elements, remarks_of
+from mteval.report.figures import Axis, axis_around
+from mteval.report.page_overview import overview, spending_figures, when
+from mteval.report.page_segments import Remark, Remarks, data_elements, remarks_of
+from mteval.report.page_trends import trends_of
 from mteval.report.tables import CLUSTERS, TextTable, comparison_tables, ranking_table
 from mteval.report.toefl_section import StudySection
 from mteval.report.toeic import caveats, points
 from mteval.report.toeic_figures import rulers_of
-from mteval.report.trends import trends_of
-from mteval.report.wording import counted, sentence, tally
+from mteval.report.wording import amount, counted, sentence, tally
 
 _AROUND_ID = "\ud800"
 """A lone surrogate, which no stored text can hold."""

@@ -5,9 +5,8 @@ from collections.abc import Sequence
 from mteval.gate.run import RunHeader
 from mteval.metrics.settings import BUILT_IN
 from mteval.reasons import Note
-from mteval.report.gate import amount
 from mteval.report.tables import TextTable
-from mteval.report.wording import Sentences, counted, listed
+from mteval.report.wording import Sentences, amount, counted, listed
 
 
 def _failing(note: Note) -> str:

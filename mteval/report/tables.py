@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
 from mteval.gate.comparison import Comparison, MetricResult, Slice, SliceChange
-from mteval.report.gate import decimals, p_text
+from mteval.report.wording import decimals, p_text
 
 if TYPE_CHECKING:
     from mteval.gate.ranking import Ranking

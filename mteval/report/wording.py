@@ -1,5 +1,6 @@
 """Reasons and notes as sentences, and the small phrases that every output shares."""
 
+import math
 from collections.abc import Callable, Mapping, Sequence
 from importlib import import_module
 from typing import Any
@@ -34,3 +35,17 @@ def tally(counts: Mapping[Any, int]) -> str:
 
 def listed(ids: Sequence[str], most: int = 20) -> str:
     return ", ".join(ids[:most]) + (f" and {len(ids) - most:,} more" if len(ids) > most else "")
+
+
+def decimals(span: float) -> int:
+    """Two places for a score from 0 to 100, and four for one from 0 to 1."""
+    return min(6, max(2, 4 - round(math.log10(span))))
+
+
+def p_text(p_value: float) -> str:
+    return "< 0.000001" if p_value < 1e-6 else f"{p_value:.{max(3, -math.floor(math.log10(p_value)))}f}"
+
+
+def amount(value: float) -> str:
+    """A time, count or sum of money, to about three digits."""
+    return f"{value:,.0f}" if value >= 100 else f"{value:.3g}" if value >= 1e-4 else f"{value:.6f}"

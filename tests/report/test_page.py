@@ -8,7 +8,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from mteval import write_report
-from mteval.report.charts import axis_around
+from mteval.report.figures import axis_around
 from tests.files import FORMATS
 from tests.report.page_project import REFERENCES, released, with_lines
 

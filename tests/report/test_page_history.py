@@ -11,8 +11,8 @@ from mteval.gate.spending import Latency
 from mteval.gate.verdict import Verdict, decide
 from mteval.metrics.base import Score
 from mteval.reasons import Reason
-from mteval.report.charts import Axis, dated_ticks
-from mteval.report.trends import trends_of
+from mteval.report.figures import Axis
+from mteval.report.page_trends import dated_ticks, trends_of
 from tests.report.page_project import REFERENCES, released, with_lines
 
 START = datetime(2026, 3, 1, 2, tzinfo=UTC)

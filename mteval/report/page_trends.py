@@ -1,20 +1,24 @@
 """A system's history up to the run that is reported: charts of its figures, and a list of what happened."""
 
+import math
 from collections.abc import Hashable, Iterator, Sequence
 from dataclasses import dataclass
+from datetime import UTC, datetime
 from itertools import accumulate, groupby, pairwise
 from typing import Literal, NamedTuple
 
 from mteval.gate.run import RunHeader
-from mteval.report.charts import Axis, axis_around, dated_ticks
-from mteval.report.gate import amount
-from mteval.report.overview import exam_name, spending_figures, when
+from mteval.report.figures import Axis, axis_around
+from mteval.report.page_overview import exam_name, spending_figures, when
 from mteval.report.project import score_text
-from mteval.report.wording import counted, sentence
+from mteval.report.wording import amount, counted, sentence
 
 MOST_RUNS = 120
 _LONGEST_CAUSE = 300
 _BROKEN = "segments broken since the baseline"
+_HOUR, _DAY = 3600, 86400
+_TIME_STEPS = (1, 5, 15, 60, 300, 900, _HOUR, 3 * _HOUR, 6 * _HOUR, 12 * _HOUR)
+_MOST_DATES = 4
 
 EventKind = Literal["error", "regressed", "recovered", "partial", "change", "baseline"]
 
@@ -128,6 +132,17 @@ def _trend(headers: Sequence[RunHeader], pinned: RunHeader | None) -> Trend:
         events,
         pinned,
     )
+
+
+def dated_ticks(axis: Axis) -> list[tuple[float, str]]:
+    """Round times in UTC, on an axis of seconds since 1970: each one's percent from the left, and label."""
+    least = (axis.high - axis.low) / _MOST_DATES
+    step = next((step for step in _TIME_STEPS if step >= least), _DAY * math.ceil(least / _DAY))
+    clock, date = "%H:%M" if step >= 60 else "%H:%M:%S", "%d %b" if step < 60 * _DAY else "%b %Y"
+    return [
+        (axis.x(time), datetime.fromtimestamp(time, UTC).strftime(clock if time % _DAY else date))
+        for time in range(step * math.ceil(axis.low / step), math.floor(axis.high) + 1, step)
+    ]
 
 
 def _readings(header: RunHeader) -> Iterator[tuple[str, _Reading]]:

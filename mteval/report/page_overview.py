@@ -7,8 +7,8 @@ from typing import NamedTuple
 from mteval.gate.comparison import MetricResult
 from mteval.gate.run import RunHeader
 from mteval.report import toefl, toeic
-from mteval.report.gate import amount, decimals
 from mteval.report.project import score_text
+from mteval.report.wording import amount, decimals
 from mteval.toeic.placement import Placement
 
 _SPENDING = {
@@ -72,7 +72,8 @@ def _placement(header: RunHeader) -> Iterator[tuple[str, Cell]]:
     else:
         cell = Cell("", f"{p.range} the panel")
     detail = cell.detail + " *" * bool(toeic.caveats(p))
-    moved = next((note.figures for note in header.verdict.notes if note.kind == "toeic.points"), None)
+    remarks = (*header.verdict.reasons, *header.verdict.notes)
+    moved = next((remark.figures for remark in remarks if remark.kind == "toeic.points"), None)
     result = _compared(header).get("toeic")
     if result and moved and moved["delta"] and not moved["extrapolated"] and p.score is not None:
         change = "+" * (moved["delta"] > 0) + toeic.points(moved["delta"])
