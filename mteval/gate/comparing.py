@@ -97,9 +97,7 @@ def _score(
             figures = Comparison(
                 name="", metrics=metrics, worst=worst, by_tag=by_tag[n], by_length=by_length[n]
             )
-            yield _Scored(
-                figures, [*_interpreted(baseline, group[n], metrics), *metric_reasons(metrics), *limits]
-            )
+            yield _Scored(figures, [*_metric_remarks(baseline, group[n], metrics), *limits])
 
 
 def _better_but_broken(comparison: Comparison, reasons: Sequence[Reason]) -> Iterator[Note]:
@@ -141,12 +139,18 @@ def _worst(
     return [segments[row].id for row in rows if losses[row] > ROUNDING]
 
 
-def _interpreted(
+def _metric_remarks(
     baseline: Evaluation, candidate: Evaluation, metrics: Mapping[str, MetricResult]
-) -> Iterator[Note]:
+) -> list[Reason]:
+    """A metric that words its own fall, as the TOEIC mark does in points, needs no second reason for it."""
+    remarks, plain = list[Reason](), {}
     for metric in baseline.evaluator.compared:
         name = metric.measure.name
-        yield from metric.interpret(baseline.measurements[name], candidate.measurements[name], metrics[name])
+        own = list(metric.interpret(baseline.measurements[name], candidate.measurements[name], metrics[name]))
+        remarks += own
+        if not any(remark.effect == "regressed" for remark in own):
+            plain[name] = metrics[name]
+    return [*remarks, *metric_reasons(plain)]
 
 
 def _limits(shared: _Shared, gated: Sequence[str], levels: Levels, settings: GateSettings) -> Iterator[Note]:
