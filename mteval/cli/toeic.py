@@ -10,15 +10,14 @@ from msgspec.structs import asdict
 from typer import Argument, Option
 
 from mteval import toeic
-from mteval.cli.console import progress
+from mteval.cli.console import print_result, progress
 from mteval.cli.options import Encoding, Json
-from mteval.cli.results import print_result
 from mteval.corpus.panel import Blank, MethodName
 from mteval.errors import InputError
 from mteval.io.outputs import FIGURES, PAGES, require_output
 from mteval.report import toeic_tables as tables
 from mteval.report.wording import sentence
-from mteval.toeic.placement import half_width, system_half_width
+from mteval.toeic.placement import system_half_width
 
 app = typer.Typer()
 
@@ -144,7 +143,7 @@ def calibrate(
         "selected": scale.selected,
         "mean_error": scoring and scoring.errors.mean_error,
         "errors": scoring and scoring.errors,
-        "half_width": scoring and half_width(scoring),
+        "half_width": scoring and scoring.half_width(),
         "system_half_width": scoring and system_half_width(scale),
         "line": scoring and scoring.line,
         "supported_length": result.supported_length,

@@ -8,13 +8,12 @@ from typing import TYPE_CHECKING, NamedTuple
 from mteval.corpus.panel import TOEIC
 from mteval.errors import InputError
 from mteval.gate.run import RunHeader
-from mteval.report.charts import Axis, axis_around
-from mteval.report.figures import Figure, draw
+from mteval.report.figures import Axis, Figure, axis_around, draw
 from mteval.report.toeic import caveats, headline, panel_name, panel_phrase, standing_phrases
 from mteval.toeic.placement import CEFR_MINIMA, Placement, RunPlacement, ScaleSketch
 
 if TYPE_CHECKING:
-    from mteval.toeic.results import Validation
+    from mteval.toeic.panel_workflows import Validation
 
 _LINE_HEIGHT, _TRACK_HEIGHT, _BANDS_HEIGHT, _TICKS_HEIGHT = 18, 28, 22, 38
 _PLOT_HEIGHT, _PHONE_LETTERS = 310, 38

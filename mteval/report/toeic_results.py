@@ -12,19 +12,19 @@ from mteval.report.toeic import headline, panel_name, panel_phrase, points
 from mteval.report.toeic_figures import Ruler, calibration_figure, length_figure
 from mteval.toeic.calibration import Calibration
 from mteval.toeic.marker import WITHOUT_MODEL
-from mteval.toeic.metric import sketch
-from mteval.toeic.results import Placements, Validation
+from mteval.toeic.panel_workflows import Validation
+from mteval.toeic.scale_workflows import Placements
 
 
 def figure(result: Placements | Calibration | Validation) -> Figure:
     """The ruler of `place`, the calibration of `calibrate`, or `validate`'s error against length."""
     if isinstance(result, Placements):
-        return Ruler("", result.placements, sketch(Calibration(result.scale, ()))).figure()
+        return Ruler("", result.placements, Calibration(result.scale).sketch()).figure()
     if isinstance(result, Calibration):
         if result.scale.scoring is None:
             raise InputError("The scale is made, but its figure needs learners with scores. Leave it out.")
         learners = result.scale.scoring.panel.learners
-        return calibration_figure(sketch(result), panel_phrase(learners, result.scale.simulated))
+        return calibration_figure(result.sketch(), panel_phrase(learners, result.scale.simulated))
     if isinstance(result, Validation):
         return length_figure(result)
     raise InputError("Only the results of `place`, `calibrate` and `validate` have a figure.")
@@ -38,7 +38,7 @@ def statement(result: Placements, output: str | Path | None = None) -> str:
         raise InputError("This scale is from an earlier release. Calibrate again for a statement.")
     if any(placement.placed_as != "system" for placement in result.placements):
         raise InputError("A statement is for systems. Give their outputs, or `--system-marks`.")
-    outline = sketch(Calibration(result.scale, ()))
+    outline = Calibration(result.scale).sketch()
     page = render(
         "statement.html",
         "mteval.report",

@@ -1,5 +1,7 @@
 """What the `toeic` commands show: each result as sentences and tables, in order."""
 
+from __future__ import annotations
+
 from collections.abc import Mapping
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -7,26 +9,21 @@ from typing import TYPE_CHECKING
 from mteval.report.blocks import Blocks, TitledTable
 from mteval.report.toeic import bands, caveats, headline, panel_phrase, points
 from mteval.report.wording import counted
-from mteval.toeic.paired_comparison import Crossing
-from mteval.toeic.placement import Placement, PlacementDifference, half_width, system_half_width
-from mteval.toeic.probes import Probe
-from mteval.toeic.results import (
-    NamedCalibration,
-    PairedPlacements,
-    PanelPlan,
-    Placements,
-    ScaleSegments,
-    Validation,
-)
+from mteval.toeic.placement import Placement, PlacementDifference, system_half_width
 from mteval.toeic.scale import Scale
 from mteval.toeic.standing import Standing
 from mteval.toeic.validation import Errors
-from mteval.toeic.waves import WaveLink
 
-if TYPE_CHECKING:
-    from mteval.toeic.approval import Approval, Candidates
+if TYPE_CHECKING:  # Each command loads only its own workflow.
+    from mteval.toeic.calibration import Calibration
+    from mteval.toeic.more_references import Approval, Candidates
+    from mteval.toeic.paired_comparison import Crossing, PairedPlacements
+    from mteval.toeic.panel_workflows import Validation
+    from mteval.toeic.planning import PanelPlan
+    from mteval.toeic.probes import Probe
+    from mteval.toeic.scale_workflows import Placements, ScaleSegments
+    from mteval.toeic.waves import WaveLink
     from mteval.toeic.yardstick import AddedCorpus
-
 
 _PROTOCOLS = {
     "nested": "Nested: segments are selected without the learner who is placed",
@@ -52,7 +49,7 @@ def show_validation(result: Validation) -> Blocks:
         yield TitledTable(["Method", *map(str, curve)], rows, title)
 
 
-def show_calibration(result: NamedCalibration, output: Path) -> Blocks:
+def show_calibration(result: Calibration, output: Path) -> Blocks:
     scale = result.scale
     yield (
         f"Wrote {output}: {len(scale.selected)} of {len(scale.segments)} segments by `{scale.method}`, "
@@ -65,7 +62,7 @@ def show_calibration(result: NamedCalibration, output: Path) -> Blocks:
             f"Line: {scale.exam.name} = {line.slope:.4g} × mark {'-' if line.intercept < 0 else '+'} "
             f"{abs(line.intercept):.4g}, for marks {panel.lowest_mark:.3f}-{panel.highest_mark:.3f}.\n"
             f"A newcomer's mean error is {points(scoring.errors.mean_error)} points. A 95% interval is "
-            f"±{points(half_width(scoring))} for a person"
+            f"±{points(scoring.half_width())} for a person"
             + ("." if system is None else f", and about ±{points(system)} for a system in mid-panel.")
         )
         if result.supported_length and result.supported_length < len(scale.segments):
@@ -140,7 +137,7 @@ def show_plan(result: PanelPlan, precision: float | None) -> Blocks:
             yield f"{what} to ±{precision:g}: {f'about {count} learners' if count else 'out of reach'}."
 
 
-def show_added(result: "AddedCorpus") -> Blocks:
+def show_added(result: AddedCorpus) -> Blocks:
     yield (
         f"Wrote {result.folder}: {result.segments} Japanese sentences, and {result.translations:,} English "
         f"translations by {result.translators} people.\n{result.about}\n"
@@ -149,7 +146,7 @@ def show_added(result: "AddedCorpus") -> Blocks:
     )
 
 
-def show_candidates(result: "Candidates", folder: Path, output: Path) -> Blocks:
+def show_candidates(result: Candidates, folder: Path, output: Path) -> Blocks:
     segments = counted(len({candidate.segment for candidate in result.candidates}), "segment")
     yield (
         f"Wrote {output}: {counted(len(result.candidates), 'candidate')} for {segments}.\n"
@@ -158,7 +155,7 @@ def show_candidates(result: "Candidates", folder: Path, output: Path) -> Blocks:
     )
 
 
-def show_approval(result: "Approval") -> Blocks:
+def show_approval(result: Approval) -> Blocks:
     known = f" The corpus had {result.known} of those approved already." if result.known else ""
     yield f"Added {counted(result.added, 'reference')} to {result.path}.{known}"
     if result.stale_scale:

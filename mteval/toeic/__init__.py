@@ -1,12 +1,16 @@
 """Placement on the TOEIC scale, alongside learners (Akiba et al. 2004). See docs/reference/toeic.md."""
 
-from importlib import import_module
 from typing import TYPE_CHECKING
+
+from mteval.lazy import lazy_getattr
 
 if TYPE_CHECKING:
     from mteval.report.toeic_results import figure, statement
-    from mteval.toeic.approval import approve, references
-    from mteval.toeic.workflows import calibrate, paired, place, plan, segments, validate
+    from mteval.toeic.more_references import approve, references
+    from mteval.toeic.paired_comparison import paired
+    from mteval.toeic.panel_workflows import calibrate, validate
+    from mteval.toeic.planning import plan
+    from mteval.toeic.scale_workflows import place, segments
     from mteval.toeic.yardstick import crowdwsa
 
 __all__ = [
@@ -23,17 +27,15 @@ __all__ = [
     "validate",
 ]
 
-_HOMES = {
-    "approve": "toeic.approval",
-    "references": "toeic.approval",
-    "crowdwsa": "toeic.yardstick",
-    "figure": "report.toeic_results",
-    "statement": "report.toeic_results",
-}
-
-
-def __getattr__(name: str) -> object:
-    # Loaded on first use, so that reading a stored placement does not load the workflows.
-    if name not in __all__:
-        raise AttributeError(f"module 'mteval.toeic' has no attribute {name!r}")
-    return getattr(import_module(f"mteval.{_HOMES.get(name, 'toeic.workflows')}"), name)
+__getattr__ = lazy_getattr(
+    __name__,
+    {
+        "mteval.report.toeic_results": ["figure", "statement"],
+        "mteval.toeic.more_references": ["approve", "references"],
+        "mteval.toeic.paired_comparison": ["paired"],
+        "mteval.toeic.panel_workflows": ["calibrate", "validate"],
+        "mteval.toeic.planning": ["plan"],
+        "mteval.toeic.scale_workflows": ["place", "segments"],
+        "mteval.toeic.yardstick": ["crowdwsa"],
+    },
+)

@@ -1,28 +1,32 @@
 """Calibration: fitting a scale to a marked panel."""
 
-import dataclasses
 from collections.abc import Iterator, Sequence
-from pathlib import Path
+from typing import TYPE_CHECKING
 
 import msgspec
 import numpy as np
+from msgspec.structs import asdict, replace
 
-from mteval.corpus.corpus import CORPUS_FILE, Corpus
-from mteval.corpus.panel import PanelSettings, SelectionSettings
+from mteval.corpus.panel import SelectionSettings
 from mteval.errors import InputError
-from mteval.io.progress import Advance, ignore_progress
-from mteval.io.sidecars import sidecar_path
+from mteval.io.digests import json_digest
+from mteval.io.progress import Advance, Track, untracked
 from mteval.reasons import Note
 from mteval.stats.fitting import TINY, fit_line
 from mteval.toeic.item_responses import Profiles, fit_profiles, outliers, person_fit, unusual_learners
 from mteval.toeic.mark_line import fit_mark_line
-from mteval.toeic.marker import Marker
-from mteval.toeic.panel import Panel, PanelSource, load_panel
+from mteval.toeic.panel import Panel
+from mteval.toeic.placement import ScaleSketch
+from mteval.toeic.probes import Probe
 from mteval.toeic.scale import Origin, PanelSummary, Scale, ScaleSegment, Scoring, WholeTest, digest
 from mteval.toeic.selection import Selection, discriminations
 from mteval.toeic.standing import group_of
-from mteval.toeic.validation import fit_test, guessing_error, held_out, summarise, supported_length
+from mteval.toeic.tables import rows_frame
+from mteval.toeic.validation import fit_test, folds, guessing_error, held_out, summarise, supported_length
 from mteval.toeic.waves import WaveLink, link_waves
+
+if TYPE_CHECKING:
+    from pandas import DataFrame
 
 
 class LearnerPoint(msgspec.Struct, frozen=True):
@@ -31,30 +35,74 @@ class LearnerPoint(msgspec.Struct, frozen=True):
     mark: float
     score: float | None
     unusual: bool
-    """Fails easy segments and passes hard ones, as a careless learner does."""
+    """Whether they fail easy segments and pass hard ones, as a careless learner does."""
     outlier: bool
-    """The score is far from what the mark suggests."""
+    """Whether their score is far from what their mark suggests."""
 
 
 class Calibration(msgspec.Struct, frozen=True):
     """A scale, and the learners through whom its line was fitted."""
 
     scale: Scale
-    points: tuple[LearnerPoint, ...]
+    points: tuple[LearnerPoint, ...] = ()
+    learners: tuple[str, ...] = ()
+    """Whose each point is. Unlike the rest, this is private to the panel."""
     notes: tuple[Note, ...] = ()
-    """They name no learner."""
     waves: tuple[WaveLink, ...] = ()
     supported_length: int | None = None
     """The shortest test that is expected to cost little; `None` without scores."""
+    probes: tuple[Probe, ...] = ()
+    """What wrong answers would earn. There are none if the panel was marked elsewhere."""
+
+    @property
+    def flagged(self) -> dict[str, list[str]]:
+        """The learners to look at, each with `unusual`, `outlier` or both."""
+        return {
+            learner: flags
+            for learner, point in zip(self.learners, self.points, strict=True)
+            if (flags := [flag for flag in ("unusual", "outlier") if getattr(point, flag)])
+        }
+
+    def frame(self) -> "DataFrame":
+        """A row per learner."""
+        pairs = zip(self.learners, self.points, strict=True)
+        return rows_frame(
+            {"learner": name, **asdict(point), "simulated": self.scale.simulated} for name, point in pairs
+        )
+
+    def anonymous(self) -> "Calibration":
+        """This without the learners' names. The points are sorted by mark, which hides whose they are."""
+        points = sorted(self.points, key=lambda point: (point.mark, point.score or 0))
+        return replace(self, points=tuple(points), learners=())
+
+    def sketch(self) -> ScaleSketch:
+        """As much of it as a figure needs."""
+        scale, scoring = self.scale, self.scale.scoring
+        ruler = [round(scoring.line.slope, 4), round(scoring.line.intercept, 4)] if scoring else scale.people
+        identity = json_digest([scale.signature, scale.exam, ruler])[:16]
+        bare = ScaleSketch(digest=identity, exam=scale.exam, method=scale.method, about=scale.about)
+        if scoring is None:
+            return bare
+        return replace(
+            bare,
+            line=scoring.line,
+            mark_line=scoring.mark_line,
+            half_width=scoring.half_width(),
+            mean_error=scoring.errors.mean_error,
+            mark_range=(scoring.panel.lowest_mark, scoring.panel.highest_mark),
+            points=[
+                (round(point.mark, 4), point.score, point.unusual or point.outlier)
+                for point in self.points
+                if point.score is not None
+            ],
+        )
 
 
-def calibrate_panel(
-    panel: Panel, settings: SelectionSettings, advance: Advance = ignore_progress
-) -> Calibration:
-    """Select segments, fit the lines and measure their nested error. The points follow `panel.learners`."""
+def calibrate_panel(panel: Panel, settings: SelectionSettings, track: Track = untracked) -> Calibration:
+    """Select segments, fit the lines, and measure their error on learners who are left out."""
     require_length(panel, settings)
-    marks, waves = link_waves(panel)
-    panel = dataclasses.replace(panel, marks=marks)
+    panel, waves = link_waves(panel)
+    marks = panel.marks
     scored, notes = _scored(panel, settings)
     profiles = fit_profiles(marks, np.where(panel.scored, panel.scores, np.nan))
     chooser = settings if scored else SelectionSettings(method="all")
@@ -65,7 +113,8 @@ def calibrate_panel(
 
     scoring, length, far = None, None, np.zeros(len(totals), bool)
     if scored:
-        scoring, residuals = _scoring(scored, settings, selection, profiles, waves, advance)
+        with track("Validating", len(folds(scored.scores))) as advance:
+            scoring, residuals = _scoring(scored, settings, selection, profiles, waves, advance)
         far[panel.scored] = outliers(residuals, panel.exam.step)
         length = supported_length(scored.marks, scored.scores, profiles)
         notes += _error_notes(scoring, scored.scores, settings, length)
@@ -90,31 +139,7 @@ def calibrate_panel(
         score if known else None for score, known in zip(panel.scores.tolist(), panel.scored, strict=True)
     ]
     points = map(LearnerPoint, totals.tolist(), scores, unusual_learners(marks, profiles.means), far.tolist())
-    return Calibration(scale, tuple(points), (*panel.notes, *notes), waves, length)
-
-
-def calibrate_source(
-    source: PanelSource, marker: Marker | None, advance: Advance = ignore_progress
-) -> Calibration:
-    """Calibrate a panel as its settings say. The points are sorted by mark, which hides whose they are."""
-    calibration = calibrate_panel(load_panel(source, marker, advance), source.settings)
-    points = sorted(calibration.points, key=lambda point: (point.mark, point.score or 0))
-    return msgspec.structs.replace(calibration, points=tuple(points))
-
-
-def panel_settings(corpus: Corpus) -> PanelSettings:
-    if corpus.settings.panel is None:
-        raise InputError(
-            f"{corpus.folder / CORPUS_FILE} has no [panel]. Add one that names `learners` and `answers`."
-        )
-    return corpus.settings.panel
-
-
-def panel_files(corpus: Corpus) -> list[Path]:
-    """The files that a calibration depends on, besides the corpus and its settings."""
-    settings = panel_settings(corpus)
-    tables = [corpus.folder / name for name in (settings.learners, settings.answers, settings.marks) if name]
-    return [*tables, *filter(Path.is_file, map(sidecar_path, tables))]
+    return Calibration(scale, tuple(points), panel.learners, (*panel.notes, *notes), waves, length)
 
 
 def require_length(panel: Panel, settings: SelectionSettings) -> None:
@@ -138,14 +163,8 @@ def selection_notes(settings: SelectionSettings, selection: Selection) -> list[N
     return []
 
 
-def scale_notes(scale: Scale) -> list[Note]:
-    """What to know about every system's placement on this scale."""
-    about = [Note("toeic.about", figures={"about": scale.about})] if scale.about else []
-    return [*about, Note("toeic.outdated")] if scale.is_outdated else about
-
-
 def _scored(panel: Panel, settings: SelectionSettings) -> tuple[Panel | None, list[Note]]:
-    """The learners with scores, if they can support a line. If not, a panel still gives a standing."""
+    """The learners with scores; `None` if they cannot support a line, which leaves only standings."""
     counts = {"scored": int(panel.scored.sum()), "total": int((~panel.professional).sum())}
     if panel.scored.all():
         return panel, []
@@ -180,7 +199,7 @@ def _scoring(
     if mark_line and (shifts := [wave.shift or 0 for wave in waves if wave.shifted]):
         # Waves that differ are two panels, and nothing says which is the right one.
         between = max(shift**2 for shift in shifts) / 4
-        mark_line = msgspec.structs.replace(mark_line, height_variance=mark_line.height_variance + between)
+        mark_line = replace(mark_line, height_variance=mark_line.height_variance + between)
     rms_error = float(np.sqrt(np.mean(residuals**2)))
     extremes = (panel.scores.min(), panel.scores.max(), totals.min(), totals.max(), variances.mean())
     scoring = Scoring(

@@ -25,16 +25,16 @@ from mteval.checks.wordlists import load_words
 from mteval.corpus.corpus import Corpus, Segment
 from mteval.corpus.languages import Pair
 from mteval.io.digests import json_digest
-from mteval.toeic.marking import prepared
+from mteval.toeic.overlap import prepared
 from mteval.toeic.scale import Marking
 
 RULES = 1
-"""Raised when a release changes any such mark: here, in the marker, or in `number` or `negation`."""
+"""The rules' version. Raise it when marks change: here, in the marker, or in `number` or `negation`."""
 
 Words = Sequence[str]
 
 _FREE_BREAKS = 1
-"""A clause or an adverb may move."""
+"""The breaks in word order that cost nothing, so that a clause or an adverb may move."""
 _ORDER_POWER = 1.5
 _LONGEST_RATIO, _SPARE_WORDS = 1.5, 2
 """An answer may be this much longer than a reference before it counts as padded."""
@@ -65,21 +65,27 @@ def rules_signature() -> str:
 
 
 class Deductions(NamedTuple):
-    """Each is (answers,)."""
+    """The faults of some answers. Each field is (answers,)."""
 
     void: np.ndarray
-    """It has a wrong number, or is a copy of the source."""
+    """Whether it has a wrong number, or is a copy of the source."""
     reversed: np.ndarray
-    """It seems to say the opposite of its references."""
+    """Whether it seems to say the opposite of its references."""
     order: np.ndarray
+    """The share of its mark that its word order leaves it, where 1 is no fault."""
     length: np.ndarray
-    """With `order`, a share from 0 to 1, where 1 is no fault."""
+    """The share that its length leaves it."""
+
+    @property
+    def kept(self) -> np.ndarray:
+        """The share of its mark that each answer keeps under `checked`."""
+        return np.asarray(~(self.void | self.reversed) * self.order * self.length)
 
 
 def find_deductions(
     corpus: Corpus, segments: Sequence[Segment], answers: Sequence[Sequence[str]]
 ) -> Deductions:
-    """For every answer to each of `segments`, in that order."""
+    """The faults of every answer to each of `segments`, in that order."""
     rows = [row for row, texts in enumerate(answers) for _ in texts]
     hypotheses = [text for texts in answers for text in texts]
     lines = Lines(
@@ -96,7 +102,10 @@ def find_deductions(
 
 
 def _wrong_numbers(lines: Lines) -> list[int]:
-    """Their positions. A source may spell out a number that the check can read only in the reference."""
+    """The positions of the answers whose numbers differ from the source's or the reference's.
+
+    The reference counts too, because a source may spell out a number in a way that the check cannot read.
+    """
     bare = tuple(replace(segment, source="") for segment in lines.corpus.segments)
     corpus = replace(lines.corpus, segments=bare)
     by_reference = Lines(corpus, lines.rows, [bare[row] for row in lines.rows], lines.hypotheses)
@@ -109,7 +118,7 @@ def _wrong_numbers(lines: Lines) -> list[int]:
 
 
 def _in_source(number: str, segment: Segment, pair: Pair) -> bool:
-    """As "5 km" is, where the reference has converted it."""
+    """Whether the source has this number, as it has "5 km" where the reference says "3 miles"."""
     readings = {value for each in read_quantities(segment.source, pair.source) for value in each.readings}
     return any(each.readings & readings for each in read_quantities(number, pair.target))
 
@@ -136,7 +145,10 @@ def _read(
 
 
 def order(answer: Words, reference: Words) -> float:
-    """Falls with each break: two words that are neighbours among the shared words of only one text."""
+    """The share of its mark that an answer keeps for word order.
+
+    It falls with each break: two of the shared words that are neighbours in only one of the texts.
+    """
     ours, theirs = _shared(answer, reference)
     if ours == theirs:
         return 1.0
@@ -147,7 +159,10 @@ def order(answer: Words, reference: Words) -> float:
 
 
 def brevity(length: int, longest_reference: int) -> float:
-    """chrF weighs recall above precision, so that a list of alternatives would beat any one of them."""
+    """The share of its mark that an answer of `length` words keeps.
+
+    chrF weighs recall above precision, so without this a list of alternatives would beat any one of them.
+    """
     return min(1.0, (_LONGEST_RATIO * longest_reference + _SPARE_WORDS) / max(length, 1)) ** 2
 
 
@@ -157,7 +172,7 @@ def _is_copy(answer: str, source: str, reference: str) -> bool:
 
 
 def _listed_alike(answer: list[str], reference: str) -> list[str]:
-    """With "dogs and cats" for "cats and dogs", if the reference has them that way round."""
+    """`answer` with "cats and dogs" turned to "dogs and cats", if that is the reference's order."""
     for at, word in enumerate(answer[1:-1], 1):
         if word in _CONJUNCTIONS and f" {answer[at + 1]} {word} {answer[at - 1]} " in f" {reference} ":
             answer[at - 1], answer[at + 1] = answer[at + 1], answer[at - 1]
@@ -165,7 +180,7 @@ def _listed_alike(answer: list[str], reference: str) -> list[str]:
 
 
 def _only_negates(answer: Words, reference: Words) -> bool:
-    """They differ in one negation and nothing else, so none of the excuses of the check `negation` holds."""
+    """Whether they differ only in one negation. The check `negation` is more cautious, and may miss it."""
     if _NEGATIONS.isdisjoint([*answer, *reference]):
         return False
     negations = [sum(word in _NEGATIONS for word in text) for text in (answer, reference)]
@@ -177,7 +192,7 @@ def _only_negates(answer: Words, reference: Words) -> bool:
 
 
 def _has_opposite(answer: Words, reference: Words, references: Sequence[str]) -> bool:
-    """A word of the reference has given way to its opposite, and no negation makes up for that."""
+    """Whether a word of the reference is replaced by its opposite, with no negation to make up for it."""
     lost, new = set(reference).difference(answer), set(answer).difference(reference)
     pairs = [(old, word) for old in lost for word in _opposites(old) & new]
     pairs += [(old, word) for word in new for old in _opposites(word) & lost]
@@ -200,7 +215,7 @@ def _neighbours(text: Words, word: str, unshared: set[str]) -> set[tuple[str, st
 
 @lru_cache(maxsize=50_000)
 def _opposites(word: str) -> frozenset[str]:
-    """Those that are listed, and the word without its negative prefix."""
+    """A word's listed opposites, and the word itself without a negative prefix such as un-."""
     stems = [word.removeprefix(p) for p in _PREFIXES if word.startswith(p) and len(word) > len(p) + 3]
     return frozenset([*_listed_opposites().get(word, ()), *(() if _is_unprefixed(word) else stems)])
 
@@ -221,7 +236,7 @@ def _listed_opposites() -> dict[str, set[str]]:
 
 
 def _forms(word: str) -> set[str]:
-    """With regular endings. Most are no words at all, which does no harm."""
+    """`word` with each regular ending. Most of the results are not real words, which does no harm."""
     if word in _UNINFLECTED:
         return {word}
     stems = (word, word + word[-1], word.removesuffix("e"), word[:-1] + "i" if word.endswith("y") else word)
@@ -229,7 +244,7 @@ def _forms(word: str) -> set[str]:
 
 
 def _swaps_roles(answer: Words, reference: Words) -> bool:
-    """The shared words are in order, but for two short phrases that have changed places around a third."""
+    """Whether two short phrases have changed places around a third, with all other shared words in order."""
     if ("by" in answer) != ("by" in reference):  # A passive.
         return False
     cases = _ENGLISH["cases"]

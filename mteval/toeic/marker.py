@@ -1,38 +1,39 @@
 """A marking, made ready for one corpus. Learners and systems go through the same code."""
 
-import math
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, nullcontext
 from dataclasses import replace
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 import msgspec
 import numpy as np
 
 from mteval.corpus.corpus import Corpus, Segment
 from mteval.corpus.output import Output
-from mteval.errors import InputError, RunError, withholding
+from mteval.errors import InputError, withholding
 from mteval.io.cache import open_cache
-from mteval.io.progress import Advance, Track, ignore_progress, untracked
+from mteval.io.progress import Track, untracked
 from mteval.io.settings import PROJECT_FILE, load_settings, project_root, project_withholds
 from mteval.metrics.base import Context, Metric, Workspace
 from mteval.metrics.registry import build_metrics
 from mteval.metrics.settings import MetricSettings
 from mteval.reasons import Note
-from mteval.toeic.marking import OVERLAP, mark_texts
-from mteval.toeic.scale import Marking, Scale, digest
-from mteval.toeic.tables import PanelCells
+from mteval.toeic.overlap import OVERLAP, mark_texts
+from mteval.toeic.scale import Marking
+
+if TYPE_CHECKING:  # Slow to import, and every nightly job imports this module, with a panel or without.
+    from mteval.toeic.deductions import Deductions
 
 Answers = Sequence[Sequence[str]]
 """For each segment, any number of translations."""
 
 WITHOUT_MODEL = ("checked", *OVERLAP)
-_ANSWERS_PER_BATCH = 10_000
 
-# The marking `meaning`. Its marks are high, so a false alarm costs more than it does under `checked`.
+# Of the marking `meaning`. Its marks are high, so a false alarm costs more than it does under `checked`.
 _OVERLAP_WEIGHT = 0.4
 _WITH_RULE, _WITHOUT_RULE = 1 / 4, 16
-"""Powers of the probability of contradiction: beside a rule a doubt is enough; alone, it must be sure."""
+"""Powers of the chance of contradiction. A doubt is enough if a rule agrees; alone, it must be sure."""
 _ENOUGH_ORDER = 0.5
 
 
@@ -67,21 +68,21 @@ class Marker:
             for table, texts in zip(tables, answers, strict=True)
         ]
 
+    def _deductions(self, segments: Sequence[Segment], answers: Answers) -> "Deductions":
+        from mteval.toeic.deductions import find_deductions
+
+        return find_deductions(self.corpus, segments, answers)
+
     def _overlap(self, segments: Sequence[Segment], answers: Answers) -> np.ndarray:
         name = self.marking.name if self.marking.name in OVERLAP else "chrf"
         marking = msgspec.structs.replace(self.marking, name=name)
         return np.concatenate(mark_texts(marking, answers, [segment.references for segment in segments]))
 
     def _checked(self, segments: Sequence[Segment], answers: Answers) -> np.ndarray:
-        from mteval.toeic.deductions import find_deductions
-
-        cut = find_deductions(self.corpus, segments, answers)
-        return np.asarray(
-            self._overlap(segments, answers) * ~(cut.void | cut.reversed) * cut.order * cut.length
-        )
+        return np.asarray(self._overlap(segments, answers) * self._deductions(segments, answers).kept)
 
     def _find_models(self) -> str:
-        """Their signature. They are loaded only when a mark is not in the cache."""
+        """Choose the models and return their signature. They load only when a mark is not in the cache."""
         from mteval.meaning.entailment import entailment_model
         from mteval.meaning.similarity import similarity_model
         from mteval.toeic.deductions import rules_signature
@@ -96,14 +97,12 @@ class Marker:
         return f"{rules_signature()}|{self._similarity.signature}|{entailment}"
 
     def _meaning(self, segments: Sequence[Segment], answers: Answers) -> np.ndarray:
-        """The models forgive bad grammar, which is what tells learners apart, so overlap counts too."""
-        from mteval.toeic.deductions import find_deductions
-
+        """Similarity and overlap, less faults. The models alone would forgive learners' bad grammar."""
         each, texts = _flat(segments, answers)
         references, track = [segment.references for segment in each], self._context.workspace.track
         with track("Reading for similarity", len(texts)) as advance:
             similarity = self._similarity.similarities(references, texts, advance=advance)
-        cut = find_deductions(self.corpus, segments, answers)
+        cut = self._deductions(segments, answers)
         reversal = cut.reversed.astype(float)
         if self._entailment:
             with track("Reading for contradiction", len(texts)) as advance:
@@ -127,7 +126,7 @@ class Marker:
             ) from None
 
     def _metric_signature(self) -> str:
-        """Without the count of references, which changes as a corpus grows. A scale knows its own."""
+        """The metric's signature, less the count of references, which changes as a corpus grows."""
         if self.marking.strict:
             raise InputError(f"`strict` does not apply to the metric `{self.marking.name}`. Leave it out.")
         referenced = [segment for segment in self.corpus.segments if segment.references]
@@ -137,7 +136,7 @@ class Marker:
         return "|".join(field for field in fields if not field.startswith("nrefs:"))
 
     def _by_metric(self, segments: Sequence[Segment], answers: Answers) -> np.ndarray:
-        """All the answers go as one output, so that an outside program is started once."""
+        """The metric's scores, from 0 to 1. The answers go as one output, so a program starts only once."""
         each, texts = _flat(segments, answers)
         metric = self._metric(each)
         measure, measurement = metric.measure, metric.evaluate(Output("answers", texts))
@@ -161,7 +160,7 @@ class _ProjectMetrics(msgspec.Struct):
 def open_marker(
     corpus: Corpus, name: str, strict: bool = False, track: Track = untracked
 ) -> Iterator[Marker]:
-    """With the metrics and the cache of the project that holds the corpus, or else the current folder."""
+    """A marker with the metrics and cache of the project around the corpus, or around the current folder."""
     root = None if name in WITHOUT_MODEL else project_root(corpus.folder) or project_root(Path())
     settings = load_settings(root / PROJECT_FILE, _ProjectMetrics) if root else _ProjectMetrics()
     hidden = withholding(is_restricted(corpus), f"The marking `{name}`", "Try it on a public corpus.")
@@ -172,44 +171,3 @@ def open_marker(
 
 def is_restricted(corpus: Corpus) -> bool:
     return corpus.settings.withhold_text or project_withholds(corpus.folder)
-
-
-def mark_answers(
-    marker: Marker, segments: Sequence[Segment], answers: PanelCells[str], advance: Advance = ignore_progress
-) -> PanelCells[float]:
-    """The marks of answers to those of `segments` that have a reference. `advance` counts answers."""
-    given: dict[str, dict[str, str]] = {}
-    for (learner, name), text in answers.values.items():
-        given.setdefault(name, {})[learner] = text
-    asked = [segment for segment in segments if segment.id in given and segment.references]
-    size = max(1, _ANSWERS_PER_BATCH // max(map(len, given.values()), default=1))
-    marks: dict[tuple[str, str], float] = {}
-    for start in range(0, len(asked), size):
-        batch = asked[start : start + size]
-        texts = [list(given[segment.id].values()) for segment in batch]
-        for segment, row in zip(batch, marker.marks(batch, texts), strict=True):
-            marks.update(zip(((who, segment.id) for who in given[segment.id]), row.tolist(), strict=True))
-        advance(sum(map(len, texts)))
-    made = {key: mark for key, mark in marks.items() if not math.isnan(mark)}
-    if len(made) == len(marks):
-        return PanelCells(made, answers.notes)
-    figures = {"left_out": len(marks) - len(made), "total": len(marks)}
-    if 2 * len(made) < len(marks):
-        raise RunError(
-            f"`{marker.marking.name}` could mark only {len(made)} of {len(marks)} translations, "
-            "which is too few to rest on. Try it with `mteval check`."
-        )
-    return PanelCells(made, (*answers.notes, Note("toeic.unmarked", marker.marking.name, figures=figures)))
-
-
-def mark_system(
-    scale: Scale, marker: Marker, segments: Sequence[Segment], hypotheses: Sequence[str]
-) -> tuple[dict[str, float], tuple[Note, ...]]:
-    """A system's mark on each of `segments` that the scale knows, selected or not, by id."""
-    scale.require_marked_by(marker.marking)
-    scale.require_segments(segments)
-    known = {(segment.id, segment.digest) for segment in scale.segments}
-    pairs = zip(segments, hypotheses, strict=True)
-    answers = {("", s.id): text for s, text in pairs if (s.id, digest(s)) in known}
-    cells = mark_answers(marker, segments, PanelCells(answers))
-    return {name: mark for (_, name), mark in cells.values.items()}, cells.notes

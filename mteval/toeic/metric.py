@@ -1,12 +1,13 @@
-"""The mark beneath a placement, as a metric of every corpus that has a scale or a panel."""
+"""The metric `toeic`: the mark behind a placement, on every corpus that has a scale or a panel."""
 
 import dataclasses
 from collections.abc import Iterator
+from pathlib import Path
 from typing import TYPE_CHECKING
 
 import msgspec
 import numpy as np
-from msgspec.structs import asdict, replace
+from msgspec.structs import asdict
 
 from mteval import __version__
 from mteval.checks.registry import Found
@@ -14,15 +15,16 @@ from mteval.corpus.corpus import Corpus
 from mteval.corpus.output import Output
 from mteval.corpus.panel import TOEIC
 from mteval.io.digests import digest_files, json_digest
+from mteval.io.sidecars import sidecar_path
 from mteval.metrics.base import Context, Measurement, Metric, Workspace
 from mteval.reasons import Note, Reason
 from mteval.stats.measure import Measure, mean_score, mean_statistics
-from mteval.toeic.calibration import Calibration, calibrate_source, panel_files, panel_settings, scale_notes
-from mteval.toeic.faults import with_faults
-from mteval.toeic.marker import Marker, mark_system
-from mteval.toeic.panel import PanelSource
-from mteval.toeic.placement import Placement, RunPlacement, ScaleSketch, difference, half_width, place_system
-from mteval.toeic.scale import FORMAT, Scale, load_scale
+from mteval.toeic.calibration import Calibration, calibrate_panel
+from mteval.toeic.marker import Marker
+from mteval.toeic.panel import PanelSource, load_panel
+from mteval.toeic.placement import Placement, RunPlacement, difference, place_system
+from mteval.toeic.scale import FORMAT, load_scale
+from mteval.toeic.systems import mark_output, with_faults
 
 if TYPE_CHECKING:
     from mteval.gate.comparison import MetricResult
@@ -30,27 +32,21 @@ if TYPE_CHECKING:
 
 
 class Mark(Metric):
-    """The weighted mean mark, from 0 to 1. A system above the panel can still lose it."""
+    """The weighted mean mark, from 0 to 1. Unlike a score, it can be gated above the panel too."""
 
     def __init__(self, corpus: Corpus, calibration: Calibration, marker: Marker | None) -> None:
-        self._corpus, self._marker = corpus, marker
-        self._segments, self._scale = corpus.segments, calibration.scale
-        self._sketch = sketch(calibration)
+        self._segments, self._marker = corpus.segments, marker
+        self._scale, self._sketch = calibration.scale, calibration.sketch()
         weights = self._scale.weights
         self._weights = np.array([weights.get(segment.id, 0.0) for segment in corpus.segments])
-        self.measure = Measure("toeic", _signature(self._scale), mean_score, span=1.0)
+        self.measure = Measure("toeic", self._scale.signature, mean_score, span=1.0)
         self.wanted = self._weights > 0 if corpus.settings.selected_only else None
         self.advisory = self._scale.marking is None
-        self.notes = [*calibration.notes, *scale_notes(self._scale)]
+        self.notes = [*calibration.notes, *self._scale.notes]
         self.notes += [Note("toeic.marked-elsewhere")] if self.advisory else []
 
     def evaluate(self, output: Output) -> Measurement:
-        rows = np.flatnonzero(output.translated).tolist()
-        segments = [self._segments[row] for row in rows]
-        marks: dict[str, float] = {}
-        notes: tuple[Note, ...] = ()
-        if self._marker:
-            marks, notes = mark_system(self._scale, self._marker, segments, output.texts(rows))
+        marks, notes = mark_output(self._scale, self._marker, output) if self._marker else ({}, ())
         values = np.array([marks.get(segment.id, np.nan) for segment in self._segments])
         counted = ~np.isnan(values) & (self._weights > 0)
         placement = None
@@ -61,12 +57,13 @@ class Mark(Metric):
         return Measurement(statistics, counted, placement, values, notes=notes)
 
     def with_findings(self, measurement: Measurement, output: Output, found: Found) -> Measurement:
-        if not isinstance(measurement.summary, Placement):
+        if not (self._marker and isinstance(measurement.summary, Placement)):
             return measurement
-        placement = with_faults(measurement.summary, self._scale, self._corpus, output, found)
+        placement = with_faults(measurement.summary, self._scale, self._marker, output, found)
         return dataclasses.replace(measurement, summary=placement)
 
     def judge(self, measurement: Measurement, settings: "GateSettings") -> Iterator[Reason]:
+        """Hold the placement to `min_toeic`."""
         floor, placement = settings.min_toeic, measurement.summary
         if floor is None:
             return
@@ -100,7 +97,7 @@ def _floor_missed(placement: Placement, floor: float) -> Reason:
 
 
 def _judge_without_bound(placement: Placement, floor: float) -> Iterator[Reason]:
-    """A scale of format 1 has only a person's interval, which is too wide to hold a system to."""
+    """Compare the floor with the score. A scale of format 1 has no bound narrow enough for a system."""
     if placement.score is not None and placement.score < floor:
         yield _floor_missed(placement, floor)
     elif placement.range == "above" and floor > (placement.panel_high or 0):
@@ -108,17 +105,18 @@ def _judge_without_bound(placement: Placement, floor: float) -> Iterator[Reason]
 
 
 def build(context: Context) -> Metric | None:
+    """The mark on the corpus's stored scale, or else on one that is made from its panel."""
     corpus = context.corpus
     if corpus.settings.scale:
-        scale = load_scale(corpus.folder / corpus.settings.scale).require_corpus(corpus)
+        scale = load_scale(corpus.folder / corpus.settings.scale).for_corpus(corpus)
         if scale.marking is None:
-            return Mark(corpus, Calibration(scale, ()), None)
+            return Mark(corpus, Calibration(scale), None)
         stored = Marker(context, scale.marking.name, scale.marking.strict)
         scale.require_marked_by(stored.marking)
-        return Mark(corpus, Calibration(scale, (), tuple(stored.notes)), stored)
+        return Mark(corpus, Calibration(scale, notes=tuple(stored.notes)), stored)
     if not corpus.settings.panel:
         return None
-    source = PanelSource(panel_settings(corpus), corpus, corpus.settings.encoding)
+    source = PanelSource(corpus.settings.panel, corpus, corpus.settings.encoding)
     marker = Marker(context, source.marking, source.settings.strict) if source.marking else None
     return Mark(corpus, _calibration(corpus, source, marker, context.workspace), marker)
 
@@ -126,47 +124,18 @@ def build(context: Context) -> Metric | None:
 def _calibration(
     corpus: Corpus, source: PanelSource, marker: Marker | None, workspace: Workspace
 ) -> Calibration:
-    """A panel is calibrated again only when it, its corpus, its marking or a setting has changed."""
-    files = digest_files(panel_files(corpus))
+    """The panel's calibration, cached until the panel, its corpus, its marking or a setting changes."""
+    panel = source.settings
+    tables = [corpus.folder / name for name in (panel.learners, panel.answers, panel.marks) if name]
+    files = digest_files([*tables, *filter(Path.is_file, map(sidecar_path, tables))])
     key = json_digest(
         [__version__, FORMAT, corpus.fingerprint, corpus.settings, files, marker and marker.marking]
     )
     cached = workspace.cached("calibration", corpus.name)
     if stored := cached.get(key):
         return msgspec.json.decode(stored, type=Calibration)
-    with workspace.track(f"Calibrating {corpus.name}", None) as advance:
-        calibration = calibrate_source(source, marker, advance)
+    marked = load_panel(source, marker, workspace.track)
+    calibration = calibrate_panel(marked, panel, workspace.track).anonymous()
     cached.clear()
     cached[key] = msgspec.json.encode(calibration)
     return calibration
-
-
-def _signature(scale: Scale) -> str:
-    weights = [(segment.digest, round(segment.weight, 8)) for segment in scale.segments if segment.weight]
-    test = json_digest(weights)[:8]
-    signature = f"marking:{scale.marking}|method:{scale.method}|segments:{len(weights)}|weights:{test}"
-    if scale.marking and scale.marking.signature:
-        signature += f"|{scale.marking.signature}"
-    return signature + "|panel:simulated" * scale.simulated
-
-
-def sketch(calibration: Calibration) -> ScaleSketch:
-    scale, scoring = calibration.scale, calibration.scale.scoring
-    ruler = [round(scoring.line.slope, 4), round(scoring.line.intercept, 4)] if scoring else scale.people
-    digest = json_digest([_signature(scale), scale.exam, ruler])[:16]
-    bare = ScaleSketch(digest=digest, exam=scale.exam, method=scale.method, about=scale.about)
-    if scoring is None:
-        return bare
-    return replace(
-        bare,
-        line=scoring.line,
-        mark_line=scoring.mark_line,
-        half_width=half_width(scoring),
-        mean_error=scoring.errors.mean_error,
-        mark_range=(scoring.panel.lowest_mark, scoring.panel.highest_mark),
-        points=[
-            (round(point.mark, 4), point.score, point.unusual or point.outlier)
-            for point in calibration.points
-            if point.score is not None
-        ],
-    )

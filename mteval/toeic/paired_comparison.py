@@ -4,22 +4,39 @@ Outcomes are (learners, segments): 1 where the system wins, 0.5 for a tie, 0 whe
 the pair was not compared.
 """
 
-import msgspec
+from pathlib import Path
+from typing import TYPE_CHECKING, Literal, Unpack
+
 import numpy as np
+from msgspec import Struct
+from msgspec.structs import asdict
 
 from mteval.corpus.panel import Exam
 from mteval.errors import InputError
+from mteval.io.frames import TableSource
+from mteval.io.progress import Track, untracked
+from mteval.io.settings import require_known
+from mteval.reasons import Note
 from mteval.stats.fitting import TINY, Line, fieller, fit_line, t_quantile
-from mteval.toeic.panel import require_spread
+from mteval.toeic.marker import Marker
+from mteval.toeic.panel import Panel, PanelOptions, PanelSource, find_panel, load_panel, require_spread
 from mteval.toeic.placement import PanelEstimate, Range, estimate, lower_bound, range_of
 from mteval.toeic.selection import remaining_after_removal
+from mteval.toeic.systems import Hypotheses, read_outputs
+from mteval.toeic.tables import Known, as_matrix, panel_table, read_judgments, read_marks, rows_frame
 from mteval.toeic.validation import folds
+
+if TYPE_CHECKING:
+    from pandas import DataFrame
 
 _PRIOR_OUTCOMES = 2  # A segment is taken to be average until more outcomes than this say otherwise.
 
 
 class Crossing(PanelEstimate, frozen=True, kw_only=True):
-    """The score of the learners whom a system beats half the time. Its interval has no learner's scatter."""
+    """The score of the learners whom a system beats half the time.
+
+    Its interval is for that crossing point, and does not predict any one learner's score.
+    """
 
     line_score: float | None
     """Where the line crosses one half; `None` if it does not fall."""
@@ -28,6 +45,98 @@ class Crossing(PanelEstimate, frozen=True, kw_only=True):
     beats: int
     """The learners against whom it wins more often than it loses."""
     at_least: float | None
+
+
+class PairedPlacements(Struct, frozen=True):
+    """Systems placed by how often they beat each learner."""
+
+    placements: tuple[Crossing, ...]
+    exam: Exam
+    simulated: bool
+    notes: tuple[Note, ...]
+
+    def frame(self) -> "DataFrame":
+        """A row per system."""
+        return rows_frame(map(asdict, self.placements))
+
+
+def paired(
+    panel: str | Path | None = None,
+    hypotheses: Hypotheses | None = None,
+    *,
+    judgments: "TableSource | None" = None,
+    system_marks: "TableSource | None" = None,
+    method: Literal["all", "sugaya"] = "all",
+    tie: float = 0.0,
+    track: Track = untracked,
+    **options: Unpack[PanelOptions],
+) -> PairedPlacements:
+    """Find the score of the learners whom each system beats half the time."""
+    if sum(given is not None for given in (hypotheses, judgments, system_marks)) != 1:
+        raise InputError("Give exactly one of: a panel and output files, `--judgments`, `--system-marks`.")
+    require_known([method], ("all", "sugaya"), "method of paired comparison")
+    if not 0 <= tie <= 1:
+        raise InputError(f"`tie` is {tie}. Give a difference between marks, from 0 to 1.")
+
+    notes: tuple[Note, ...] = ()
+    if judgments is not None:
+        # The judgments take the place of the panel's answers, which need not be at hand.
+        source = find_panel(panel, options | {"answers": None, "marks": judgments})
+        outcomes, scores = _judged(source, judgments)
+    else:
+        source = find_panel(panel, options)
+        with source.open_marker(track) as marker:
+            marked = load_panel(source, marker, track).with_scores()
+            if system_marks is None:
+                systems, notes = _marked_alike(marked, marker, hypotheses, options.get("encoding") or "utf-8")
+            else:
+                systems, notes = _marked_elsewhere(marked, source, system_marks)
+        outcomes = {name: outcomes_from_marks(row, marked.marks, tie) for name, row in systems.items()}
+        scores, notes = marked.scores, marked.notes + notes
+
+    exam, simulated = source.settings.exam, source.settings.simulated
+    crossings = tuple(
+        place_paired(name, matrix, scores, exam, sugaya=method == "sugaya", simulated=simulated)
+        for name, matrix in outcomes.items()
+    )
+    return PairedPlacements(crossings, exam, simulated, notes)
+
+
+def _judged(source: PanelSource, judgments: TableSource) -> tuple[dict[str, np.ndarray], np.ndarray]:
+    """Each system's outcomes as people judged them, and the scores of the learners in their rows."""
+    if (people := source.learners()) is None:
+        raise InputError("A paired comparison needs the learners' scores. Give `--learners`.")
+    table, names = panel_table(judgments, "judgments"), sorted(people)
+    judged = read_judgments(table, Known(people, source.segment_ids), source.encoding)
+    scores = np.array([np.nan if people[name].professional else people[name].score for name in names])
+    scored = ~np.isnan(scores)
+    outcomes = {name: as_matrix(cells, names, cells.segments)[scored] for name, cells in judged.items()}
+    return outcomes, scores[scored]
+
+
+def _marked_alike(
+    panel: Panel, marker: Marker | None, hypotheses: Hypotheses | None, encoding: str
+) -> tuple[dict[str, np.ndarray], tuple[Note, ...]]:
+    """Each system's marks on the panel's segments, made as the learners' were."""
+    if marker is None:
+        raise InputError(
+            "This panel was marked elsewhere, so outputs cannot be marked alike. Give `--system-marks`."
+        )
+    outputs, notes = read_outputs(hypotheses, marker.corpus, encoding)
+    rows = [marker.corpus.rows[name] for name in panel.segments]
+    texts = list(zip(*(output.texts(rows) for output in outputs), strict=True))
+    marks = np.transpose(marker.marks([marker.corpus.segments[row] for row in rows], texts))
+    return {output.name: row for output, row in zip(outputs, marks, strict=True)}, notes
+
+
+def _marked_elsewhere(
+    panel: Panel, source: PanelSource, system_marks: TableSource
+) -> tuple[dict[str, np.ndarray], tuple[Note, ...]]:
+    """Each system's marks on the panel's segments, from a table."""
+    table = panel_table(system_marks, "system_marks")
+    cells = read_marks(table, Known(segments=panel.segments), source.settings.blank, source.encoding)
+    names = list(cells.by_learner())
+    return dict(zip(names, as_matrix(cells, names, panel.segments), strict=True)), cells.notes
 
 
 def outcomes_from_marks(system: np.ndarray, learners: np.ndarray, tie: float = 0.0) -> np.ndarray:
@@ -67,7 +176,7 @@ def place_paired(
     interval = (line_score or 0.0, *(bounds or (exam.low, exam.high)))
     placed = estimate(name, exam, where, interval, (len(scores), scores.min(), scores.max()), simulated)
     return Crossing(
-        **msgspec.structs.asdict(placed),
+        **asdict(placed),
         line_score=line_score,
         winning_rate=float(rates.mean()),
         segments=outcomes.shape[1],

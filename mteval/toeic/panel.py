@@ -13,25 +13,22 @@ from mteval.corpus.corpus import CORPUS_FILE, Corpus, is_corpus, load_corpus
 from mteval.corpus.panel import TOEIC, Blank, Exam, PanelSettings
 from mteval.errors import InputError
 from mteval.io.frames import TableSource
-from mteval.io.progress import Advance, Track, ignore_progress, untracked
+from mteval.io.progress import Track, untracked
 from mteval.io.settings import convert_settings, require_known
 from mteval.reasons import Note
 from mteval.stats.fitting import TINY, fit_line
+from mteval.toeic.answers import mark_answers, read_corpus_answers, with_references
 from mteval.toeic.item_responses import MIN_ANSWERS
-from mteval.toeic.marker import Marker, is_restricted, mark_answers, open_marker
-from mteval.toeic.marking import require_same_numbering
+from mteval.toeic.marker import Marker, is_restricted, open_marker
 from mteval.toeic.scale import MIN_LEARNERS, Marking
 from mteval.toeic.tables import (
     MAX_LEARNERS,
     Known,
     Learner,
-    PanelCells,
     PanelTable,
-    T,
     as_matrix,
     natural_order,
     panel_table,
-    read_answers,
     read_learners,
     read_marks,
 )
@@ -74,7 +71,7 @@ class PanelSource:
 
     @property
     def marking(self) -> str | None:
-        """`None` if the panel was marked elsewhere, in a way that is not stated."""
+        """The marking's name; `None` if the panel was marked elsewhere, in a way that is not stated."""
         if self.settings.marking:
             return self.settings.marking.lower()
         return "checked" if self.settings.answers else None
@@ -95,7 +92,7 @@ class Panel:
 
     learners: tuple[str, ...]
     scores: np.ndarray
-    """NaN for someone without one."""
+    """(learners,), with NaN for someone without a certificate."""
     segments: tuple[str, ...]
     marks: np.ndarray
     """(learners, segments), from 0 to 1; NaN where a learner was not asked."""
@@ -110,7 +107,7 @@ class Panel:
     marking: Marking | None = None
     corpus: Corpus | None = None
     notes: tuple[Note, ...] = ()
-    """What was left out. They name no learner."""
+    """What was left out, without naming any learner."""
 
     @property
     def scored(self) -> np.ndarray:
@@ -129,7 +126,7 @@ class Panel:
         )
 
     def with_scores(self) -> "Panel":
-        """Only the `scored`, who must be able to support a line."""
+        """The panel of only the `scored`. It is refused if they cannot support a line."""
         scored = self.only(self.scored)
         require_spread(scored.scores, "The panel")
         _require_rising(scored, "The panel")
@@ -137,7 +134,7 @@ class Panel:
 
 
 def open_corpus(path: str | Path) -> Corpus:
-    """The corpus in a folder, which its corpus.toml may stand for."""
+    """The corpus at `path`, which is its folder or its corpus.toml."""
     folder = Path(path).parent if Path(path).name == CORPUS_FILE else Path(path)
     if not is_corpus(folder):
         raise InputError(f"{folder} is not a corpus folder: it has no corpus.toml.")
@@ -158,18 +155,14 @@ def find_panel(folder: str | Path | None, options: PanelOptions) -> PanelSource:
     require_known(options, PanelOptions.__annotations__, "panel option")
     corpus = open_corpus(folder) if folder else None
     stored = corpus.settings.panel if corpus else None
-    tables = {
-        "learners": options.get("learners"),
-        "answers": options.get("answers"),
-        "marks": options.get("marks"),
-    }
+    tables: dict[str, Any] = {key: options.get(key) for key in ("learners", "answers", "marks")}
     given = {key: panel_table(table, key) for key, table in tables.items() if table is not None}
     values: dict[str, Any] = msgspec.to_builtins(stored) if stored else {}
     if corpus and stored and ("answers" in given or "marks" in given):
         values |= {"answers": None, "marks": None}
         own = corpus.folder / (stored.learners or "")
         if isinstance(learners := given.get("learners"), Path) and learners.resolve() != own.resolve():
-            values |= {"simulated": False, "about": None}  # Both tables are replaced: these are others.
+            values |= {"simulated": False, "about": None}  # These are other people than the corpus's.
     if "marks" in given:
         values["marking"] = None  # The corpus's marking says nothing about another table's marks.
     values |= {key: str(table) for key, table in given.items()}
@@ -186,17 +179,19 @@ def find_panel(folder: str | Path | None, options: PanelOptions) -> PanelSource:
     )
 
 
-def load_panel(
-    source: PanelSource, marker: Marker | None = None, advance: Advance = ignore_progress
-) -> Panel:
-    """Read, mark and check a panel. `advance` counts answers."""
+def load_panel(source: PanelSource, marker: Marker | None = None, track: Track = untracked) -> Panel:
+    """Read, mark and check a panel."""
     settings, corpus = source.settings, source.corpus
     path, people = source.table("marks" if settings.marks else "answers"), source.learners()
-    known = Known(people, source.segment_ids)
     if settings.marks:
-        cells = read_marks(path, known.in_corpus(corpus), settings.blank, source.encoding)
+        known = Known(people, source.segment_ids).in_corpus(corpus)
+        cells = read_marks(path, known, settings.blank, source.encoding)
+        cells = with_references(cells, corpus, path) if corpus else cells
     elif marker:
-        cells = read_marked_answers(path, marker, known, settings.blank, source.encoding, advance)
+        answers = read_corpus_answers(path, marker.corpus, people, settings.blank, source.encoding)
+        answers = with_references(answers, marker.corpus, path)
+        with track("Marking answers", len(answers.values)) as advance:
+            cells = mark_answers(marker, marker.corpus.segments, answers, advance)
     else:
         raise InputError(f"{path} cannot be marked without references. Name a corpus folder.")
 
@@ -205,7 +200,6 @@ def load_panel(
         raise InputError(f"{path} has {len(people):,} learners; the limit is {MAX_LEARNERS:,}. Use a sample.")
     learners, segments = sorted(people), cells.segments
     if corpus:
-        cells = _with_references(cells, corpus, path)
         asked = set(cells.segments)
         segments = [segment.id for segment in corpus.segments if segment.id in asked]
     marks = as_matrix(cells, learners, segments)
@@ -243,31 +237,6 @@ def load_panel(
     else:
         _require_different_marks(plain_marks(panel.marks, panel.scores), path)
     return panel
-
-
-def read_marked_answers(
-    path: PanelTable,
-    marker: Marker,
-    known: Known,
-    blank: Blank | None,
-    encoding: str,
-    advance: Advance,
-) -> PanelCells[float]:
-    """The marks of a table of people's translations of the marker's corpus."""
-    corpus = marker.corpus
-    answers = read_answers(path, known.in_corpus(corpus), blank, encoding)
-    require_same_numbering(corpus, answers, path)
-    return mark_answers(marker, corpus.segments, _with_references(answers, corpus, path), advance)
-
-
-def _with_references(cells: PanelCells[T], corpus: Corpus, path: PanelTable) -> PanelCells[T]:
-    """`cells` without the segments that have no reference, on which no system could be marked."""
-    bare = {segment.id for segment in corpus.segments if not segment.references}
-    if not bare or not (lost := tuple(name for name in cells.segments if name in bare)):
-        return cells
-    if not (kept := {key: value for key, value in cells.values.items() if key[1] not in bare}):
-        raise InputError(f"{path}: none of its segments has a reference in `{corpus.name}`. Add references.")
-    return PanelCells(kept, (*cells.notes, Note("toeic.no-reference", segments=lost)))
 
 
 def _comparable(marks: np.ndarray) -> tuple[np.ndarray, list[Note]]:

@@ -17,10 +17,10 @@ from mteval.toeic.standing import ROUNDING, Standing
 
 Range = Literal["inside", "above", "below"]
 CEFR_MINIMA = {"A1": 120, "A2": 225, "B1": 550, "B2": 785, "C1": 945}
-"""On TOEIC Listening and Reading."""
-NoScore = Literal["broken", "no-scores", "weak-panel"]
+"""The lowest TOEIC Listening and Reading score of each band."""
+NoScore = Literal["broken", "unseen-faults", "no-scores", "weak-panel"]
 _MOST_VARIANCE = 0.25
-"""Of a mark from 0 to 1."""
+"""The largest variance that a mark from 0 to 1 can have."""
 
 
 class PanelEstimate(msgspec.Struct, frozen=True, kw_only=True):
@@ -70,6 +70,11 @@ class Placement(PanelEstimate, frozen=True, kw_only=True):
     behind: float | None = None
     """The share of its sentences that are marked below the panel's mean on them."""
 
+    @property
+    def is_rejected(self) -> bool:
+        """Whether the output's faults make its mark say nothing of its ability."""
+        return self.no_score in ("broken", "unseen-faults")
+
 
 P = TypeVar("P", bound=Placement)
 
@@ -78,7 +83,7 @@ class ScaleSketch(msgspec.Struct, frozen=True, kw_only=True):
     """As much of a scale as a run needs to draw it. It names no learner."""
 
     digest: str
-    """Placements compare only where this is the same."""
+    """Identifies the scale. Placements compare only where it is the same."""
     exam: Exam
     method: str
     about: str | None = None
@@ -93,6 +98,8 @@ class ScaleSketch(msgspec.Struct, frozen=True, kw_only=True):
 
 
 class RunPlacement(Placement, frozen=True, kw_only=True):
+    """A placement as a run stores it."""
+
     scale: ScaleSketch | None = None
     """Absent from runs of format 1."""
 
@@ -108,7 +115,9 @@ class PlacementDifference(msgspec.Struct, frozen=True, kw_only=True):
     simulated: bool
 
 
-class _Check(NamedTuple):
+class _WholeTest(NamedTuple):
+    """A placement by all segments, counted equally."""
+
     person_score: float
     system_score: float | None
     range: Range
@@ -116,7 +125,7 @@ class _Check(NamedTuple):
 
 
 class _Score(NamedTuple):
-    """Unrounded."""
+    """A score and its 95% interval, unrounded."""
 
     value: float
     low: float
@@ -155,7 +164,7 @@ def range_of(value: float, lowest: float, highest: float) -> Range:
 
 
 def lower_bound(exam: Exam, low: float, panel_high: float) -> float:
-    """What someone above the panel has at least. No line can be trusted beyond the panel's scores."""
+    """The least score of someone above the panel, cut off where the panel's own scores end."""
     return exam.span(min(low, panel_high), exam.high)[0]
 
 
@@ -167,23 +176,29 @@ def band(exam: Exam, score: float | None) -> str | None:
 
 
 def place_person(scale: Scale, name: str, marks: Mapping[str, float]) -> Placement:
-    """By the paper's line. Marks are by segment id; missing ones are estimated, and widen the interval."""
+    """Place a person by the paper's line, from their marks by segment id.
+
+    Missing marks are estimated, and widen the interval.
+    """
     return _place(scale, name, marks, is_system=False)
 
 
 def place_system(scale: Scale, name: str, marks: Mapping[str, float]) -> Placement:
-    """At the score at which learners earn its mark on average. An outdated scale places it as a person."""
+    """Place a system at the score at which learners earn its mark on average.
+
+    An outdated scale lacks that line, and places it as a person.
+    """
     placed = _place(scale, name, marks, is_system=not scale.is_outdated)
     gaps = [marks[segment.id] - segment.mean for segment in scale.segments if segment.id in marks]
     placed = replace(placed, behind=float(np.mean(np.less(gaps, -ROUNDING))))
     # No marks at all are what an empty file earns, even if a learner did no better.
-    return placed if any(map(marks.get, scale.selected)) else without_score(placed)
+    return placed if any(map(marks.get, scale.selected)) else without_score(placed, placed.no_score)
 
 
-def without_score(placement: P) -> P:
-    """Below the panel, whatever its mark."""
+def without_score(placement: P, why: NoScore | None) -> P:
+    """`placement` moved below the panel, whatever its mark."""
     nothing = dict.fromkeys(("score", "low", "high", "band", "at_least", "assured"))
-    return replace(placement, range="below", **nothing)
+    return replace(placement, range="below", no_score=why, **nothing)
 
 
 def _place(scale: Scale, name: str, marks: Mapping[str, float], is_system: bool) -> Placement:
@@ -246,7 +261,7 @@ def _place(scale: Scale, name: str, marks: Mapping[str, float], is_system: bool)
 
 
 def _person_score(scoring: Scoring, mark: float, missing_variance: float) -> _Score:
-    score, margin = scoring.line.at(mark), half_width(scoring, missing_variance)
+    score, margin = scoring.line.at(mark), scoring.half_width(missing_variance)
     return _Score(score, score - margin, score + margin)
 
 
@@ -284,7 +299,7 @@ def _as_arrays(
     return given, weights, Profiles(*columns)
 
 
-def _without_selection(scale: Scale, marks: Mapping[str, float]) -> _Check | None:
+def _without_selection(scale: Scale, marks: Mapping[str, float]) -> _WholeTest | None:
     """The placement by all segments, counted equally; `None` if only selected ones were answered.
 
     A segment that every learner gets right has no weight, yet a system can fail it.
@@ -294,7 +309,7 @@ def _without_selection(scale: Scale, marks: Mapping[str, float]) -> _Check | Non
     if whole is None or whole.line.slope <= 0 or np.isnan(given[weights == 0]).all():
         return None
     lead, earned = float(profiles.leads(given[None])[0]), whole.lead_line
-    return _Check(
+    return _WholeTest(
         whole.line.at(lead),
         (lead - earned.intercept) / earned.slope if earned and earned.slope > TINY else None,
         range_of(lead, whole.lowest_lead, whole.highest_lead),
@@ -307,17 +322,11 @@ def _contradicts(scale: Scale, score: float, mark: float, missing_variance: floa
     scoring = scale.require_scoring()
     ends = scoring.line.at(scoring.panel.lowest_mark), scoring.line.at(scoring.panel.highest_mark)
     gap = np.ptp(np.clip([score, scoring.line.at(mark)], *ends))
-    return bool(gap > half_width(scoring, missing_variance) + scale.exam.step)
-
-
-def half_width(scoring: Scoring, missing_variance: float = 0.0) -> float:
-    """Half of a person's interval, for a mark to which missing segments add `missing_variance`."""
-    extra = max(missing_variance - scoring.panel.missing_variance, 0) * scoring.line.slope**2
-    return t_quantile(scoring.panel.learners - 2) * float(np.sqrt(scoring.rms_error**2 + extra))
+    return bool(gap > scoring.half_width(missing_variance) + scale.exam.step)
 
 
 def system_half_width(scale: Scale, learners: int | None = None) -> float | None:
-    """Half the interval of a system in the middle of the panel, or of one with so many `learners`."""
+    """Half the interval of a system in the middle of the panel, as it is or if it had so many `learners`."""
     scoring = scale.require_scoring()
     if (line := scoring.mark_line) is None or not line.rises:
         return None
@@ -332,9 +341,9 @@ def system_half_width(scale: Scale, learners: int | None = None) -> float | None
 def difference(
     scale: Scale, marks_a: Mapping[str, float], marks_b: Mapping[str, float], *, of_systems: bool = False
 ) -> PlacementDifference | None:
-    """`a` less `b`, paired by segment. The intercept and the learners' scatter cancel; the slope does not.
+    """The score of `a` less that of `b`, paired by segment; `None` if the scale gives them no scores.
 
-    `None` if the scale gives them no scores.
+    The line's intercept and the learners' scatter cancel out of its interval, but the slope's error does not.
     """
     shared = {s: weight for s, weight in scale.weights.items() if s in marks_a and s in marks_b}
     if not shared:

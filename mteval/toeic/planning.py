@@ -1,14 +1,23 @@
 """How many learners a wanted precision needs, projected from a pilot's scale."""
 
 from bisect import bisect_left
+from pathlib import Path
+from typing import TYPE_CHECKING
 
 import msgspec
 import numpy as np
+from msgspec.structs import asdict
 
+from mteval.errors import InputError
 from mteval.stats.fitting import t_quantile
 from mteval.toeic.placement import system_half_width
-from mteval.toeic.scale import MIN_LEARNERS, Scale
-from mteval.toeic.tables import MAX_LEARNERS
+from mteval.toeic.scale import MIN_LEARNERS, Scale, load_scale
+from mteval.toeic.tables import MAX_LEARNERS, rows_frame
+
+if TYPE_CHECKING:
+    from pandas import DataFrame
+
+_PLANNED_SIZES = {10, 20, 30, 50, 100, 200, 500}
 
 
 class Precision(msgspec.Struct, frozen=True):
@@ -16,11 +25,11 @@ class Precision(msgspec.Struct, frozen=True):
 
     learners: int
     placement: float
-    """Of a person's interval. It has a floor, as learners scatter around any line."""
+    """For a person. It has a floor, because learners scatter around any line."""
     line: float
-    """Of the line itself, averaged over the panel's range: how far another panel could move a score."""
+    """For the line itself, averaged over the panel's range: how far another panel could move a score."""
     system: float | None
-    """Of a system in the middle of the panel. Its floor is from the segments. `None` if it has no end."""
+    """For a system in mid-panel, or `None` if unbounded. The number of segments sets its floor."""
 
 
 class Needed(msgspec.Struct, frozen=True):
@@ -31,8 +40,33 @@ class Needed(msgspec.Struct, frozen=True):
     system: int | None
 
 
+class PanelPlan(msgspec.Struct, frozen=True):
+    """A pilot's scale, projected to other numbers of learners."""
+
+    scale: Scale
+    sizes: tuple[Precision, ...]
+    floor: float
+    """The half-width of a placement's interval with the largest panel."""
+    needed: Needed | None
+
+    def frame(self) -> "DataFrame":
+        """A row per number of learners."""
+        return rows_frame({**asdict(size), "simulated": self.scale.simulated} for size in self.sizes)
+
+
+def plan(scale: Scale | str | Path, *, precision: float | None = None) -> PanelPlan:
+    """Project a pilot's scale to other panel sizes, and find how many learners reach ±`precision` points."""
+    if precision is not None and not precision > 0:
+        raise InputError("`--precision` must be above zero.")
+    scale = scale if isinstance(scale, Scale) else load_scale(Path(scale))
+    learners = scale.require_scoring().panel.learners
+    sizes = tuple(precision_with(scale, size) for size in sorted(_PLANNED_SIZES | {learners}))
+    floor = precision_with(scale, MAX_LEARNERS).placement
+    return PanelPlan(scale, sizes, floor, learners_needed(scale, precision) if precision else None)
+
+
 def precision_with(scale: Scale, learners: int) -> Precision:
-    """The precision of so many such learners on the same test. Better weights from more are not counted."""
+    """The precision with so many learners like the panel's, if the segments' weights stayed as they are."""
     scoring = scale.require_scoring()
     scatter = scoring.rms_error / np.sqrt(_inflation(scoring.panel.learners - 1))
     margin = t_quantile(learners - 2) * scatter

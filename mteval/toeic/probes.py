@@ -7,8 +7,6 @@ from collections.abc import Callable
 import msgspec
 import numpy as np
 
-from mteval.checks.quantities import Weight, read_quantities
-from mteval.corpus.corpus import Corpus
 from mteval.corpus.languages import UNSPACED
 from mteval.metrics.tokenizers import words
 from mteval.reasons import Note
@@ -16,7 +14,7 @@ from mteval.toeic.marker import Marker
 from mteval.toeic.panel import Panel
 
 MOST_SEGMENTS = 50
-"""For each probe, since a marking may be slow or paid for."""
+"""The most that each probe marks, since a marking may be slow or paid for."""
 
 _AUXILIARY = "am|is|are|was|were|will|would|can|could|should|must"
 _REVERSALS = {
@@ -42,7 +40,10 @@ _REVERSALS = {
 
 
 class Probe(msgspec.Struct, frozen=True):
-    """Mean marks, on the segments whose reference could be given this fault. `None` if there are none."""
+    """What references earn once they are given one kind of fault.
+
+    The marks are means over the segments whose reference could be given it, and `None` if there are none.
+    """
 
     kind: str
     segments: int
@@ -57,17 +58,16 @@ class Probe(msgspec.Struct, frozen=True):
         return (self.mark or 0) > (self.learners_mark or 0)
 
 
-def probe_marking(marker: Marker, panel: Panel) -> tuple[Probe, ...]:
-    return tuple(_probe(kind, marker, panel, marker.corpus) for kind in FAULTS)
-
-
-def probe_notes(marker: Marker, probes: tuple[Probe, ...]) -> list[Note]:
+def probe_marking(marker: Marker, panel: Panel) -> tuple[tuple[Probe, ...], list[Note]]:
+    """A probe for each kind of fault, and notes on the marking's weaknesses."""
+    probes = tuple(_probe(kind, marker, panel) for kind in FAULTS)
     name, kinds = marker.marking.name, [probe.kind for probe in probes if probe.rewarded]
     notes = [Note("toeic.marking-rewards", name, figures={"kinds": kinds})] if kinds else []
-    return [*notes, Note("toeic.paraphrase", name)] if name == "checked" else notes
+    return probes, [*notes, Note("toeic.paraphrase", name)] if name == "checked" else notes
 
 
-def _probe(kind: str, marker: Marker, panel: Panel, corpus: Corpus) -> Probe:
+def _probe(kind: str, marker: Marker, panel: Panel) -> Probe:
+    corpus = marker.corpus
     columns, segments, answers = [], [], []
     answered = np.flatnonzero(~np.isnan(panel.marks).all(axis=0))
     for column in np.random.default_rng(0).permutation(answered):
@@ -101,6 +101,8 @@ def _shuffled(text: str, language: str) -> str:
 
 
 def _wrong_number(text: str, language: str) -> str:
+    from mteval.checks.quantities import Weight, read_quantities  # Slow, and a nightly job makes no probes.
+
     for quantity in read_quantities(text, language):
         if quantity.weight is Weight.FIRM and not isinstance(quantity.value, str):
             start, end = quantity.span

@@ -1,6 +1,7 @@
-"""A calibrated test, as it is stored. It holds no learner's id or answers, and no text of the corpus."""
+"""A scale: a calibrated test, as stored. It holds no learner's id or answers, and no test sentence."""
 
-from collections.abc import Iterable, Sequence
+import math
+from collections.abc import Collection
 from pathlib import Path
 from typing import Annotated
 
@@ -13,10 +14,11 @@ from mteval.corpus.matching import match_segments
 from mteval.corpus.panel import Exam, MethodName
 from mteval.errors import InputError
 from mteval.io.digests import json_digest
-from mteval.io.files import damaged, decode_stored, write_stored
+from mteval.io.files import damaged, decode_stored
 from mteval.io.settings import Share
 from mteval.io.text import read_bytes
-from mteval.stats.fitting import Line
+from mteval.reasons import Note
+from mteval.stats.fitting import Line, t_quantile
 from mteval.toeic.item_responses import PersonFit
 from mteval.toeic.mark_line import MarkLine
 from mteval.toeic.standing import Group
@@ -29,11 +31,13 @@ _Size = Annotated[float, Meta(ge=0, le=1e15)]
 
 
 class Marking(msgspec.Struct, frozen=True, omit_defaults=True):
+    """How translations are marked."""
+
     name: str
     strict: bool
     language: str
     signature: str = ""
-    """Of the rules, models or metric behind it. Empty for the markings by overlap, which never change."""
+    """The version of its rules, models or metric. Empty for the markings by overlap, which never change."""
 
     def __str__(self) -> str:
         return f"strict {self.name}" if self.strict else self.name
@@ -42,7 +46,7 @@ class Marking(msgspec.Struct, frozen=True, omit_defaults=True):
 class ScaleSegment(msgspec.Struct, frozen=True):
     id: str
     digest: str | None
-    """Of the source and references; `None` for a panel that came without a corpus."""
+    """A digest of the source and references; `None` for a panel that came without a corpus."""
     weight: Share
     """0 for a segment that was not selected."""
     answers: int
@@ -65,9 +69,10 @@ class PanelSummary(msgspec.Struct, frozen=True):
 
 
 class WholeTest(msgspec.Struct, frozen=True):
-    """The panel with no selection: a check on those who fare differently on the segments left out.
+    """The lines by all segments, counted equally. They check a placement by the selected ones.
 
-    Its marks are leads over the mean of the segments' means, so that they outlast the loss of a segment.
+    A mark is stored here as a lead: the mark less the mean of the segments' means. So the lines still hold
+    if a segment is removed from the corpus.
     """
 
     line: Line
@@ -79,7 +84,7 @@ class WholeTest(msgspec.Struct, frozen=True):
 
 
 class Scoring(msgspec.Struct, frozen=True, kw_only=True):
-    """From marks to scores, by the learners who have one."""
+    """The lines that turn a mark into a score, fitted to the learners who have a certificate."""
 
     line: Line
     """Score as a function of the weighted mean mark (Akiba et al. 2004, section 3.1). It places people."""
@@ -90,11 +95,16 @@ class Scoring(msgspec.Struct, frozen=True, kw_only=True):
     panel: PanelSummary
     whole: WholeTest | None = None
     mark_line: MarkLine | None = None
-    """It places systems. Scales of format 1 lack it."""
+    """The line that places systems. Scales of format 1 lack it."""
 
     def __post_init__(self) -> None:
         if not (0 < self.line.slope < 1e15 and abs(self.line.intercept) < 1e15):
             raise ValueError("a scale needs a rising line")
+
+    def half_width(self, missing_variance: float = 0.0) -> float:
+        """Half of a person's 95% interval, for a mark to which missing segments add `missing_variance`."""
+        extra = max(missing_variance - self.panel.missing_variance, 0) * self.line.slope**2
+        return t_quantile(self.panel.learners - 2) * math.sqrt(self.rms_error**2 + extra)
 
 
 class Origin(msgspec.Struct, frozen=True):
@@ -129,8 +139,14 @@ class Scale(msgspec.Struct, frozen=True, kw_only=True):
 
     @property
     def is_outdated(self) -> bool:
-        """Whether it lacks what a system's own interval and a standing need."""
+        """Whether it was made in format 1, which gives no standing and places systems as people."""
         return self.people is None and self.professionals is None
+
+    @property
+    def notes(self) -> list[Note]:
+        """What to know about every system's placement on this scale."""
+        about = [Note("toeic.about", figures={"about": self.about})] if self.about else []
+        return [*about, Note("toeic.outdated")] if self.is_outdated else about
 
     def require_scoring(self) -> Scoring:
         if self.scoring is None:
@@ -145,6 +161,16 @@ class Scale(msgspec.Struct, frozen=True, kw_only=True):
     @property
     def selected(self) -> list[str]:
         return list(self.weights)
+
+    @property
+    def signature(self) -> str:
+        """What a mark on this scale depends on. Two marks compare where it is the same."""
+        weights = [(segment.digest, round(segment.weight, 8)) for segment in self.segments if segment.weight]
+        test = json_digest(weights)[:8]
+        signature = f"marking:{self.marking}|method:{self.method}|segments:{len(weights)}|weights:{test}"
+        if self.marking and self.marking.signature:
+            signature += f"|{self.marking.signature}"
+        return signature + "|panel:simulated" * self.simulated
 
     def require_marking(self) -> Marking:
         if self.marking is None:
@@ -164,7 +190,20 @@ class Scale(msgspec.Struct, frozen=True, kw_only=True):
                 "Run `mteval toeic calibrate` again, or go back to the release and settings that made it."
             )
 
-    def require_corpus(self, corpus: Corpus) -> "Scale":
+    def require_alike(self, marks: Collection[float], where: str) -> None:
+        """Refuse marks from elsewhere that the scale's marking is most unlikely to have made."""
+        if self.marking is None:
+            return
+        binary = set(marks) <= {0, 1}
+        mismatch = not binary if self.marking.name == "exact" else set(marks) == {0, 1}
+        if mismatch:
+            raise InputError(
+                f"{where} has {'only 0 and 1' if binary else 'graded marks'}, but the scale was made for the "
+                f"marking `{self.marking}`. Give the translations with `--answers`; or, if these marks were "
+                f"made that way, say so with `--marking {self.marking.name}`."
+            )
+
+    def for_corpus(self, corpus: Corpus) -> "Scale":
         """This scale under the ids that its segments now have in `corpus`.
 
         Segments are recognised by their source and references, so a corpus may grow or be reordered.
@@ -176,32 +215,18 @@ class Scale(msgspec.Struct, frozen=True, kw_only=True):
                 f"The scale was made for {made_for}, not for `{corpus.name}` ({corpus.pair}). "
                 "Calibrate one on this corpus."
             )
-        moves = self._ids_in(corpus.segments)
-        self._refuse_changed([name for name in self.selected if name not in moves], f"`{corpus.name}`")
+        old = [(segment.id, segment.digest) for segment in self.segments]
+        found = match_segments(old, [(segment.id, digest(segment)) for segment in corpus.segments])
+        moves = {old[at][0]: new.id for new, at in zip(corpus.segments, found, strict=True) if at is not None}
+        if changed := [name for name in self.selected if name not in moves]:
+            raise InputError(
+                f"The scale was made for another corpus, or for an earlier version of it: {len(changed)} of "
+                f"its {len(self.selected)} segments, such as `{changed[0]}`, are not in `{corpus.name}` with "
+                "the same source and references. Use the corpus that it was made for, or calibrate again."
+            )
         return replace(
             self, segments=tuple(replace(s, id=moves[s.id]) for s in self.segments if s.id in moves)
         )
-
-    def require_segments(self, segments: Iterable[Segment]) -> None:
-        """Refuse any of `segments` that has a selected segment's id, but not its source and references."""
-        digests = {segment.id: segment.digest for segment in self.segments if segment.weight}
-        self._refuse_changed(
-            [s.id for s in segments if s.id in digests and digests[s.id] != digest(s)], "this corpus"
-        )
-
-    def _ids_in(self, segments: Sequence[Segment]) -> dict[str, str]:
-        """The ids that this scale's segments have among `segments`, by their ids here."""
-        old = [(segment.id, segment.digest) for segment in self.segments]
-        found = match_segments(old, [(segment.id, digest(segment)) for segment in segments])
-        return {old[at][0]: new.id for new, at in zip(segments, found, strict=True) if at is not None}
-
-    def _refuse_changed(self, changed: list[str], where: str) -> None:
-        if changed:
-            raise InputError(
-                f"The scale was made for another corpus, or for an earlier version of it: {len(changed)} "
-                f"of its {len(self.selected)} segments, such as `{changed[0]}`, are not in {where} with the "
-                "same source and references. Use the corpus that it was made for, or calibrate again."
-            )
 
 
 def digest(segment: Segment) -> str:
@@ -217,7 +242,3 @@ def load_scale(path: Path) -> Scale:
     if scale.scoring is None and scale.is_outdated:
         raise damaged(str(path), "it has neither a line nor anyone's mark")
     return scale
-
-
-def save_scale(scale: Scale, path: Path) -> None:
-    write_stored(path, scale)

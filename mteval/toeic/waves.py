@@ -1,5 +1,7 @@
 """Learners who were recruited later: how they are linked to the earlier ones, and whether they differ."""
 
+from dataclasses import replace
+
 import msgspec
 import numpy as np
 
@@ -14,7 +16,7 @@ _ALPHA = 0.05
 
 
 class WaveLink(msgspec.Struct, frozen=True, kw_only=True):
-    """One wave beside all those before it, on the segments that both answered."""
+    """How one wave compares with all those before it, on the segments that both answered."""
 
     wave: str
     learners: int
@@ -24,15 +26,15 @@ class WaveLink(msgspec.Struct, frozen=True, kw_only=True):
     low: float | None
     high: float | None
     drifted: tuple[str, ...]
-    """The segments that it finds easier or harder than the earlier waves did, beside the others."""
+    """The segments that it finds easier or harder than the earlier waves did, allowing for its level."""
 
     @property
     def shifted(self) -> bool:
         return self.low is not None and self.high is not None and (self.low > TINY or self.high < -TINY)
 
 
-def link_waves(panel: Panel) -> tuple[np.ndarray, tuple[WaveLink, ...]]:
-    """The panel's marks without a wave's answers to the segments that drifted, and each later wave's link."""
+def link_waves(panel: Panel) -> tuple[Panel, tuple[WaveLink, ...]]:
+    """The panel without each wave's answers to the segments that drifted, and each later wave's link."""
     marks, links = panel.marks.copy(), []
     for number, name in list(enumerate(panel.wave_names))[1:]:
         earlier, later = panel.waves < number, panel.waves == number
@@ -53,7 +55,7 @@ def link_waves(panel: Panel) -> tuple[np.ndarray, tuple[WaveLink, ...]]:
         ids = tuple(panel.segments[column] for column in common[drifted])
         counts = {"learners": int(later.sum()), "common": len(common)}
         links.append(WaveLink(wave=name, **counts, shift=shift, low=low, high=high, drifted=ids))
-    return marks, tuple(links)
+    return replace(panel, marks=marks), tuple(links)
 
 
 def _leads(marks: np.ndarray) -> np.ndarray:

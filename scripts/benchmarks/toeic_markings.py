@@ -20,7 +20,8 @@ from mteval.corpus.corpus import Segment
 from mteval.corpus.files import plain_corpus
 from mteval.corpus.languages import parse_pair
 from mteval.io.text import read_lines
-from mteval.toeic.marker import mark_answers, open_marker
+from mteval.toeic.answers import mark_answers
+from mteval.toeic.marker import open_marker
 from mteval.toeic.tables import Known, PanelCells, as_matrix, read_answers
 
 FEWEST_ANSWERS = 30

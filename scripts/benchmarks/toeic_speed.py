@@ -17,7 +17,8 @@ from mteval.corpus.files import plain_corpus
 from mteval.corpus.languages import parse_pair
 from mteval.corpus.panel import SelectionSettings
 from mteval.io.sheets import write_table
-from mteval.toeic.marker import mark_answers, open_marker
+from mteval.toeic.answers import mark_answers
+from mteval.toeic.marker import open_marker
 from mteval.toeic.selection import SELECTORS
 from mteval.toeic.tables import PanelCells
 from mteval.toeic.validation import held_out

@@ -86,8 +86,8 @@ def test_min_toeic_on_another_exams_scale_is_noted_as_unchecked(placed):
 
 
 def test_a_panel_is_calibrated_again_only_when_it_changes(placed, monkeypatch):
-    calls, calibrate = [], metric.calibrate_source
-    monkeypatch.setattr(metric, "calibrate_source", lambda *given: calls.append(1) or calibrate(*given))
+    calls, calibrate = [], metric.calibrate_panel
+    monkeypatch.setattr(metric, "calibrate_panel", lambda *given: calls.append(1) or calibrate(*given))
     placed.system(answers(placed, 55))
 
     assert placed.run()[1]["toeic"] == placed.run()[1]["toeic"]

@@ -4,7 +4,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from sacrebleu.metrics import CHRF
 
-from mteval.toeic.marking import mark_texts, normalise
+from mteval.toeic.overlap import mark_texts, normalise
 from mteval.toeic.scale import Marking
 from scripts.benchmarks.toeic_markings import crowd_marks, reliability
 

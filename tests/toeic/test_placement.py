@@ -10,7 +10,7 @@ from mteval.corpus.panel import TOEIC, SelectionSettings
 from mteval.errors import InputError
 from mteval.report.toeic import describe
 from mteval.toeic.calibration import calibrate_panel
-from mteval.toeic.placement import band, difference, half_width, place_person
+from mteval.toeic.placement import band, difference, place_person
 from mteval.toeic.planning import learners_needed, precision_with
 from mteval.toeic.selection import SELECTORS
 from mteval.toeic.validation import held_out
@@ -186,7 +186,7 @@ def test_the_difference_between_versions_is_paired_and_much_narrower():
 
     assert gap.delta == pytest.approx(scale.scoring.line.slope * (new - old).mean())
     assert 1 < (gap.high - gap.low) / (scale.scoring.line.slope * (paired.high - paired.low)) < 1.2
-    assert gap.high - gap.delta < half_width(scale.scoring) / 4
+    assert gap.high - gap.delta < scale.scoring.half_width() / 4
     assert (same.delta, same.low, same.high) == (0, 0, 0)
 
 
@@ -194,6 +194,6 @@ def test_more_learners_sharpen_the_line_but_a_placement_has_a_floor():
     scale = scale_of(segments=330)
     needed = learners_needed(scale, 15)
 
-    assert precision_with(scale, 25).placement == pytest.approx(half_width(scale.scoring))
+    assert precision_with(scale, 25).placement == pytest.approx(scale.scoring.half_width())
     assert precision_with(scale, needed.line).line <= 15 < precision_with(scale, needed.line - 1).line
     assert needed.placement is None

@@ -10,12 +10,13 @@ import pytest
 
 from mteval import InputError, toeic
 from mteval.corpus.corpus import load_corpus
+from mteval.corpus.output import Output
 from mteval.corpus.panel import PanelSettings
 from mteval.reasons import Note
 from mteval.report.wording import sentence
 from mteval.toeic.calibration import calibrate_panel
-from mteval.toeic.marker import mark_system
 from mteval.toeic.panel import PanelSource, load_panel
+from mteval.toeic.systems import mark_output
 from tests.cli.toeic.planted import REFERENCES, SCORES, answers_of
 from tests.files import ROOT, write
 
@@ -116,7 +117,7 @@ def test_a_segment_with_no_reference_is_left_out_of_the_panel_and_of_systems_mar
     source = PanelSource(settings, replace(whole, segments=segments))
     with source.open_marker() as marker:
         panel = load_panel(source, marker)
-        marks, _ = mark_system(calibrate_panel(panel, settings).scale, marker, segments, answers_of(10))
+        marks, _ = mark_output(calibrate_panel(panel, settings).scale, marker, Output("mt", answers_of(10)))
 
     assert panel.notes == (Note("toeic.no-reference", segments=("3", "4", "5")),)
     assert list(marks) == list(panel.segments) == [str(n) for n in (1, 2, *range(6, 21))]

@@ -2,10 +2,9 @@ import shutil
 
 import pytest
 
+from mteval import toeic
 from mteval.io.sheets import write_table
 from mteval.reasons import Note
-from mteval.toeic.calibration import calibrate_source
-from mteval.toeic.panel import find_panel
 from tests.cli.toeic.planted import SCORES, answers_of, loose
 from tests.files import write
 
@@ -87,9 +86,8 @@ def test_bad_usage_says_what_to_do(cli, corpus, options, message):
 def test_a_learner_who_never_answered_is_left_out_with_a_note_and_no_name(corpus):
     write_table(corpus / "learners.csv", ("learner", "score"), [*SCORES.items(), ("absent", 500)])
 
-    source = find_panel(corpus, {})
-    with source.open_marker() as marker:
-        calibration = calibrate_source(source, marker)
+    calibration = toeic.calibrate(corpus, marking="exact").anonymous()
 
     assert [point.score for point in calibration.points] == sorted(SCORES.values())
+    assert calibration.learners == ()
     assert calibration.notes == (Note("toeic.learners-left-out", figures={"left_out": 1, "total": 9}),)

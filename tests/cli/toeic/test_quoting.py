@@ -9,7 +9,6 @@ from mteval import toeic
 from mteval.io.sheets import write_table
 from mteval.report.toeic_figures import Ruler
 from mteval.toeic.calibration import Calibration
-from mteval.toeic.metric import sketch
 from tests.cli.toeic.planted import REFERENCES, SCORES, SEGMENTS, answers_of, loose
 from tests.files import write
 
@@ -131,7 +130,7 @@ def test_systems_that_would_overlap_on_the_calibration_share_a_pin(scale):
     outputs = {"a": answers_of(14), "b": answers_of(10), "c": answers_of(10), "d": answers_of(10)}
     result = toeic.place(scale, outputs)
 
-    drawn = Ruler("", result.placements, sketch(Calibration(result.scale, ()))).calibration()
+    drawn = Ruler("", result.placements, Calibration(result.scale).sketch()).calibration()
 
     pins = [pin for pin in ElementTree.fromstring(drawn.svg()).iter() if pin.get("class") == "pin inside"]
     assert [pin.find(f"{SVG}text").text for pin in pins] == ["1", "2-4"]

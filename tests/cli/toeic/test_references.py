@@ -4,7 +4,7 @@ from mteval import toeic
 from mteval.corpus.corpus import Segment, load_corpus
 from mteval.io.sheets import write_table
 from mteval.io.tables import read_table
-from mteval.toeic.candidates import best_candidates
+from mteval.toeic.more_references import best_candidates
 from tests.cli.toeic.planted import REFERENCES
 from tests.files import write
 

@@ -5,9 +5,8 @@ import pytest
 
 from mteval import toeic
 from mteval.corpus.corpus import load_corpus
-from mteval.errors import InputError
-from mteval.toeic.marker import mark_system, open_marker
-from mteval.toeic.scale import load_scale, save_scale
+from mteval.io.files import write_stored
+from mteval.toeic.scale import load_scale
 from tests.cli.toeic.planted import FIXTURE, loose
 from tests.files import write
 
@@ -36,9 +35,6 @@ def test_a_corpus_may_grow_even_at_the_top(cli, corpus, scale, system):
 
     [placed] = cli("toeic", "place", scale, system, "--json").json["placements"]
     assert placed["line_score"] == pytest.approx(600)
-    grown, stored = load_corpus(corpus), load_scale(scale)
-    with pytest.raises(InputError, match="another corpus"), open_marker(grown, stored.marking.name) as marker:
-        mark_system(stored, marker, grown.segments, [""] * 22)
 
 
 @pytest.mark.parametrize(
@@ -68,7 +64,7 @@ def test_a_scale_refuses_another_marking(cli, corpus, scale, system):
 
 
 def test_the_first_scale_format_opens_whole(cli, corpus, system, tmp_path):
-    save_scale(load_scale(FIXTURE), tmp_path / "again.json")
+    write_stored(tmp_path / "again.json", load_scale(FIXTURE))
 
     again, first = json.loads((tmp_path / "again.json").read_text()), json.loads(FIXTURE.read_text())
     again |= again.pop("scoring")
@@ -81,7 +77,7 @@ def test_the_first_scale_format_opens_whole(cli, corpus, system, tmp_path):
 
 def test_the_second_scale_format_opens_whole(cli, corpus, system, tmp_path):
     fixture = FIXTURE.with_name("scale-2.json")
-    save_scale(load_scale(fixture), tmp_path / "again.json")
+    write_stored(tmp_path / "again.json", load_scale(fixture))
 
     [placed] = cli("toeic", "place", fixture, system, "--json").json["placements"]
 
@@ -107,6 +103,6 @@ def test_repeated_segments_keep_their_own_weights_when_the_lines_move(corpus):
     for name in ("source.txt", "ref.txt"):
         write(corpus / name, ["new", *(corpus / name).read_text(encoding="utf-8").splitlines()])
 
-    moved = scale.require_corpus(load_corpus(corpus))
+    moved = scale.for_corpus(load_corpus(corpus))
 
     assert {int(s.id) - 1: s.mean for s in moved.segments} == {int(s.id): s.mean for s in scale.segments}
