@@ -274,8 +274,8 @@ def paired_difference(gained: np.ndarray, asked: np.ndarray) -> Estimate:
     if not freedom:
         return Estimate(value, 0.0, 0)
     # Sides that agree on a few passages may still differ wholly on the next. So the spread is at least
-    # that of half a passage's changing, or one question's.
-    least = max(1.0, float(asked.mean()) / 2)
+    # that of one whole passage's changing.
+    least = float(asked.mean())
     spread = math.sqrt(_one_way(gained - value * asked, asked, None))
     return Estimate(value, max(spread, least) / float(asked.sum()), freedom)
 

@@ -167,13 +167,14 @@ def test_equal_systems_are_seldom_told_apart_when_one_passage_holds_most_questio
     assert np.mean([gap.low < 0 < gap.high for gap in gaps]) > 0.95
 
 
-def test_a_difference_is_covered_when_a_system_ruins_one_passage_in_ten_and_no_other():
+@pytest.mark.parametrize("share", [0.1, 0.15, 0.2])
+def test_a_difference_is_covered_when_a_system_ruins_a_few_passages_and_no_other(share):
     rng, whole = np.random.default_rng(0), marked([[True] * 4] * 12)
-    ruined = [marked([[True, kept, kept, kept] for kept in rng.random(12) > 0.1]) for _ in range(300)]
+    ruined = [marked([[True, kept, kept, kept] for kept in rng.random(12) > share]) for _ in range(300)]
 
     gaps = [difference(side, whole) for side in ruined]
 
-    assert np.mean([gap.low < -7.5 < gap.high for gap in gaps]) > 0.95
+    assert np.mean([gap.low < -75 * share < gap.high for gap in gaps]) > 0.95
 
 
 def test_one_passage_gives_no_confidence():
