@@ -468,6 +468,8 @@ def describe_run_score(result: RunScore, system: str, study: str) -> str:
         parts += [
             f"It may be far off: the model puts the new text {result.beyond} every system that was read."
         ]
+    if result.unproven:
+        parts += ["It may be far too high: the model's agreement with people on so few systems can be luck."]
     if result.last_score is not None:
         parts += [f"The last text that they read scored {points(result.last_score)}."]
     if result.readers_due:

@@ -15,12 +15,12 @@ import numpy as np
 from mteval.errors import MtevalError
 from mteval.reasons import Note
 from mteval.stats.clustered import Estimate, accuracy_interval, short_of_certain, weighted_accuracy
-from mteval.stats.fitting import t_quantile
-from mteval.stats.prediction import FEWEST_PASSAGES, ReaderLine, fit_reader
+from mteval.stats.fitting import TINY, t_quantile
 from mteval.toefl.allocation import plan_wave, wave_readers
 from mteval.toefl.comparison import Evidence, Scored, scored
 from mteval.toefl.designs import Design, Texts, are_alike, as_seen
 from mteval.toefl.nightly import RunScore
+from mteval.toefl.prediction import FEWEST_PASSAGES, ReaderLine, fit_reader
 from mteval.toefl.responses import Marked
 from mteval.toefl.scoring import are_fixed, conversion_of
 from mteval.toefl.study import Passage, Study
@@ -39,11 +39,13 @@ _SIDES = {-1: "below", 1: "above"}
 
 
 class _Moved(NamedTuple):
-    """An estimate. If it is `beyond` the systems that people read, it may `reach` this much further."""
+    """People's accuracy, moved by the model's change."""
 
     estimate: Estimate
     beyond: int
-    reach: float
+    proven: bool
+    reaches: list[float]
+    """On each side where the line cannot be trusted: how far off the truth may be, with its sign."""
 
 
 class ReadStudy:
@@ -104,14 +106,17 @@ class ReadStudy:
         outcome = self._estimate(tonight, {passage: anchors[passage] for passage in unread}, weights)
         if isinstance(outcome, Note):
             return _without_score(result, outcome, due)
-        estimate, beyond, reach = outcome
-        figures = self._reaching(estimate, beyond * math.hypot(reach, people.margin))
-        too_wide = max(estimate.margin, reach) > TOO_WIDE * people.margin
+        estimate, beyond, proven, reaches = outcome
+        figures = self._reaching(
+            estimate, [math.copysign(math.hypot(reach, people.margin), reach) for reach in reaches]
+        )
+        too_wide = max([estimate.margin, *map(abs, reaches)]) > TOO_WIDE * people.margin
         return msgspec.structs.replace(
             result,
             **figures._asdict(),
             estimated=True,
             beyond=_SIDES.get(beyond),
+            unproven=not proven,
             reader=self._reader,
             readers_due=due if too_wide else 0,
         )
@@ -147,12 +152,15 @@ class ReadStudy:
         error = math.hypot(combine(moved.error, predicted.text_margin / t), predicted.shared_margin / t)
         # The line can overshoot, and no text is answered all wrongly or all rightly.
         estimate = replace(moved, value=min(max(moved.value, 0.02), 0.98), error=error)
-        if not predicted.beyond:
-            return _Moved(estimate, 0, 0.0)
-        # Beyond the systems that people read, the changed passages may be all wrong, or all right.
         kept = np.delete(np.bincount(cells.passage, weights * cells.right / cells.asked), codes).sum()
-        limit = kept + mass[codes].sum() * (predicted.beyond > 0)
-        return _Moved(estimate, predicted.beyond, max(0.0, predicted.beyond * float(limit - estimate.value)))
+        reaches = []
+        # Beyond the systems that people read, the changed passages may be all wrong, or all right. They may
+        # also be all wrong if the model's agreement with people can be luck, since it may miss any fall.
+        if predicted.beyond < 0 or not self.line.proven:
+            reaches.append(min(-TINY, kept - estimate.value))
+        if predicted.beyond > 0:
+            reaches.append(max(TINY, kept + mass[codes].sum() - estimate.value))
+        return _Moved(estimate, predicted.beyond, self.line.proven, reaches)
 
     def _model_mean(self, texts: Sequence[Text]) -> float:
         return fmean(self._model[text] for text in texts)
@@ -198,14 +206,14 @@ class ReadStudy:
         counts = (sum(a != b for a, b in zip_longest(as_seen(paragraphs), each)) for each in seen)
         return min([len(paragraphs), *counts])
 
-    def _reaching(self, estimate: Estimate, reach: float) -> Scored:
-        """With an interval that goes at least as far as `reach`. An estimate gets no band."""
+    def _reaching(self, estimate: Estimate, reaches: Sequence[float]) -> Scored:
+        """With an interval that goes at least as far as `reaches`. An estimate gets no band."""
         value, margin = estimate.value, estimate.margin
         # The line errs in points, either way. The logit scale adds the lean that accuracies have towards the
         # middle, but near 0 it would stretch a ruined text's interval up to 100, so it is held in.
         leaning = np.clip(np.subtract(accuracy_interval(estimate), value), -_LEAN * margin, _LEAN * margin)
         either_way = short_of_certain(value, value - margin, value + margin)
-        ends = np.clip([*either_way, *(value + leaning), value + reach], 0, 1).tolist()
+        ends = np.clip([*either_way, *(value + leaning), *np.add(value, reaches)], 0, 1).tolist()
         low, high = (self._conversion.convert(100 * end) for end in (min(ends), max(ends)))
         return self._scored(estimate)._replace(
             accuracy_low=low.percent, accuracy_high=high.percent, low=low.score, high=high.score, band=None

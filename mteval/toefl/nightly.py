@@ -43,6 +43,8 @@ class RunScore(msgspec.Struct, frozen=True, kw_only=True):
     band: str | None = None
     beyond: Literal["below", "above"] | None = None
     """Where the model puts the changed passages beside all that people read. That side has no real bound."""
+    unproven: bool = False
+    """Whether the model's agreement with people may be luck. There is then no real lower bound."""
     readers_due: int = 0
     """The size of the top-up wave that is called for, if one is."""
     obstacle: Note | None = None

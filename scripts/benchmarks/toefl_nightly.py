@@ -162,9 +162,10 @@ def estimates(
                     abs(found.accuracy - truth),
                     stale,
                     found.readers_due > 0,
+                    found.unproven,
                 )
             )
-    names = ("covered", "half-width", "error", "last score's error", "readers due")
+    names = ("covered", "half-width", "error", "last score's error", "readers due", "unproven")
     return {"estimated": len(rows) / studies} | (
         dict(zip(names, np.mean(rows, axis=0), strict=True)) if rows else {}
     )
@@ -283,6 +284,9 @@ def main() -> None:
             "too harsh, and dull, 12 ruined",
             estimates(READERS["too harsh, and dull"], 12, 400, rng, level=-1.3),
         )
+        lucky = READERS["useless, and biased by system"]
+        show("useless and biased, 12 changed, one system", estimates(lucky, 12, 1500, rng, systems=1))
+        show("useless and biased, 12 ruined", estimates(lucky, 12, 1500, rng, level=-1.3))
 
 
 if __name__ == "__main__":

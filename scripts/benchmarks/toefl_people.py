@@ -78,7 +78,7 @@ def main() -> None:
             if found.obstacle
             else f"{found.accuracy:.1f} ({found.accuracy_low:.1f}-{found.accuracy_high:.1f})"
         )
-        line = f"slope {read.line.slope:.2f} ± {read.line.slope_margin:.2f}"
+        line = f"slope {read.line.slope:.2f} ± {read.line.slope_margin:.2f}" + ", unproven" * found.unproven
         print(f"{name:20}{people[name]:6.1f}{100 * model:7.1f}{guess:14.1f}  {shown:24}{line}")
         if not found.obstacle:
             held = found.accuracy_low <= people[name] <= found.accuracy_high

@@ -191,7 +191,23 @@ def test_a_model_that_predicts_people_gives_an_estimate_from_the_changed_passage
     assert (found.changed, found.estimated, found.band, found.reader) == (2, True, None, "m")
     assert found.accuracy_low < found.accuracy == pytest.approx(100 * 18 / 32)
     assert found.low < found.score < found.last_score
-    assert found.beyond == "below"
+    assert (found.beyond, found.unproven) == ("below", False)
+
+
+def test_a_model_that_only_likes_the_control_better_bounds_no_fall(tmp_path):
+    lab = Lab(tmp_path)
+    toefl.design(lab.folder, readers=12, systems=["mt"])
+    lab.read("1.csv")
+    lab.translate("mt", [0] * 4 + [3] * 4)
+
+    # It never looks for the answers: it is right on the control, and misses question 0 on any other text.
+    with Server(choose(lambda prompt: "青" if "終わり" in prompt and ": 問0" in prompt else "赤")) as server:
+        lab.use_reader(server)
+        found = lab.run()
+
+    assert (found.estimated, found.unproven, found.beyond, found.accuracy) == (True, True, None, 75)
+    assert found.accuracy_low < 100 * 12 / 32
+    assert found.readers_due
 
 
 def test_the_estimate_for_refusals_does_not_reach_the_score_of_the_text_that_was_read(lab):

@@ -9,6 +9,7 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
+from scipy.special import ndtri, stdtr
 
 from mteval.stats.clustered import group_means
 from mteval.stats.fitting import TINY, t_quantile
@@ -54,6 +55,8 @@ class ReaderLine:
     """The model's lowest and highest accuracy on a system, from the mean of the same passages."""
     model_spread: float
     """The standard deviation of its accuracy on one text, about its system's."""
+    proven: bool
+    """Whether it agrees with people more than a model's chance likes and dislikes of a few systems would."""
 
     def is_useful(self, changed: int, passages: int) -> bool:
         """Whether it beats people's mean at what is asked: the mean of `changed` of a system's passages."""
@@ -118,7 +121,30 @@ def fit_reader(
         span=(float(x_means.min()), float(x_means.max())),
         system_gain=float(system_gain),
         text_gain=float(text_gain),
+        proven=_agreement(x, y, system, passages) > 1.96,
     )
+
+
+def _agreement(x: np.ndarray, y: np.ndarray, system: np.ndarray, passages: int) -> float:
+    """How well the model follows people, as a z-score that is standard normal if it does not at all.
+
+    The slope's own interval counts every passage as fresh evidence, though a liking for a system is the same
+    on all of them. Here each system's mean counts once, and each text only by how it differs from that mean.
+    The two correlations are independent, so their z-scores are combined as in Stouffer's method.
+    """
+    sizes = np.bincount(system)
+    x_means, y_means = (np.bincount(system, values) / sizes for values in (x, y))
+    levels = [
+        (x_means - x_means.mean(), y_means - y_means.mean(), len(sizes) - 2),
+        (x - x_means[system], y - y_means[system], len(x) - passages - len(sizes)),
+    ]
+    scores = []
+    for model, people, freedom in levels:
+        if freedom > 0 and min(model @ model, people @ people) > TINY:
+            r = model @ people / math.sqrt((model @ model) * (people @ people))
+            p_value = stdtr(freedom, -r * math.sqrt(freedom / max(1 - r**2, TINY)))
+            scores.append(-ndtri(np.clip(p_value, TINY, 1 - TINY)))
+    return float(sum(scores)) / math.sqrt(max(len(scores), 1))
 
 
 def _between_systems(x: np.ndarray, biases: np.ndarray, luck: float) -> tuple[float, float, float]:
