@@ -14,7 +14,8 @@ from pathlib import Path
 from random import Random
 from statistics import NormalDist, fmean
 
-from mteval.corpus.corpus import Segment, load_corpus
+from mteval.corpus.corpus import Segment
+from mteval.corpus.files import load_corpus
 
 CORPUS = Path(__file__).parents[1] / "corpora" / "travel"
 SEED = 2004

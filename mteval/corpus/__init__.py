@@ -1,1 +1,1 @@
-"""Test sets in each format, their languages, and finding a segment again after an edit."""
+"""Test sets and outputs in each format, languages, glossaries, and finding a segment again after an edit."""

@@ -6,10 +6,10 @@ from pathlib import Path
 
 import msgspec
 
-from mteval.corpus.formats import Content
 from mteval.corpus.languages import Pair, parse_tag
-from mteval.corpus.units import Role, Status, Unit, checked_units, shown_id
+from mteval.corpus.units import Content, Role, Status, Unit, checked_units, shown_id
 from mteval.errors import InputError
+from mteval.io.sidecars import encoding_of
 from mteval.io.text import as_id, decoded, nfc, split_lines
 
 _IDS = ("id", "segment", "segment_id")
@@ -26,7 +26,7 @@ Record = Mapping[str, object]
 
 
 def read_jsonl(content: bytes, path: Path, role: Role, pair: Pair, encoding: str) -> Content:
-    records = dict(_records(decoded(content, path, encoding, normalised=False), path))
+    records = dict(_records(decoded(content, path, encoding_of(path, encoding), normalised=False), path))
     names = list(dict.fromkeys(name for record in records.values() for name in record))
 
     def key_among(choices: Sequence[str]) -> str | None:
@@ -55,12 +55,12 @@ def read_jsonl(content: bytes, path: Path, role: Role, pair: Pair, encoding: str
     )
     unread = [name for name in names if name not in (*keys.values(), *_TEXTS["reference"])]
     doubtful = role == "output" and text not in _OUTPUTS
-    rivals = [name for name in unread if doubtful and _may_be_output(name, records.values())]
-    return Content(str(path), units=checked_units(str(path), units), rivals=rivals)
+    other_keys = [name for name in unread if doubtful and _may_be_output(name, records.values())]
+    return Content(str(path), units=checked_units(str(path), units), other_keys=other_keys)
 
 
 def _may_be_output(key: str, records: Collection[Record]) -> bool:
-    """Unlike a label or a comment, translations are on every line and mostly differ."""
+    """Whether `key` holds text on every line that mostly differs, unlike a label or a comment."""
     values = [record.get(key) for record in records]
     return all(isinstance(value, str) for value in values) and 2 * len(set(values)) > max(len(values), 2)
 

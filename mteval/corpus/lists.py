@@ -1,14 +1,29 @@
-"""The checks on what a caller of the Python API passes. A wrong shape must never be scored."""
+"""Test sets and outputs from the lists that the Python API is given. A wrong shape is never scored."""
 
-import re
 from collections.abc import Iterable, Mapping, Sequence, Set
 
-from mteval.corpus.corpus import Segment, present_references, require_references
+from mteval.corpus.corpus import Corpus, Segment, plain_corpus, present_references, require_references
+from mteval.corpus.languages import parse_pair
+from mteval.corpus.output import Output
 from mteval.errors import InputError
 from mteval.io.text import nfc, require_within_limits
 
 _REFERENCE_SHAPE = 'one list of references per segment, as in [["ref A of 1", "ref B of 1"], ["ref A of 2"]]'
-_SURROGATE = re.compile("[\ud800-\udfff]")
+
+
+def load_lists(
+    systems: Mapping[str, Sequence[str]],
+    references: Sequence[Sequence[str | None]] | None,
+    pair: str,
+    sources: Sequence[str] | None = None,
+) -> tuple[Corpus, list[Output]]:
+    """A test set and each named system's output, as `load_outputs` gives them for files."""
+    if not isinstance(systems, Mapping):
+        raise InputError("`systems` must map each system's name to its hypotheses.")
+    segments = checked_segments(references, sources)
+    outputs = [Output(name, checked_hypotheses(texts, segments, name)) for name, texts in systems.items()]
+    name = "`sources`" if references is None else "`references`"
+    return plain_corpus(name, parse_pair(pair), segments), outputs
 
 
 def checked_segments(
@@ -71,8 +86,12 @@ def _texts(items: Sequence[object], what: str) -> list[str]:
         if not isinstance(item, str):
             raise InputError(f"`{what}[{position}]` is of type {type(item).__name__}. Give a string.")
         if not item.isascii():
-            if _SURROGATE.search(item):
-                raise InputError(f"`{what}[{position}]` holds a lone surrogate. Check how it was decoded.")
+            try:
+                item.encode()
+            except UnicodeEncodeError:
+                raise InputError(
+                    f"`{what}[{position}]` holds a lone surrogate. Check how it was decoded."
+                ) from None
             item = nfc(item.removeprefix("\ufeff"))
         texts.append(item)
     require_within_limits(texts, f"`{what}`", "segment")

@@ -26,7 +26,7 @@ def with_more_references(segments: Sequence[Segment], path: Path) -> tuple[Segme
 
 
 def positions_of(table: Table, segments: Sequence[Segment], rows: Sequence[int] | None = None) -> list[int]:
-    """Where each of the table's `rows` belongs among `segments`. The source decides, so lines may move."""
+    """The position among `segments` of each of the table's `rows`, found by its source, as ids may move."""
     keys = [
         (name, text.strip()) for name, text in zip(table.ids("segment"), table.text("source"), strict=True)
     ]

@@ -4,12 +4,13 @@ from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 
+from msgspec import structs
+
 from mteval.corpus.codes import has_codes, without_codes
 from mteval.corpus.corpus import Corpus, Segment, present_references
-from mteval.corpus.formats import Content, SetFiles
 from mteval.corpus.matching import match_segments
 from mteval.corpus.output import Output
-from mteval.corpus.units import NOT_FOR_TRANSLATION, TRANSLATED, Unit
+from mteval.corpus.units import NOT_FOR_TRANSLATION, TRANSLATED, Content, Unit, has_sources
 from mteval.errors import InputError
 from mteval.io.text import filled_length
 from mteval.reasons import Note
@@ -18,124 +19,144 @@ from mteval.reasons import Note
 @dataclass(frozen=True)
 class _Pairing:
     partners: Sequence[Unit | None]
-    """A file's unit for each unit of the test set."""
+    """The file's unit for each unit of the test set, or None where it has none."""
     unpaired: Sequence[Unit] = ()
+    """The file's units that the test set lacks."""
     notes: Sequence[Note] = ()
 
 
-def from_units(corpus: Corpus, files: SetFiles) -> Corpus:
-    """`corpus` with the units that are to be translated, less those for which no reference is usable."""
-    anchor = next(content for content in files.every if content.units is not None)
-    units = list(anchor.units or ())
-    usable = (
-        _usable(units) if anchor is files.source else [unit for unit in units if unit.status in TRANSLATED]
-    )
-    if files.source and anchor is not files.source:
-        units = _sourced(units, usable, files.source)
-    streams = [
-        units if content is anchor else _pair(content, units, usable).partners for content in files.references
-    ]
-    segments: list[Segment] = []
-    marks: dict[tuple[str, str, str], list[str]] = defaultdict(list)
+class _Tally:
+    """Gathers the units that are not plain translations into notes, by file, status and treatment."""
+
+    def __init__(self) -> None:
+        self._ids: dict[tuple[str, str, str], list[str]] = defaultdict(list)
+
+    def add(self, content: Content, unit_id: str, status: str, treated: str = "left-out") -> None:
+        self._ids[content.name, status, treated].append(unit_id)
+
+    def notes(self) -> list[Note]:
+        return [
+            Note(f"corpus.{status}", file, tuple(ids), {"treated": treated})
+            for (file, status, treated), ids in self._ids.items()
+        ]
+
+    def nothing_left(self, contents: Iterable[Content]) -> InputError:
+        counts = ", ".join(f"{len(ids):,} {status}" for (_, status, _), ids in self._ids.items())
+        return InputError(
+            f"{', '.join(content.name for content in contents)} has no translated unit to use ({counts}). "
+            "To check fuzzy and untranslated units too, give the file as the source as well."
+        )
+
+
+def from_units(corpus: Corpus, source: Content | None, references: Sequence[Content]) -> Corpus:
+    """`corpus` with a segment for each unit that is to be translated and, given references, has one.
+
+    The first of the files that has units sets the ids and the order, and the others are paired with it.
+    """
+    first = next(content for content in (source, *references) if content and content.units)
+    units = first.units
+    kept = _for_translation(units) if first is source else _translated(units)
+    if source and first is not source:
+        units = _with_source_lines(units, kept, source)
+    streams = [units if content is first else _pair(content, units, kept).partners for content in references]
+    segments, tally = [], _Tally()
     for unit, *partners in zip(units, *streams, strict=True):
         if unit.status in NOT_FOR_TRANSLATION:
-            marks[anchor.name, unit.status, "left-out"].append(unit.id)
+            tally.add(first, unit.id, unit.status)
             continue
-        for content, partner in zip(files.references, partners, strict=True):
+        for content, partner in zip(references, partners, strict=True):
             if (status := partner.status if partner else "absent") != "translated":
-                marks[content.name, status, "kept" if status in TRANSLATED else "left-out"].append(unit.id)
-        done = [partner for partner in partners if partner and partner.status in TRANSLATED]
-        if done or not partners:
-            source = next(filter(None, (each.source for each in (unit, *done))), "")
-            references = present_references(text for partner in done for text in partner.targets)
-            segments.append(Segment(unit.id, source, references, unit.document, unit.tag))
-    notes = _notes(marks)
-    _require_segments(segments, marks, ", ".join(content.name for content in files.references or files.every))
-    return replace(corpus, segments=tuple(segments), notes=notes, units=units)
+                tally.add(content, unit.id, status, "kept" if status in TRANSLATED else "left-out")
+        done = _translated(partners)
+        if done or not references:
+            text = next(filter(None, (each.source for each in (unit, *done))), "")
+            targets = present_references(target for partner in done for target in partner.targets)
+            segments.append(Segment(unit.id, text, targets, unit.document, unit.tag))
+    if not segments:
+        raise tally.nothing_left(references or [first])
+    return replace(corpus, segments=tuple(segments), notes=tally.notes(), units=units)
 
 
 def own_test_set(corpus: Corpus, contents: Mapping[str, Content]) -> tuple[Corpus, list[Output]]:
-    """With no other test set, it is every unit that any of these outputs has translated."""
-    first, *others = sorted(contents, key=lambda name: not _has_sources(contents[name].units or ()))
-    units = list(contents[first].units or ())
-    partners: dict[str, Sequence[Unit | None]] = {first: list(units)}
-    for name in others:
-        pairing = _pair(contents[name], units, [unit for unit in units if unit.status in TRANSLATED])
-        partners[name] = [*pairing.partners, *pairing.unpaired]
-        taken = {unit.id for unit in units}
-        units += [
-            replace(unit, id=f"{name}/{unit.id}") if unit.id in taken else unit for unit in pairing.unpaired
-        ]
-    columns = {name: [*partners[name], *[None] * (len(units) - len(partners[name]))] for name in contents}
-    rows = sorted(
-        {
-            row
-            for name, column in columns.items()
-            for row, unit in enumerate(column)
-            if unit and unit.status in TRANSLATED and contents[name].units is not None
-        }
-    )
+    """The test set of outputs that have no other, which is every unit that any of them has translated."""
+    units, columns = _united(contents)
+    used = {
+        row
+        for name, column in columns.items()
+        if contents[name].units
+        for row, unit in enumerate(column)
+        if unit and unit.status in TRANSLATED
+    }
+    rows = sorted(used)
     segments = tuple(
         Segment(units[row].id, units[row].source, (), units[row].document, units[row].tag) for row in rows
     )
-    outputs, wanted = [], set(rows)
-    for name, column in columns.items():
-        marks: dict[tuple[str, str, str], list[str]] = defaultdict(list)
-        for row, unit in enumerate(column):
-            if unit and row not in wanted and unit.status not in TRANSLATED:
-                marks[contents[name].name, unit.status, "left-out"].append(units[row].id)
-            elif row in wanted and not unit:
-                marks[contents[name].name, "absent", "left-out"].append(units[row].id)
-        _require_segments(segments, marks, contents[name].name)
-        output = _output(name, contents[name], segments, [column[row] for row in rows])
-        outputs.append(replace(output, failures={}, notes=[*_notes(marks), *output.notes]))
+    outputs = []
+    for name, content in contents.items():
+        tally = _Tally()
+        for row, unit in enumerate(columns[name]):
+            if unit and row not in used and unit.status not in TRANSLATED:
+                tally.add(content, units[row].id, unit.status)
+            elif row in used and not unit:
+                tally.add(content, units[row].id, "absent")
+        if not segments:
+            raise tally.nothing_left([content])
+        output = _output(name, content, segments, [columns[name][row] for row in rows])
+        outputs.append(replace(output, failures={}, notes=[*tally.notes(), *output.notes]))
     return replace(corpus, segments=segments, units=units), outputs
 
 
 def with_sources(corpus: Corpus, content: Content) -> Corpus:
-    """A test set of references alone takes its sources from a bilingual output."""
-    partners, _ = _partners(content, corpus)
-    pairs = zip(corpus.segments, partners, strict=True)
+    """A test set of references alone, with the sources that a bilingual output has for it."""
+    pairs = zip(corpus.segments, _pair_with_segments(content, corpus).partners, strict=True)
     segments = tuple(replace(segment, source=unit.source) if unit else segment for segment, unit in pairs)
     source_of = {segment.id: segment.source for segment in segments}
-    return replace(
-        corpus, segments=segments, units=[replace(u, source=source_of.get(u.id, "")) for u in corpus.units]
-    )
+    units = [structs.replace(unit, source=source_of.get(unit.id, "")) for unit in corpus.units]
+    return replace(corpus, segments=segments, units=units)
 
 
 def paired_output(name: str, content: Content, corpus: Corpus) -> Output:
-    partners, pairing = _partners(content, corpus)
-    output = _output(name, content, corpus.segments, partners)
+    """The translation that `content` has for each segment of `corpus`."""
+    pairing = _pair_with_segments(content, corpus)
+    output = _output(name, content, corpus.segments, pairing.partners)
     pairs = zip(output.hypotheses, corpus.segments, strict=True)
     copies = (text in segment.references for text, segment in pairs if text and segment.references)
-    if content.rivals and set(copies) == {True}:
+    if content.other_keys and set(copies) == {True}:
         raise InputError(
             f"{content.name} has no key that is known to hold an output, so the references would be scored. "
-            f"If the output is under `{'` or `'.join(content.rivals)}`, rename that key `hypothesis`."
+            f"If the output is under `{'` or `'.join(content.other_keys)}`, rename that key `hypothesis`."
         )
-    extra = [unit.id for unit in pairing.unpaired if unit.status not in NOT_FOR_TRANSLATION]
-    notes = _notes({(content.name, "extra", "left-out"): extra} if extra else {})
-    return replace(output, notes=[*pairing.notes, *output.notes, *notes])
+    tally = _Tally()
+    for unit in _for_translation(pairing.unpaired):
+        tally.add(content, unit.id, "extra")
+    return replace(output, notes=[*pairing.notes, *output.notes, *tally.notes()])
 
 
-def _partners(content: Content, corpus: Corpus) -> tuple[list[Unit | None], _Pairing]:
-    """The file's unit for each segment."""
-    named = bool(corpus.settings.table)
-    units = corpus.units or [
-        Unit(segment.id, segment.id if named else None, 0, segment.source, ()) for segment in corpus.segments
-    ]
-    pairing = _pair(content, units, [unit for unit in units if unit.id in corpus.rows])
-    partner_of = {unit.id: partner for unit, partner in zip(units, pairing.partners, strict=True)}
-    return [partner_of[segment.id] for segment in corpus.segments], pairing
+def _united(contents: Mapping[str, Content]) -> tuple[list[Unit], dict[str, list[Unit | None]]]:
+    """Every unit that any of the files has, and each file's own unit for each of those."""
+    first, *others = sorted(contents, key=lambda name: not has_sources(contents[name].units))
+    units = list(contents[first].units)
+    columns: dict[str, list[Unit | None]] = {first: list(units)}
+    for name in others:
+        pairing = _pair(contents[name], units, _translated(units))
+        columns[name] = [*pairing.partners, *pairing.unpaired]
+        taken = {unit.id for unit in units}
+        units += [
+            structs.replace(unit, id=f"{name}/{unit.id}") if unit.id in taken else unit
+            for unit in pairing.unpaired
+        ]
+    return units, {name: column + [None] * (len(units) - len(column)) for name, column in columns.items()}
 
 
 def _output(
     name: str, content: Content, segments: Sequence[Segment], partners: Sequence[Unit | None]
 ) -> Output:
-    """An untranslated unit is an empty translation, as a blank line is, so that the gate sees it."""
+    """The output whose unit for each segment is in `partners`.
+
+    An untranslated unit is an empty translation, as a blank line is, so that the gate sees it.
+    """
     hypotheses: list[str | None] = []
-    failures, lines = {}, {}
-    marks: dict[tuple[str, str, str], list[str]] = defaultdict(list)
+    failures, lines, tally = {}, {}, _Tally()
     for row, (segment, unit) in enumerate(zip(segments, partners, strict=True)):
         if unit is None:
             hypotheses.append(None)
@@ -145,33 +166,42 @@ def _output(
         # A test set that was exported without its codes would have them all count as errors.
         stripped = has_codes(unit.source) and not has_codes(segment.source)
         hypotheses.append(without_codes(text) if stripped else text)
-        if content.units is not None:
+        if content.units:
             lines[row] = unit.line
         if unit.status != "translated":
-            marks[content.name, unit.status, "kept" if hypotheses[-1] else "empty"].append(segment.id)
-    return Output(name, hypotheses, failures, _notes(marks), lines)
+            tally.add(content, segment.id, unit.status, "kept" if hypotheses[-1] else "empty")
+    return Output(name, hypotheses, failures, tally.notes(), lines)
+
+
+def _pair_with_segments(content: Content, corpus: Corpus) -> _Pairing:
+    """As `_pair`, with a partner for each segment."""
+    keyed = bool(corpus.settings.table)  # Other ids are only line numbers.
+    units = corpus.units or [
+        Unit(segment.id, segment.id if keyed else None, 0, segment.source, ()) for segment in corpus.segments
+    ]
+    pairing = _pair(content, units, [unit for unit in units if unit.id in corpus.rows])
+    partner_of = {unit.id: partner for unit, partner in zip(units, pairing.partners, strict=True)}
+    return replace(pairing, partners=[partner_of[segment.id] for segment in corpus.segments])
 
 
 def _pair(content: Content, units: Sequence[Unit], kept: Sequence[Unit]) -> _Pairing:
-    """`units` are all that the test set's file has, and `kept` are those that are segments."""
-    if content.units is None:
+    """Pair a file with the test set's `units`, of which `kept` are those that become segments."""
+    if not content.units:
         return _by_line(content, units, kept)
     theirs = content.units
-    sourced = _has_sources(units) and _has_sources(theirs)
-
-    def agreeing(found: Sequence[int | None]) -> list[int | None]:
-        """An id that has passed to another source names another unit."""
-        return [
-            None if at is None or (sourced and _words(unit.source) != _words(theirs[at].source)) else at
-            for unit, at in zip(units, found, strict=True)
-        ]
-
+    sourced = has_sources(units) and has_sources(theirs)
     position_of = {unit.key: at for at, unit in enumerate(theirs) if unit.key}
-    found = agreeing([position_of.get(unit.key or "") for unit in units])
-    if not _count(found):
-        # The ids of `content` may be the numbers of the test set's lines or entries.
-        found = agreeing([position_of.get(unit.id) for unit in units])
-        if _count(found) < len(theirs):
+
+    def position(unit: Unit, key: str | None) -> int | None:
+        """Where the file has `key`, unless that key has passed to another source."""
+        at = position_of.get(key or "")
+        return None if at is None or (sourced and _words(unit.source) != _words(theirs[at].source)) else at
+
+    found = [position(unit, unit.key) for unit in units]
+    if found.count(None) == len(found):
+        # The file's ids may be the numbers of the test set's lines or entries.
+        found = [position(unit, unit.id) for unit in units]
+        if len(found) - found.count(None) < len(theirs):
             if not sourced:
                 return _in_order(content, units, kept)
             keys = ([(unit.id, _words(unit.source)) for unit in side] for side in (theirs, units))
@@ -183,17 +213,14 @@ def _pair(content: Content, units: Sequence[Unit], kept: Sequence[Unit]) -> _Pai
     )
 
 
-def _count(found: Sequence[int | None]) -> int:
-    return len(found) - found.count(None)
-
-
 def _in_order(content: Content, units: Sequence[Unit], kept: Sequence[Unit]) -> _Pairing:
-    theirs = _numbered_order(content.units or ())
-    named, ours_named = (any(unit.key for unit in side) for side in (theirs, units))
-    for given in () if named and ours_named else (theirs, _usable(theirs)):
-        for view in (kept, _usable(units), units):
+    """Pair by position, with or without the units that are left out, unless both sides have ids."""
+    theirs = _numbered_order(content.units)
+    keyed, ours_keyed = (any(unit.key for unit in side) for side in (theirs, units))
+    for given in () if keyed and ours_keyed else (theirs, _for_translation(theirs)):
+        for view in (kept, _for_translation(units), units):
             if len(view) == len(given):
-                notes = [Note("corpus.in-order", content.name)] if named else []
+                notes = [Note("corpus.in-order", content.name)] if keyed else []
                 return _Pairing(_spread(units, view, given), notes=notes)
     raise InputError(
         f"The {len(theirs):,} units of {content.name} cannot be paired with the test set's {len(kept):,}, "
@@ -202,10 +229,10 @@ def _in_order(content: Content, units: Sequence[Unit], kept: Sequence[Unit]) -> 
 
 
 def _by_line(content: Content, units: Sequence[Unit], kept: Sequence[Unit]) -> _Pairing:
-    """Plain text may have been made for the segments, or for the units that are left out as well."""
+    """Pair plain text, which may have a line for each segment, or for the units that are left out as well."""
     filled, segments = filled_length(content.lines), {unit.id for unit in kept}
     lines = [Unit(str(n), None, n, "", (line,)) for n, line in enumerate(content.lines, 1)]
-    fitting = [view for view in (units, _usable(units), kept) if filled <= len(view) <= len(lines)]
+    fitting = [view for view in (units, _for_translation(units), kept) if filled <= len(view) <= len(lines)]
     readings = {tuple(at for at, unit in enumerate(view) if unit.id in segments) for view in fitting}
     if len(readings) > 1:
         raise InputError(
@@ -222,19 +249,20 @@ def _by_line(content: Content, units: Sequence[Unit], kept: Sequence[Unit]) -> _
 
 
 def _numbered_order(units: Sequence[Unit]) -> Sequence[Unit]:
-    """In the order of their ids if those count 0, 1, 2 ..., as after parallel work."""
+    """`units` in the order of their ids if those are 0, 1, 2 ..., which parallel work may have shuffled."""
     by_key = {unit.key: unit for unit in units}
     numbers = [str(n) for n in range(len(units))]
     return [by_key[number] for number in numbers] if by_key.keys() == set(numbers) else units
 
 
 def _spread(units: Sequence[Unit], view: Sequence[Unit], given: Sequence[Unit]) -> list[Unit | None]:
+    """A partner for each of `units`, where `given` holds those of the ones in `view`."""
     partner_of = {unit.id: partner for unit, partner in zip(view, given, strict=True)}
     return [partner_of.get(unit.id) for unit in units]
 
 
-def _sourced(units: Sequence[Unit], kept: Sequence[Unit], source: Content) -> list[Unit]:
-    """With the lines of a plain source, which must be the units' own sources if they have any."""
+def _with_source_lines(units: Sequence[Unit], kept: Sequence[Unit], source: Content) -> list[Unit]:
+    """`units` with the lines of a plain source, which must agree with any sources that they have."""
     sourced = []
     for unit, line in zip(units, _by_line(source, units, kept).partners, strict=True):
         if line and unit.source and _words(unit.source) != _words(line.targets[0]):
@@ -242,36 +270,18 @@ def _sourced(units: Sequence[Unit], kept: Sequence[Unit], source: Content) -> li
                 f"{source.name}, line {line.line}, is not the source of the reference's unit `{unit.id}`. "
                 "Leave the source out: a bilingual reference brings its own."
             )
-        sourced.append(replace(unit, source=unit.source or line.targets[0]) if line else unit)
+        sourced.append(structs.replace(unit, source=unit.source or line.targets[0]) if line else unit)
     return sourced
 
 
-def _usable(units: Iterable[Unit]) -> list[Unit]:
+def _for_translation(units: Iterable[Unit]) -> list[Unit]:
     return [unit for unit in units if unit.status not in NOT_FOR_TRANSLATION]
 
 
-def _has_sources(units: Iterable[Unit]) -> bool:
-    return any(unit.source for unit in units)
+def _translated(units: Iterable[Unit | None]) -> list[Unit]:
+    return [unit for unit in units if unit and unit.status in TRANSLATED]
 
 
 def _words(source: str) -> str:
-    """Tools differ in how they wrap a source and number its codes."""
+    """`source` without spaces and codes, since tools differ in how they wrap it and number its codes."""
     return "".join(without_codes(source).split())
-
-
-def _notes(marks: Mapping[tuple[str, str, str], Sequence[str]]) -> list[Note]:
-    return [
-        Note(f"corpus.{status}", file, tuple(ids), {"treated": treated})
-        for (file, status, treated), ids in marks.items()
-    ]
-
-
-def _require_segments(
-    segments: Sequence[Segment], marks: Mapping[tuple[str, str, str], Sequence[str]], where: str
-) -> None:
-    if not segments:
-        counts = ", ".join(f"{len(ids):,} {status}" for (_, status, _), ids in marks.items())
-        raise InputError(
-            f"{where} has no translated unit to use ({counts}). "
-            "To check fuzzy and untranslated units too, give the file as the source as well."
-        )

@@ -10,10 +10,10 @@ from babel.messages.catalog import Catalog, Message
 from babel.messages.plurals import get_plural
 from babel.messages.pofile import PoFileError, PoFileParser
 
-from mteval.corpus.formats import Content
 from mteval.corpus.languages import Pair
-from mteval.corpus.units import Role, Unit, checked_units, require_language, status_of
+from mteval.corpus.units import Content, Role, Unit, checked_units, require_language, status_of
 from mteval.errors import InputError
+from mteval.io.sidecars import encoding_of
 from mteval.io.text import decoded, split_lines
 
 _MOST_FORMS = 6
@@ -37,7 +37,7 @@ class _Entries(Catalog):
 
 
 def read_po(content: bytes, path: Path, role: Role, pair: Pair, encoding: str) -> Content:
-    entries = _parsed(decoded(content, path, _charset(content) or encoding), path)
+    entries = _parsed(decoded(content, path, encoding_of(path, _charset(content) or encoding)), path)
     header = next((str(entry.string) for entry in entries if not (entry.id or entry.context)), "")
     fields = {name: value.strip() for name, _, value in (line.partition(":") for line in header.split("\n"))}
     require_language(path, fields.get("X-Source-Language"), pair.source_tag, "from")
@@ -53,8 +53,8 @@ def read_po(content: bytes, path: Path, role: Role, pair: Pair, encoding: str) -
 
 
 def _charset(content: bytes) -> str | None:
-    """The header's, unless it is UTF-8, which templates state whatever the file is then saved in."""
-    stated = re.search(rb'"Content-Type:[^"]*charset=(?!CHARSET|(?i:utf))([\w-]+)', content)
+    """The encoding that the header states. A template has the word CHARSET in its place."""
+    stated = re.search(rb'"Content-Type:[^"]*charset=(?!CHARSET)([\w-]+)', content)
     return stated[1].decode() if stated else None
 
 

@@ -1,10 +1,11 @@
-"""The units of a file that has more structure than lines: TMX, XLIFF, PO or JSON Lines."""
+"""What a source, reference or output file holds: lines, or the units of TMX, XLIFF, PO or JSON Lines."""
 
-from collections.abc import Iterable
-from dataclasses import dataclass
+from collections.abc import Iterable, Sequence
 from functools import lru_cache
 from pathlib import Path
 from typing import Literal
+
+import msgspec
 
 from mteval.corpus.codes import without_codes
 from mteval.corpus.languages import Tag, parse_tag
@@ -19,11 +20,13 @@ TRANSLATED: frozenset[Status] = frozenset({"translated", "unreviewed"})
 NOT_FOR_TRANSLATION: frozenset[Status] = frozenset({"locked", "textless"})
 
 
-@dataclass(frozen=True, slots=True)
-class Unit:
+class Unit(msgspec.Struct, frozen=True, gc=False):
+    """One entry of a file, such as a `<tu>` of TMX. Those that are fit to use become segments."""
+
     id: str
+    """Names the unit in results and messages."""
     key: str | None
-    """What names this unit in other files, if anything does. Unlike `id`, it may hold the source's text."""
+    """Finds the unit in other files, if its file gives one. Unlike `id`, it may hold the source's text."""
     line: int
     source: str
     targets: tuple[str, ...]
@@ -32,8 +35,22 @@ class Unit:
     tag: str | None = None
 
 
+class Content(msgspec.Struct, frozen=True):
+    """What a file holds: `lines` if it is plain text, or else at least one of `units`."""
+
+    name: str
+    lines: list[str] = []
+    units: Sequence[Unit] = ()
+    other_keys: Sequence[str] = ()
+    """In JSON Lines whose output was read from a key such as `target`, unknown keys that may hold it."""
+
+
+def has_sources(units: Iterable[Unit]) -> bool:
+    return any(unit.source for unit in units)
+
+
 def shown_id(key: str, source: str, number: int) -> str:
-    """An id that is the source itself, as Xcode's are, would show restricted text wherever ids are listed."""
+    """`key`, or `#7` where the key is the source itself, as in Xcode: no id may quote restricted text."""
     return key if key.isdecimal() or key != as_id(source) else f"#{number}"
 
 
@@ -48,13 +65,13 @@ def status_of(source: str, target: str, marked: Status = "translated") -> Status
 
 @lru_cache
 def require_language(path: Path, stated: str | None, wanted: Tag, direction: str) -> None:
-    """A file that states no language, or leaves a template's word in its place, may be in any."""
+    """Refuse a file that states another language. A template's word, such as LANGUAGE, states none."""
     if stated and len((tag := parse_tag(stated.partition("@")[0])).language) <= 3 and not wanted.admits(tag):
         raise InputError(f"{path} translates {direction} {stated}, not {direction} {wanted}. Check the pair.")
 
 
 def checked_units(name: str, units: Iterable[Unit]) -> list[Unit]:
-    """Refuses repeated ids, and whatever is over the limits."""
+    """`units` as a list. Repeated ids, an empty file and whatever is over the limits are refused."""
     checked: list[Unit] = []
     line_of: dict[str, int] = {}
     for unit in units:

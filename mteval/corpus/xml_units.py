@@ -3,25 +3,41 @@
 import codecs
 import re
 from collections import Counter
-from collections.abc import Iterator, Sequence
-from dataclasses import replace
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
 
-from mteval.corpus.formats import Content
+from msgspec.structs import replace
+
 from mteval.corpus.languages import Pair, Tag, parse_tag
-from mteval.corpus.markup import XML_LANG, Element, InlineText, elements, line_of, local_name, root_of
-from mteval.corpus.units import Role, Status, Unit, checked_units, require_language, shown_id, status_of
+from mteval.corpus.markup import XML_LANG, Element, elements, line_of, local_name, root_of
+from mteval.corpus.units import (
+    Content,
+    Role,
+    Status,
+    Unit,
+    checked_units,
+    require_language,
+    shown_id,
+    status_of,
+)
 from mteval.corpus.wmt import read_wmt
 from mteval.errors import InputError
-from mteval.io.text import as_id, decoded
+from mteval.io.sidecars import encoding_of
+from mteval.io.text import as_id, decoded, nfc
 
 _DRAFT = re.compile("new|initial|needs-.*|Draft|RejectedTranslation|RejectedSignOff")
+# The elements of inline codes, in all three formats.
+_WRAPPERS = {"g", "pc"}
+_STANDALONE = {"x", "ph", "it", "ut"}
+_STARTS, _ENDS = {"bpt", "bx", "sc"}, {"ept", "ex", "ec"}
 
 
 def read_xml(content: bytes, path: Path, role: Role, pair: Pair, encoding: str) -> Content:
-    content = _parsable(content, path, encoding)
+    content = _as_utf8(content, path, encoding_of(path, _declared_encoding(content) or encoding))
     root = root_of(content, path)
+    units: Iterable[Unit]
     if local_name(root) == "tmx":
         units = _tmx_units(content, path, role, pair)
     elif local_name(root) == "xliff":
@@ -39,19 +55,20 @@ def read_xml(content: bytes, path: Path, role: Role, pair: Pair, encoding: str) 
     return Content(str(path), units=checked_units(str(path), units))
 
 
-def _parsable(content: bytes, path: Path, encoding: str) -> bytes:
-    """XML states its own encoding, but an editor that saves it in another leaves the statement as it was."""
-    stated = re.match(rb"""\s*<\?xml[^>]*encoding=["']([\w.-]+)""", content[:200])
+def _declared_encoding(content: bytes) -> str | None:
+    """The encoding that the byte order mark states, or else the XML declaration."""
     if content.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
-        encoding = "utf-16"
-    elif content.startswith(codecs.BOM_UTF8):
-        encoding = "utf-8"
-    elif stated and not stated[1].lower().startswith(b"utf"):
-        return content
-    elif stated and encoding.lower().startswith("utf"):
-        encoding = "utf-8"
-    text = decoded(content, path, encoding, normalised=False)
-    return re.sub(r"\A\s*<\?xml[^>]*>", "", text).encode()
+        return "utf-16"
+    # A declaration that can be read as ASCII is not in UTF-16, though .NET writes that it is.
+    if re.match(rb"""\xef\xbb\xbf|\s*<\?xml[^>]*encoding=["'](?i:utf)""", content):
+        return "utf-8"
+    declared = re.match(rb"""\s*<\?xml[^>]*encoding=["']([\w.-]+)""", content)
+    return declared[1].decode() if declared else None
+
+
+def _as_utf8(content: bytes, path: Path, encoding: str) -> bytes:
+    """The document in UTF-8, without the declaration that may say otherwise."""
+    return re.sub(r"\A\s*<\?xml[^>]*>", "", decoded(content, path, encoding, normalised=False)).encode()
 
 
 def _tmx_units(content: bytes, path: Path, role: Role, pair: Pair) -> Iterator[Unit]:
@@ -95,7 +112,7 @@ def _variant(stated: Sequence[str], wanted: Tag, path: Path) -> int | None:
     return next(iter(fitting), None)
 
 
-def _xliff_units(content: bytes, path: Path, role: Role, pair: Pair, version_2: bool) -> Iterator[Unit]:
+def _xliff_units(content: bytes, path: Path, role: Role, pair: Pair, version_2: bool) -> list[Unit]:
     units: list[Unit] = []
     refusal = None
     for element in elements(content, path, "unit" if version_2 else "trans-unit"):
@@ -118,23 +135,22 @@ def _xliff_units(content: bytes, path: Path, role: Role, pair: Pair, version_2: 
         units.append(Unit(name, key, line_of(element), source, (target,), status, document))
     if refusal and not units:
         raise refusal
-    yield from _told_apart(units)
+    return _with_unique_ids(units)
 
 
-def _told_apart(units: Sequence[Unit]) -> Iterator[Unit]:
-    """An id need be unique only within its <file>."""
-    counts = Counter(key for key, _ in {(unit.key, unit.document) for unit in units})
-    for unit in units:
-        shared = counts[unit.key] > 1
-        yield (
-            replace(unit, id=f"{unit.document}/{unit.id}", key=f"{unit.document}/{unit.key}")
-            if shared
-            else unit
-        )
+def _with_unique_ids(units: Sequence[Unit]) -> list[Unit]:
+    """XLIFF's ids are unique only within a <file>, so one that two of them share becomes `FILE/id`."""
+    files = Counter(key for key, _ in {(unit.key, unit.document) for unit in units})
+    return [
+        replace(unit, id=f"{unit.document}/{unit.id}", key=f"{unit.document}/{unit.key}")
+        if files[unit.key] > 1
+        else unit
+        for unit in units
+    ]
 
 
 def _sides_1(unit: Element) -> tuple[list[Element], list[Element], bool]:
-    """The source's elements, the target's, and whether every segment has been translated."""
+    """In XLIFF 1: the source's elements, the target's, and whether every sentence is translated."""
     targets = list(unit.iterchildren("{*}target"))
     done = {mark.get("mid") for target in targets for mark in target.iter("{*}mrk") if _has_text(mark)}
     segments = [mark for mark in unit.iterfind("{*}seg-source//{*}mrk[@mtype='seg']") if _has_text(mark)]
@@ -143,6 +159,7 @@ def _sides_1(unit: Element) -> tuple[list[Element], list[Element], bool]:
 
 
 def _sides_2(unit: Element, path: Path) -> tuple[list[Element], list[Element], bool]:
+    """As `_sides_1`, in XLIFF 2, where the target's sentences may state another order."""
     sources, targets, whole = [], [], True
     for position, part in enumerate(unit.iterchildren("{*}segment", "{*}ignorable"), 1):
         source, target = part.find("{*}source"), part.find("{*}target")
@@ -164,6 +181,7 @@ def _has_text(element: Element) -> bool:
 
 
 def _marked(unit: Element) -> Status:
+    """The status that XLIFF's attributes, or those of Trados, give the unit."""
     trados = unit.findall("{*}seg-defs/{*}seg")
     locked = [segment.get("locked") == "true" for segment in trados]
     if _inherited(unit, "translate") == "no" or (locked and all(locked)):
@@ -178,8 +196,70 @@ def _inherited(element: Element, attribute: str) -> str | None:
 
 
 def _texts(path: Path, unit: Element, *sides: Sequence[Element]) -> list[str]:
-    inline = InlineText()
+    inline = _InlineText()
     try:
         return [inline.of(side) for side in sides]
     except (ValueError, OverflowError, RecursionError):
         raise InputError(f"{path}, line {line_of(unit)}: the unit's inline codes are malformed.") from None
+
+
+@dataclass
+class _Half:
+    """The start or end of a code, which is half of a pair only if the other half nests with it."""
+
+    id: str
+    link: str
+    starts: bool
+    paired: bool = False
+
+    def __str__(self) -> str:
+        if self.paired:
+            return f'<g id="{self.id}">' if self.starts else "</g>"
+        return f'<x id="{"" if self.starts else "/"}{self.id}"/>'
+
+
+class _InlineText:
+    """Spells one unit's inline codes alike in every format: `<x id="1"/>` and `<g id="1">text</g>`."""
+
+    def __init__(self) -> None:
+        self._unnamed: dict[str, int] = {}
+
+    def of(self, parts: Sequence[Element]) -> str:
+        if len(parts) == 1 and not len(parts[0]):
+            return nfc(parts[0].text or "")
+        pieces = [piece for part in parts for piece in self._pieces(part)]
+        open_halves: list[_Half] = []
+        for half in (piece for piece in pieces if isinstance(piece, _Half)):
+            if half.starts:
+                open_halves.append(half)
+            elif any(start.link == half.link for start in open_halves):
+                while (start := open_halves.pop()).link != half.link:
+                    pass
+                start.paired = half.paired = True
+        return nfc("".join(map(str, pieces)))
+
+    def _pieces(self, element: Element) -> Iterator[str | _Half]:
+        yield element.text or ""
+        for child in element:
+            name = local_name(child)
+            if name in _WRAPPERS:
+                code = self._id(child)
+                yield _Half(code, f"{name} {code}", starts=True)
+                yield from self._pieces(child)
+                yield _Half(code, f"{name} {code}", starts=False)
+            elif name in _STANDALONE:
+                yield f'<x id="{self._id(child)}"/>'
+            elif name in _STARTS or name in _ENDS:
+                code = self._id(child)
+                yield _Half(code, child.get("rid") or child.get("i") or code, starts=name in _STARTS)
+            elif name == "cp":
+                yield chr(int(child.get("hex", ""), 16)).encode().decode()
+            else:
+                yield from self._pieces(child)
+            yield child.tail or ""
+
+    def _id(self, code: Element) -> str:
+        """A code without an id is known by what it stands for, so that it is the same on both sides."""
+        if name := code.get("id") or code.get("startRef") or code.get("x") or code.get("i"):
+            return name.replace('"', "'")
+        return f"c{self._unnamed.setdefault(code.text or '', len(self._unnamed) + 1)}"

@@ -10,7 +10,7 @@ import tempfile
 import time
 from pathlib import Path
 
-from mteval.corpus.corpus import load_plain
+from mteval.corpus.files import load_plain
 
 SOURCE = "Place printer {n} on a flat, clean and dust-free surface, {code}out of direct sunlight."
 TARGET = "プリンター{n}は、{code}直射日光の当たらない、平らで清潔なほこりのない場所に置いてください。"

@@ -13,7 +13,7 @@ from unittest import mock
 
 import numpy as np
 
-from mteval.corpus.corpus import load_plain
+from mteval.corpus.files import load_plain
 from mteval.corpus.output import Output
 from mteval.gate.breakage import find_changes
 from mteval.gate.evaluator import Evaluator

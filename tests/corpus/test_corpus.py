@@ -4,7 +4,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from mteval.corpus.corpus import Segment, load_corpus
+from mteval.corpus.corpus import Segment
+from mteval.corpus.files import load_corpus
 from mteval.corpus.wmt import read_wmt_system
 from mteval.errors import InputError
 

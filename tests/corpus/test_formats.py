@@ -16,8 +16,7 @@ import mteval
 from mteval.adapters.base import Failure, Job
 from mteval.adapters.file import FileAdapter
 from mteval.corpus.codes import span_with_codes, without_codes
-from mteval.corpus.corpus import load_corpus
-from mteval.corpus.files import load_outputs
+from mteval.corpus.files import load_corpus, load_outputs
 from mteval.errors import InputError, RunError
 from mteval.io import text
 from mteval.report.wording import sentence

@@ -5,7 +5,7 @@ from collections import Counter
 
 import pytest
 
-from mteval.corpus.corpus import load_corpus
+from mteval.corpus.files import load_corpus
 from mteval.io.text import read_lines
 from tests.files import ROOT
 
