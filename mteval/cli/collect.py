@@ -7,9 +7,8 @@ import msgspec
 import typer
 
 from mteval import collect
-from mteval.cli.console import print_json, print_table, say, warn
+from mteval.cli.console import print_json, print_notes, print_table, say, warn
 from mteval.cli.options import Json
-from mteval.cli.results import print_notes
 from mteval.collect.people import DEFAULT_PORT, LOOPBACK
 from mteval.collect.store import FOLDER
 from mteval.collect.tasks import SCORE_MONTHS

@@ -4,17 +4,17 @@ import calendar
 import re
 import unicodedata
 from collections.abc import Mapping
-from dataclasses import dataclass
 from datetime import date, timedelta
+
+import msgspec
 
 from mteval.corpus.panel import Exam
 
 MAX_LABEL = 40
-"""Characters in the name of another exam, or in a result on it."""
+"""The most characters in the name of another exam, or in a result on it."""
 
 
-@dataclass(frozen=True)
-class Certificate:
+class Certificate(msgspec.Struct, frozen=True):
     """A score on the panel's exam and its ISO date, or a result on another exam as typed, or neither."""
 
     score: float | None = None
@@ -26,7 +26,10 @@ class Certificate:
 def read_certificate(
     form: Mapping[str, str], exam: Exam, today: date, months: int
 ) -> Certificate | list[str]:
-    """The certificate, or its faults. Full-width digits read, and a date starts with its year."""
+    """The certificate that the consent form states, or the keys of its faults in wording.toml.
+
+    Full-width digits are accepted. A date must start with its year.
+    """
 
     def typed(field: str) -> str:
         return unicodedata.normalize("NFKC", form.get(field, "")).strip()
@@ -39,13 +42,10 @@ def read_certificate(
             return Certificate(other_exam=name, other_score=result)
         return ["bad_other"]
 
-    number, day = (
-        re.fullmatch(r"([0-9]{1,9}(?:\.[0-9]{1,6})?) ?点?", typed("score")),
-        _read_date(typed("date")),
-    )
+    number = re.fullmatch(r"([0-9]{1,9}(?:\.[0-9]{1,6})?) ?点?", typed("score"))
     score = float(number[1]) if number else None
     faults = [] if score is not None and exam.nearest(score) == score else ["bad_score"]
-    if day is None:
+    if (day := _read_date(typed("date"))) is None:
         return [*faults, "bad_date"]
     if day > today + timedelta(days=1):  # The learner may be a day ahead of the server.
         faults.append("future_date")

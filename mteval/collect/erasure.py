@@ -4,9 +4,9 @@ from dataclasses import dataclass
 from pathlib import Path
 from urllib.parse import urlsplit
 
-from mteval.collect.answers import progress_of
 from mteval.collect.exports import list_exports, remove_rows
 from mteval.collect.people import Person, find_person, list_people
+from mteval.collect.progress import progress_of
 from mteval.collect.store import Store, open_store, transaction
 from mteval.errors import InputError, RunError
 from mteval.io.text import as_id

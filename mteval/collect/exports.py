@@ -9,8 +9,9 @@ from itertools import chain
 from pathlib import Path
 from typing import Literal
 
-from mteval.collect.answers import close_all_overdue, progress_of
 from mteval.collect.people import Person, corpus_name, list_people
+from mteval.collect.progress import progress_of
+from mteval.collect.sitting import close_all_overdue
 from mteval.collect.store import FOLDER, Store, open_store, transaction
 from mteval.collect.tables import (
     REQUIRED,

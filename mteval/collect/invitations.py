@@ -12,10 +12,10 @@ import numpy as np
 from msgspec.structs import replace
 
 from mteval.collect.allocation import MAX_TASKS, allocate_booklet, allocate_pairs, allocate_sentences
-from mteval.collect.answers import progress_of, tasks_of
 from mteval.collect.people import Person, add_people, corpus_name, latest_base_url, list_people
+from mteval.collect.progress import progress_of
 from mteval.collect.store import Store, open_store, transaction
-from mteval.collect.tables import SegmentIds, learner_tables
+from mteval.collect.tables import SegmentIds, learner_tables, tasks_of
 from mteval.collect.tasks import SCORE_MONTHS, PairTask, Role, SentenceTask, Terms
 from mteval.corpus.corpus import Corpus, load_corpus
 from mteval.corpus.panel import TOEIC, Exam

@@ -14,9 +14,10 @@ from starlette.exceptions import HTTPException
 from starlette.requests import Request
 from starlette.responses import Response
 
-from mteval.collect.answers import Progress, close_all_overdue, progress_of
 from mteval.collect.pages import page, visitor_language
 from mteval.collect.people import Person, list_people
+from mteval.collect.progress import Progress, progress_of
+from mteval.collect.sitting import close_all_overdue
 from mteval.collect.store import Store, open_store, organiser_secret
 from mteval.corpus.panel import Exam
 from mteval.engines.functions import call_function
@@ -79,7 +80,9 @@ async def organiser_page(request: Request) -> Response:
         if person.role == "learner":
             learners[person.corpus].append((person, progress.answered))
     panels = {corpus: await _recruitment(request, corpus, each) for corpus, each in learners.items()}
-    return page("organiser.html", visitor_language(request), groups=groups, panels=panels)
+    return page(
+        "organiser.html", visitor_language(request), title="mteval collect", groups=groups, panels=panels
+    )
 
 
 def score_ranges(scores: Sequence[float], exam: Exam) -> list[ScoreRange]:

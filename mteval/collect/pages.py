@@ -1,6 +1,6 @@
 """The pages, in Japanese or English. A person has one link, and the store decides what it shows.
 
-A GET only looks. A POST names the task that it is about, and is answered once it is on disk.
+A GET never opens or answers a task. A POST names its task, and gets a reply only once it is on disk.
 """
 
 import hashlib
@@ -8,27 +8,26 @@ import logging
 import tomllib
 import zlib
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass
 from datetime import date
-from functools import cached_property
 from importlib.resources import files
 from typing import TypeVar
 from urllib.parse import parse_qsl, quote
 
+import msgspec
 from starlette.exceptions import HTTPException
 from starlette.requests import ClientDisconnect, Request
 from starlette.responses import HTMLResponse, RedirectResponse, Response
 
-from mteval.collect.answers import Progress, progress_of
 from mteval.collect.certificates import MAX_LABEL, Certificate, read_certificate
 from mteval.collect.people import Person, choose_language, find_person, record_consent, record_refusal
+from mteval.collect.progress import progress_of
 from mteval.collect.sitting import (
     ShownTask,
     Then,
     close_overdue,
     latest_task,
     next_position,
-    open_task,
+    open_next_task,
     save_edits,
     whole_number,
 )
@@ -57,7 +56,7 @@ WORDING = {language: {key: phrase[language] for key, phrase in _PHRASES.items()}
 
 _STATIC = files("mteval.collect").joinpath("static")
 _EDITION = f"{zlib.crc32((_STATIC / 'pages.js').read_bytes() + (_STATIC / 'pages.css').read_bytes()):x}"
-"""Ends those files' addresses, so that no browser runs an earlier version's script on today's page."""
+"""Appended to those files' addresses, so that a browser does not reuse an earlier version's."""
 
 _WARNINGS = ("superseded", "late", "stale", "invalid", "score")
 _RIGHT_TO_LEFT = frozenset("ar ckb dv fa he ps sd ug ur yi".split())
@@ -65,111 +64,103 @@ _RIGHT_TO_LEFT = frozenset("ar ckb dv fa he ps sd ug ur yi".split())
 T = TypeVar("T")
 
 
-@dataclass(frozen=True)
-class Visit:
-    """A known person's request, and what the store holds for them at `now`."""
+class Visit(msgspec.Struct, frozen=True):
+    """An invited person's request, and the task that they were shown last, as it stands at `now`."""
 
     request: Request
-    store: Store
     person: Person
+    latest: ShownTask | None
     now: float
 
-    @cached_property
-    def latest(self) -> ShownTask | None:
-        return latest_task(self.store, self.person)
-
-    @cached_property
+    @property
     def open(self) -> ShownTask | None:
         return self.latest if self.latest and not self.latest.closed else None
 
-    @cached_property
-    def progress(self) -> Progress:
-        return progress_of(self.store, self.person)
-
     @property
     def address(self) -> str:
-        """Where the person goes on. It is relative, so it holds behind a proxy, under any name and prefix."""
+        """The address of the person's next page. It is relative, so it also works behind a proxy."""
         return f"?task={self.open.position}" if self.open else "?pause"
 
     @property
     def state(self) -> dict[str, object]:
-        """What a page's script knows. When `stage` changes, the page is out of date."""
+        """What a page's script is told. When `stage` changes, the page is out of date."""
+        latest, task = self.latest, self.open
         return {
-            "stage": f"{self.progress.state} {self.progress.answered} {self.open and self.open.position}",
+            "stage": f"{latest.position} {latest.closed}" if latest else "unstarted",
             "now": round(self.now * 1000),
-            "deadline": self.open and self.open.deadline and round(self.open.deadline * 1000),
-            "edits": self.open.edits if self.open else {},
+            "deadline": task and task.deadline and round(task.deadline * 1000),
+            "edits": task.edits if task else {},
         }
 
     @property
     def scripted(self) -> bool:
+        """Whether the request comes from a page's script."""
         return self.request.headers.get("accept") == "application/json"
 
+    @property
+    def language(self) -> str:
+        """The language that the person chose, or else Japanese if it is their own, or else the browser's."""
+        terms = self.person.terms
+        own = {"learner": terms.source_language, "reader": terms.target_language}.get(self.person.role)
+        return self.person.language or ("ja" if own == "ja" else visitor_language(self.request))
+
     def page(self, template: str, status: int = 200, here: str = "", **values: object) -> Response:
-        """`here` is the query that shows this page again."""
-        terms, language = self.person.terms, self._language()
-        deadline = self.open.deadline if self.open else None
+        """One of the person's pages. `here` is the query that shows it again."""
+        person, language, task = self.person, self.language, self.open
+        terms, say = person.terms, WORDING[language]
         return page(
             template,
             language,
             status,
+            title=terms.title or say[f"title_{person.role}"],
             here=here,
-            progress=self.progress,
+            progress=progress_of(self.request.app.state.store, person),
             terms=terms,
-            target=WORDING[language].get(
-                f"language_{terms.target_language}", language_name(terms.target_language)
-            ),
-            direction=_direction,
-            seconds_left=None if deadline is None else max(0.0, deadline - self.now),
+            source_direction=_direction(terms.source_language),
+            target_direction=_direction(terms.target_language),
+            target=say.get(f"language_{terms.target_language}") or language_name(terms.target_language),
+            seconds_left=max(0.0, task.deadline - self.now) if task and task.deadline else None,
             state=as_json(self.state),
-            draft_key=_draft_key(self.person.token),
+            draft_key=_draft_key(person.token),
             **values,
         )
 
-    def _language(self) -> str:
-        if chosen := self.person.language:
-            return chosen
-        terms = self.person.terms
-        own = {"learner": terms.source_language, "reader": terms.target_language}.get(self.person.role)
-        return "ja" if own == "ja" else visitor_language(self.request)
-
 
 async def person_page(request: Request) -> Response:
-    visit = _visit(request)
-    # The clock is read after the body, so that a slow one cannot stretch a time limit.
+    person = _invited(request.app.state.store, request)
+    # The clock is read after the body, so that sending one slowly cannot stretch a time limit.
     form = await _read_form(request) if request.method == "POST" else None
     if language := _asked_language(form or request.query_params):
         await _write(request, lambda store, person, _now: choose_language(store, person, language))
-        visit = _visit(request)
+        person = _invited(request.app.state.store, request)
     if form is None:
-        if visit.open and visit.open.overdue(visit.now):
-            await _write(request, close_overdue)
-            visit = _visit(request)
-        return _json(visit.state) if visit.scripted else _show(visit)
-    if visit.person.consented_at is None or not form.keys().isdisjoint(("consent", "decline", "lang")):
-        return await _consent(visit, form)
+        return await _get(_visit(request, person))
+    if person.consented_at is None or not form.keys().isdisjoint(("consent", "decline", "lang")):
+        return await _consent(_visit(request, person), form)
     try:
         return await (_start(request, form) if "start" in form else _answer(request, form))
     except InputError:
-        return _outcome(_visit(request), "invalid")
+        return _outcome(_visit(request, person), "invalid")
 
 
 async def without_slash(request: Request) -> Response:
-    """Mend a link to which a slash was added."""
+    """Redirect a link to which a slash was added."""
     [last] = request.path_params.values()
     return RedirectResponse(f"../{quote(last, safe='')}?{request.url.query}".rstrip("?"), 307, PRIVATE)
 
 
 async def not_found(request: Request, _error: Exception) -> Response:
-    """Reply alike to a wrong link and an erased person's, whose draft the page's script then removes."""
+    """The page for a wrong link or an erased person's. Its script clears the link's unsent draft."""
     key = _draft_key(request.path_params.get("token", ""))
-    return page("fault.html", visitor_language(request), 404, reason="missing", draft_key=key)
+    return page("fault.html", visitor_language(request), 404, title="mteval", reason="missing", draft_key=key)
 
 
 async def cannot_save(request: Request, error: Exception) -> Response:
     """Report a fault such as a full disk. The script, or a reload, sends the answer again."""
     logging.getLogger("uvicorn.error").error("The store cannot be used: %s", error)
-    return page("fault.html", visitor_language(request), 503, reason="trouble", draft_key=None)
+    return page(
+        "fault.html", visitor_language(request), 503, title="mteval", reason="trouble", draft_key=None
+    )
 
 
 def page(template: str, language: str, status: int = 200, here: str = "", **values: object) -> Response:
@@ -193,7 +184,7 @@ def _direction(language: str) -> str:
 
 
 def _draft_key(token: str) -> str:
-    """The draft's name in the browser's storage, where a computer's next user must not find the link."""
+    """The draft's name in the browser's storage. It is a hash, so the computer's next user gets no link."""
     return hashlib.sha256(token.encode()).hexdigest()[:16]
 
 
@@ -207,13 +198,17 @@ def _invited(store: Store, request: Request) -> Person:
     raise HTTPException(404)
 
 
-def _visit(request: Request) -> Visit:
-    store: Store = request.app.state.store
-    return Visit(request, store, _invited(store, request), request.app.state.clock())
+def _visit(request: Request, person: Person) -> Visit:
+    state = request.app.state
+    return Visit(request, person, latest_task(state.store, person), state.clock())
+
+
+def _redirect(address: str) -> Response:
+    return RedirectResponse(address, 303, PRIVATE)
 
 
 async def _write(request: Request, change: Callable[[Store, Person, float], T]) -> T:
-    """Make a change as of now, however long it waits its turn, unless the person is erased meanwhile."""
+    """Queue a change, timed from now however long it waits. A person who is erased meanwhile gets 404."""
     writer: Writer = request.app.state.writer
     now = request.app.state.clock()
     return await writer.write(lambda store: change(store, _invited(store, request), now))
@@ -229,11 +224,17 @@ async def _read_form(request: Request) -> dict[str, str]:
         raise HTTPException(400, headers=PRIVATE) from None
 
 
-def _show(visit: Visit) -> Response:
-    query = visit.request.query_params
-    if visit.progress.state == "declined" and "consent" not in query:
+async def _get(visit: Visit) -> Response:
+    request, person = visit.request, visit.person
+    if visit.open and visit.open.overdue(visit.now):
+        await _write(request, close_overdue)
+        visit = _visit(request, person)
+    if visit.scripted:
+        return _json(visit.state)
+    query = request.query_params
+    if person.declined_at is not None and "consent" not in query:
         return visit.page("declined.html")
-    if visit.person.consented_at is None:
+    if person.consented_at is None:
         return _consent_page(visit, {}, [])
     if visit.open and query.get("task") == str(visit.open.position):
         return _task_page(visit, visit.open)
@@ -243,16 +244,16 @@ def _show(visit: Visit) -> Response:
 
 
 def _between(visit: Visit, warning: str | None, status: int = 200, *, arriving: bool = False) -> Response:
-    """The page for whenever no task is shown. Someone `arriving` by the bare link may not be its owner."""
-    timed_out = visit.latest and visit.latest.timed_out
-    late = visit.latest if timed_out and warning != "score" else None  # It is someone else's answer.
+    """The page between tasks or after the last. Someone `arriving` by the bare link must confirm their id."""
+    stranger = warning == "score"  # They gave another score than the link's owner, so they see no answer.
+    late = visit.latest if visit.latest and visit.latest.timed_out and not stranger else None
     running = visit.open and (visit.person.terms.time_limit or visit.person.role == "reader")
-    position = next_position(visit.store, visit.person)
+    position = next_position(visit.request.app.state.store, visit.person)
     return visit.page(
         "finished.html" if position is None else "pause.html",
         status,
         here=f"unsaved={warning}" if warning else "" if arriving else "pause",
-        heading="resume" if arriving or running or warning == "score" else "late" if late else "break",
+        heading="resume" if arriving or running or stranger else "late" if late else "break",
         warning=warning,
         position=position,
         is_open=visit.open is not None,
@@ -263,7 +264,7 @@ def _between(visit: Visit, warning: str | None, status: int = 200, *, arriving: 
 
 
 def _task_page(visit: Visit, shown: ShownTask) -> Response:
-    """Give a template only what may be seen, and never the task, which knows its system."""
+    """The open task's page. Its template is not given the task itself, which names the system."""
     values: dict[str, object]
     match shown.task:
         case SentenceTask(source=source):
@@ -283,55 +284,61 @@ def _consent_page(visit: Visit, typed: Mapping[str, str], faults: list[str]) -> 
 
 
 async def _consent(visit: Visit, form: dict[str, str]) -> Response:
-    request, terms = visit.request, visit.person.terms
+    """Take the consent form: a refusal, a change of language, or consent, which opens the first task."""
+    request, person, terms = visit.request, visit.person, visit.person.terms
+    started = person.consented_at is not None
     if "decline" in form:
         await _write(request, record_refusal)
-        return RedirectResponse("?", 303, PRIVATE)
+        return _redirect("?")
+    if "lang" in form:
+        return _redirect("?") if started else _consent_page(visit, form, [])
     read: Certificate | list[str] = Certificate()
-    if visit.person.role == "learner":
+    if person.role == "learner":
         read = read_certificate(form, terms.exam, date.fromtimestamp(visit.now), terms.score_months)
-    if visit.person.consented_at is None:
-        if "lang" in form:
-            return _consent_page(visit, form, [])
-        faults = ([] if form.get("consent") else ["no_consent"]) + (read if isinstance(read, list) else [])
-        if faults:
-            return _consent_page(visit, form, faults)
+    faults = ([] if form.get("consent") else ["no_consent"]) + (read if isinstance(read, list) else [])
+    if faults and not started:
+        return _consent_page(visit, form, faults)
 
-    def begin(store: Store, person: Person, now: float) -> bool:
-        if person.consented_at is not None or isinstance(read, list):
-            return False
-        record_consent(store, person, read, now)
-        open_task(store, person, next_position(store, person), now)
-        return True
+    def begin(store: Store, person: Person, now: float) -> Response:
+        if person.consented_at is None and isinstance(read, Certificate):
+            record_consent(store, person, read, now)
+            open_next_task(store, person, now)
+            return _redirect(Visit(request, person, latest_task(store, person), now).address)
+        # The link was started already: by a double tap, or by someone else, whose score stands.
+        return _redirect("?" if read == person.certificate else "?unsaved=score")
 
-    if await _write(request, begin):
-        return RedirectResponse(_visit(request).address, 303, PRIVATE)
-    # The link was started already: by a double tap, or by someone else, whose score stands.
-    same = "lang" in form or read == _visit(request).person.certificate
-    return RedirectResponse("?" if same else "?unsaved=score", 303, PRIVATE)
+    return await _write(request, begin)
 
 
 async def _start(request: Request, form: dict[str, str]) -> Response:
+    """Open the task that the button names. A button on a page that is out of date opens none."""
     position = whole_number(form["start"])
-    await _write(request, lambda store, person, now: open_task(store, person, position, now))
-    return RedirectResponse(f"?task={position}", 303, PRIVATE)
+
+    def start(store: Store, person: Person, now: float) -> None:
+        if position == next_position(store, person):
+            open_next_task(store, person, now)
+
+    await _write(request, start)
+    return _redirect(f"?task={position}")
 
 
 async def _answer(request: Request, form: dict[str, str]) -> Response:
     position = whole_number(form.get("position", ""))
+    then: Then = "stay" if "draft" in form else "pause" if "pause" in form else "next"
 
-    def save(store: Store, person: Person, now: float) -> Response:
-        then: Then = "stay" if "draft" in form else "pause" if "pause" in form else "next"
+    def save(store: Store, person: Person, now: float) -> tuple[Visit, str]:
         receipt = save_edits(store, person, position, form, now, then)
-        return _outcome(Visit(request, store, person, now), receipt, onward=then != "stay")
+        return Visit(request, person, latest_task(store, person), now), receipt
 
-    return await _write(request, save)
+    return _outcome(*await _write(request, save), onward=then != "stay")
 
 
 def _outcome(visit: Visit, receipt: str, *, onward: bool = False) -> Response:
     """The reply to an edit or answer. Only a person who is going `onward` is led to the open task."""
-    saved, refusal = receipt == "saved", 422 if receipt == "invalid" else 409
-    address = f"?unsaved={receipt}" if not saved else visit.address if onward else "?pause"
+    if receipt == "saved":
+        status, address = 200, visit.address if onward else "?pause"
+    else:
+        status, address = 422 if receipt == "invalid" else 409, f"?unsaved={receipt}"
     if visit.scripted:
-        return _json(visit.state | {"receipt": receipt, "address": address}, 200 if saved else refusal)
-    return RedirectResponse(address, 303, PRIVATE) if saved else _between(visit, receipt, refusal)
+        return _json(visit.state | {"receipt": receipt, "address": address}, status)
+    return _redirect(address) if receipt == "saved" else _between(visit, receipt, status)

@@ -2,7 +2,6 @@
 
 import sqlite3
 from collections.abc import Mapping, Sequence
-from dataclasses import astuple, dataclass
 from functools import lru_cache
 from pathlib import Path
 
@@ -18,12 +17,11 @@ DEFAULT_PORT = 8600
 PERSON_PATH = "test"
 ORGANISER_PATH = "organiser"
 
-# Everyone of an invitation has the same terms, and every request needs them.
+# Every request needs its person's terms, and all the people of one invitation share them.
 _decode_terms = lru_cache(msgspec.json.Decoder(Terms).decode)
 
 
-@dataclass(frozen=True)
-class Person:
+class Person(msgspec.Struct, frozen=True):
     """A learner, reader or judge. `name` is their id in exported tables, such as L007, never a real name."""
 
     id: int
@@ -34,7 +32,7 @@ class Person:
     condition: str
     terms: Terms
     language: str | None
-    """Of the pages, once the person has chosen one."""
+    """The language that the person chose for the pages, if any."""
     consented_at: float | None
     declined_at: float | None
     certificate: Certificate
@@ -87,7 +85,7 @@ def list_people(store: Store, corpus: str | None = None, role: Role | None = Non
 
 
 def latest_base_url(store: Store) -> str:
-    """The last invitation's base URL, so that it is given only once; before any, the server's own."""
+    """The base URL of the last invitation or, if there has been none, the server's own address."""
     if people := list_people(store):
         return people[-1].terms.base_url
     return f"http://{LOOPBACK}:{store.execute('SELECT port FROM organiser').fetchone()[0] or DEFAULT_PORT}"
@@ -101,7 +99,7 @@ def record_consent(store: Store, person: Person, certificate: Certificate, now: 
     store.execute(
         """UPDATE people SET consented_at = ?, declined_at = NULL,
         score = ?, score_date = ?, other_exam = ?, other_score = ? WHERE id = ?""",
-        (now, *astuple(certificate), person.id),
+        (now, *msgspec.structs.astuple(certificate), person.id),
     )
 
 
@@ -115,6 +113,7 @@ def choose_language(store: Store, person: Person, language: str) -> None:
 
 
 def _task_columns(task: Task, authors: Mapping[str, int]) -> tuple[str, int | None, str | None, bool]:
+    """A new task's `task`, `author`, `answer` and `walkover`."""
     if not isinstance(task, PairTask):
         return as_json(task), None, None, False
     walkover = task.walkover
@@ -130,6 +129,6 @@ def _next_name(store: Store, role: Role) -> str:
 
 def _person(row: sqlite3.Row) -> Person:
     columns = dict(zip(row.keys(), row, strict=True))
-    certificate = Certificate(*map(columns.pop, ("score", "score_date", "other_exam", "other_score")))
+    certificate = Certificate(*map(columns.pop, Certificate.__struct_fields__))
     columns["terms"] = _decode_terms(columns["terms"])
     return Person(**columns, certificate=certificate)

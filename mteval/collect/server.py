@@ -1,4 +1,4 @@
-"""The server: a page per person, the organiser's page, and the guards around both."""
+"""The server: its routes, its socket and its limits."""
 
 import socket
 import sqlite3
@@ -11,10 +11,9 @@ from urllib.parse import urlsplit
 
 import uvicorn
 from starlette.applications import Starlette
-from starlette.middleware import Middleware
-from starlette.middleware.body_limit import RequestBodyLimitMiddleware
 from starlette.routing import Mount, Route
 from starlette.staticfiles import StaticFiles
+from uvicorn.protocols.http.httptools_impl import HttpToolsProtocol
 
 from mteval.collect.organiser import organiser_page
 from mteval.collect.pages import cannot_save, not_found, person_page, without_slash
@@ -40,7 +39,7 @@ MAX_REQUEST_BYTES = 64 * 1024
 
 @dataclass(frozen=True)
 class Serving:
-    """The server's address, and the private link to the organiser's page."""
+    """The server's address, and the private link to the progress page."""
 
     url: str
     organiser: str
@@ -54,11 +53,11 @@ def serve(
     ready: Callable[[Serving], object] | None = None,
     project: str | Path = ".",
 ) -> None:
-    """Serve every invitation until Ctrl-C, by default on the port in the links; 0 takes a free one.
+    """Serve every invitation until Ctrl-C.
 
-    `ready` is called once the server listens.
+    `port` is by default the one in the links; 0 takes a free one. `ready` is called once the server listens.
     """
-    root = find_project(Path(project)).root
+    root = find_project(project).root
     with open_store(root, create=True) as store:
         linked = _port_behind(latest_base_url(store))
         with _listen(host, linked if port is None else port) as listener:
@@ -76,7 +75,7 @@ def serve(
 
 @contextmanager
 def open_app(root: Path, clock: Callable[[], float] = time.time) -> Iterator[Starlette]:
-    """The pages of the project at `root`. They read by one connection, and so never wait for the other."""
+    """The app for the project at `root`. Reads have their own connection, so they never wait for a write."""
     app = Starlette(
         routes=[
             Route(f"/{PERSON_PATH}/{{token}}", person_page, methods=["GET", "POST"]),
@@ -85,7 +84,7 @@ def open_app(root: Path, clock: Callable[[], float] = time.time) -> Iterator[Sta
             Route(f"/{ORGANISER_PATH}/{{secret}}/", without_slash),
             Mount("/static", StaticFiles(packages=[("mteval.collect", "static")])),
         ],
-        middleware=[Middleware(RequestBodyLimitMiddleware, max_body_size=MAX_REQUEST_BYTES)],
+        max_body_size=MAX_REQUEST_BYTES,
         exception_handlers={404: not_found, sqlite3.OperationalError: cannot_save},
     )
     app.router.redirect_slashes = False
@@ -115,6 +114,24 @@ def _listen(host: str, port: int) -> socket.socket:
     return listener
 
 
+class _LimitedProtocol(HttpToolsProtocol):
+    """The faster of uvicorn's two HTTP parsers, which by itself would buffer headers without end."""
+
+    _unfinished = 0
+    """The bytes received since the last complete request."""
+
+    def data_received(self, data: bytes) -> None:
+        self._unfinished += len(data)
+        super().data_received(data)
+        # The slack lets a body that is merely too long get its 413 from the app.
+        if self._unfinished > 4 * MAX_REQUEST_BYTES:
+            self.transport.close()
+
+    def on_message_complete(self) -> None:
+        self._unfinished = 0
+        super().on_message_complete()
+
+
 def server_of(app: Starlette) -> uvicorn.Server:
     # An access log would hold every person's token, and so would uvicorn's lines on WebSocket requests.
     config = uvicorn.Config(
@@ -122,8 +139,9 @@ def server_of(app: Starlette) -> uvicorn.Server:
         access_log=False,
         log_level="warning",
         ws="none",
-        http="h11",  # It limits the size of headers, which httptools does not.
+        http=_LimitedProtocol,
         lifespan="off",
+        proxy_headers=False,
         server_header=False,
         timeout_graceful_shutdown=3,
     )

@@ -1,29 +1,29 @@
 """Taking a test: one open task at a time, with its clock, its edits and its one answer.
 
 Only a person's own action opens a task, and nothing stops its clock. Times are the server's, in seconds
-since the epoch. Whatever writes here does so in its caller's transaction.
+since the epoch. The functions that write must be called inside a transaction.
 """
 
 import sqlite3
 from collections.abc import Mapping
-from dataclasses import dataclass
 from typing import Literal
 
 import msgspec
 
-from mteval.collect.people import Person
+from mteval.collect.people import Person, list_people
 from mteval.collect.store import Store, as_json
 from mteval.collect.tasks import Answer, PairTask, Task
 from mteval.errors import InputError
 
 GRACE = 2.0
-"""Seconds past a time limit in which an edit is still taken, for its way over the network."""
+"""How many seconds after a time limit an edit is still accepted, to allow for the network."""
 
 _TASK: msgspec.json.Decoder[Task] = msgspec.json.Decoder(Task)
 
 Then = Literal["stay", "pause", "next"]
+"""What follows a save: the task stays open, or it is answered and the next one waits or opens."""
 Receipt = Literal["saved", "superseded", "late", "stale"]
-"""`superseded`: a field has a newer edit. `late` and `stale`: the task was closed, by time or otherwise."""
+"""`superseded`: a field has a newer edit. `late`: time had run out. `stale`: the task is not the open one."""
 
 
 class Edit(msgspec.Struct, frozen=True):
@@ -33,8 +33,7 @@ class Edit(msgspec.Struct, frozen=True):
     version: int
 
 
-@dataclass(frozen=True)
-class ShownTask:
+class ShownTask(msgspec.Struct, frozen=True):
     """A task that was opened. `entered` is its draft or, once it is `closed`, its answer."""
 
     position: int
@@ -69,11 +68,10 @@ def next_position(store: Store, person: Person) -> int | None:
     return None if row is None else int(row[0])
 
 
-def open_task(store: Store, person: Person, position: int | None, now: float) -> None:
-    """Start the clock of the task at `position`, if that is the next one and is not open already."""
-    if position == next_position(store, person):
-        query = "UPDATE tasks SET shown_at = ? WHERE person = ? AND position = ? AND shown_at IS NULL"
-        store.execute(query, (now, person.id, position))
+def open_next_task(store: Store, person: Person, now: float) -> None:
+    """Start the clock of the first task that has no answer, unless it is running already."""
+    query = "UPDATE tasks SET shown_at = ? WHERE person = ? AND position = ? AND shown_at IS NULL"
+    store.execute(query, (now, person.id, next_position(store, person)))
 
 
 def close_overdue(store: Store, person: Person, now: float) -> None:
@@ -85,6 +83,12 @@ def close_overdue(store: Store, person: Person, now: float) -> None:
             WHERE person = ? AND answer IS NULL AND shown_at + ? + ? < ?""",
             (limit, person.id, limit, GRACE, now),
         )
+
+
+def close_all_overdue(store: Store, now: float) -> None:
+    """Close the overdue tasks of people who closed the tab and have not come back."""
+    for person in list_people(store):
+        close_overdue(store, person, now)
 
 
 def save_edits(
@@ -126,7 +130,7 @@ def save_edits(
         (entered, now, timed_out, person.id, position),
     )
     if then == "next" and not timed_out:
-        open_task(store, person, next_position(store, person), now)
+        open_next_task(store, person, now)
     return "saved"
 
 
@@ -138,10 +142,10 @@ def whole_number(text: str) -> int:
 
 
 def _read_edits(shown: ShownTask, form: Mapping[str, str], now: float) -> dict[str, Edit]:
-    """A field without a version, as from a page without JavaScript, counts as edited now."""
+    """The form's edits. One without a version, as from a page without JavaScript, counts as made now."""
     edits = {}
     for field, value in shown.task.read(form).items():
-        # Nothing is newer than now, or a device with a wild clock would win for ever.
+        # Versions are capped at now. Otherwise a device whose clock is ahead would always win.
         newest = max(round(now * 1000), shown.versions.get(field, 0) + 1)
         stated = form.get(f"{field}.version")
         edits[field] = Edit(value, newest if stated is None else min(whole_number(stated), newest))

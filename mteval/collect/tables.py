@@ -2,20 +2,21 @@
 
 from collections import defaultdict
 from collections.abc import Container, Iterable, Sequence
-from dataclasses import astuple, dataclass, field
-from typing import Literal
+from dataclasses import dataclass, field
+from itertools import takewhile
+from typing import Generic, Literal, TypeVar
 
 import msgspec
 
-from mteval.collect.answers import Answered, answers_of, tasks_of
 from mteval.collect.people import Person
 from mteval.collect.store import Store, as_json
-from mteval.collect.tasks import PairTask, PassageTask, SegmentTask, SentenceTask
+from mteval.collect.tasks import Answer, PairTask, PassageTask, SegmentTask, SentenceTask, Task
 from mteval.corpus.corpus import Segment
 from mteval.corpus.matching import Key, match_texts
 from mteval.toefl.designs import Booklet, Design
 from mteval.toefl.study import LETTERS, Passage
 
+T = TypeVar("T", bound=Task)
 Kind = Literal["learners", "answers", "judgments", "responses"]
 Row = tuple[str | int | float | None, ...]
 _Version = list[tuple[str, tuple[str, tuple[str, ...]]]]
@@ -52,6 +53,41 @@ class AnswerTable:
     @property
     def header(self) -> tuple[str, ...]:
         return REQUIRED[self.kind] + self.extra
+
+
+@dataclass(frozen=True)
+class Answered(Generic[T]):
+    person: str
+    task: T
+    answer: Answer
+    seconds: float
+    """From first being shown to being answered; 0 for a pair that needed no judge."""
+
+
+def tasks_of(store: Store, person: Person, kind: type[T]) -> list[T]:
+    """The person's tasks, answered or not. `kind` is that of their role."""
+    rows = store.execute("SELECT task FROM tasks WHERE person = ? ORDER BY position", (person.id,))
+    return [msgspec.json.decode(row["task"], type=kind) for row in rows]
+
+
+def answers_of(store: Store, person: Person, kind: type[T]) -> list[Answered[T]]:
+    """The answers up to the person's last own one, or all if they have finished.
+
+    Walkovers are spread among a judge's pairs, so one who stops midway leaves a fair share of both.
+    """
+    rows = store.execute("SELECT * FROM tasks WHERE person = ? ORDER BY position", (person.id,)).fetchall()
+    done = list(takewhile(lambda row: row["answer"] is not None, rows))
+    while done and len(done) < len(rows) and done[-1]["walkover"]:
+        done.pop()
+    return [
+        Answered(
+            person.name,
+            msgspec.json.decode(row["task"], type=kind),
+            msgspec.json.decode(row["answer"]),
+            0.0 if row["walkover"] else max(0.0, row["answered_at"] - row["shown_at"]),
+        )
+        for row in done
+    ]
 
 
 class SegmentIds:
@@ -113,7 +149,7 @@ def learner_tables(store: Store, learners: Sequence[Person], ids: SegmentIds) ->
         left_out += len(answers) - len(kept)
         rows += kept
         if kept:
-            scores.append((person.name, *astuple(person.certificate)))
+            scores.append((person.name, *msgspec.structs.astuple(person.certificate)))
     extra: tuple[str, ...] = ("test_date", "other_exam", "other_score")
     if not any(other_exam for *_, other_exam, _ in scores):
         extra, scores = extra[:1], [row[:3] for row in scores]

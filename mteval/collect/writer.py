@@ -31,7 +31,7 @@ class Writer:
         self._waiting.append((change, outcome))
         if self._committing is None or self._committing.done():
             self._committing = asyncio.create_task(self._commit_all())
-        # A request that is cancelled must not take its group's other replies with it.
+        # Without the shield, a cancelled request would make `_commit_all` fail before it answered the rest.
         return await asyncio.shield(outcome)
 
     async def _commit_all(self) -> None:
@@ -51,7 +51,7 @@ class Writer:
                 reply()
 
     async def _begin(self) -> None:
-        """Take the lock, which a command such as `invite` may have for a while."""
+        """Wait for the write lock, which a command such as `invite` may hold for seconds."""
         give_up = time.monotonic() + LOCK_SECONDS
         while True:
             try:
@@ -63,7 +63,7 @@ class Writer:
             await asyncio.sleep(0.01)
 
     def _make(self, change: Callable[[Store], T], outcome: asyncio.Future[T]) -> Callable[[], None]:
-        """Make one change, whole or not at all, and return the call that tells its request."""
+        """Make one change, whole or not at all, and return a call that hands over its outcome."""
         self.store.execute("SAVEPOINT change")
         try:
             reply = partial(outcome.set_result, change(self.store))

@@ -75,9 +75,9 @@ class Visitor:
         self.path = address.path
         self.connection = http.client.HTTPConnection(address.netloc, timeout=patience.SECONDS)
 
-    def send(self, **form):
+    def send(self, headers=(), **form):
         """POST the form, or GET without one. Returns the status."""
-        headers = {"Content-Type": "application/x-www-form-urlencoded"}
+        headers = {"Content-Type": "application/x-www-form-urlencoded", **dict(headers)}
         self.connection.request(
             "POST" if form else "GET", self.path, urlencode(form).encode() or None, headers
         )

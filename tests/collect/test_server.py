@@ -5,6 +5,8 @@ import threading
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing, suppress
 
+import pytest
+
 from tests.collect.projects import consent_form, rows, token_of
 from tests.collect.servers import Visitor, serving
 
@@ -64,6 +66,15 @@ def test_the_server_listens_on_loopback_logs_no_token_and_stops_cleanly(project,
 
     assert server.url.startswith("http://127.0.0.1:")
     assert output == ""
+
+
+def test_headers_without_end_close_their_connection_but_many_ordinary_requests_do_not(server, invite):
+    visitor = Visitor(*invite("talk", 1, "--base-url", server.url))
+
+    with closing(visitor.connection):
+        assert [visitor.send(score="9" * 60_000) for _ in range(8)] == [422] * 8
+        with pytest.raises(ConnectionError):
+            visitor.send(headers={"Cookie": "a" * 1_000_000})
 
 
 def test_links_made_after_the_server_started_lead_to_it(project, invite):
