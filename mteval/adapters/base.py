@@ -5,11 +5,13 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import ClassVar
 
-from mteval.adapters.context import Context
 from mteval.corpus.corpus import Corpus
 from mteval.io.progress import Advance, ignore_progress
 from mteval.io.settings import Settings
 from mteval.reasons import Note
+
+Context = Mapping[str, str]
+"""The texts that are sent with a segment's source, by name: `before`, `after`, `terms`."""
 
 
 @dataclass(frozen=True)
@@ -22,7 +24,7 @@ class Job:
     root: Path
     """The project's folder, against which a system's paths are resolved."""
     advance: Advance = ignore_progress
-    """For a progress bar: told of segments that have come, but cannot be trusted until the rest have."""
+    """Moves the progress bar, for an adapter that can yield nothing until all its segments are done."""
 
     @property
     def sources(self) -> list[str]:
@@ -61,14 +63,14 @@ class Adapter(Settings, frozen=True, kw_only=True):
     """A way to call a system. A subclass's fields are the keys of the system's TOML file."""
 
     recorded: ClassVar[bool] = False
-    """Whether the output was made elsewhere. It goes by position, not by source text: never cache it."""
+    """Whether the output was made elsewhere. Such output belongs to a position, so it is never cached."""
 
     def translate(self, job: Job) -> Iterator[Batch]:
         """Yield each wanted segment exactly once, in any order; raise `RunError` if the system fails."""
         raise NotImplementedError
 
     def contexts(self, corpus: Corpus) -> Sequence[Context]:
-        """What is sent with each segment besides its source, if anything. Reuse keys on it."""
+        """What is sent with each segment besides its source, if anything. A change to it prevents reuse."""
         return ()
 
     def identity(self, root: Path) -> Identity:

@@ -42,7 +42,7 @@ class SpecialTokens(msgspec.Struct, frozen=True):
 
 
 class _Frame(msgspec.Struct, frozen=True):
-    """What the model expects around a text."""
+    """The tokens that the model expects around a text."""
 
     opening: list[str]
     closing: list[str]
@@ -79,10 +79,8 @@ class CTranslate2Adapter(Adapter, frozen=True, kw_only=True):
             raise ValueError("give either `sentencepiece`, or a SentencePiece model for each side")
 
     def translate(self, job: Job) -> Iterator[Batch]:
-        if not job.wanted:
-            return
         folder = self._folder(job.root)
-        source, target = (open_sentencepiece(self._pieces(job.root, side)) for side in _SIDES)
+        source, target = (open_sentencepiece(self._sentencepiece_file(job.root, side)) for side in _SIDES)
         frame = self._frame(folder, job.corpus.pair, source)
         library = import_extra("ctranslate2", "ctranslate2")
         with library_faults(f"{self.model} could not be loaded"):
@@ -107,7 +105,7 @@ class CTranslate2Adapter(Adapter, frozen=True, kw_only=True):
         )
 
     def identity(self, root: Path) -> Identity:
-        files = digest_files([self._folder(root), *(self._pieces(root, side) for side in _SIDES)])
+        files = digest_files([self._folder(root), *(self._sentencepiece_file(root, side) for side in _SIDES)])
         gpus = import_extra("ctranslate2", "ctranslate2").get_cuda_device_count()
         facts = {name: version(name) for name in ("ctranslate2", "sentencepiece")}
         settings = msgspec.structs.asdict(self)
@@ -120,13 +118,26 @@ class CTranslate2Adapter(Adapter, frozen=True, kw_only=True):
 
     def _folder(self, root: Path) -> Path:
         folder = root / model_path(self.model)
-        _require_converted(folder)
+        if not (folder / "model.bin").is_file():
+            problem = "has no model.bin" if folder.is_dir() else "is not a folder"
+            raise InputError(
+                f"The model {folder} {problem}. Set `model` to the output folder of a CTranslate2 converter, "
+                "such as ct2-transformers-converter."
+            )
         return folder
 
-    def _pieces(self, root: Path, side: Side) -> Path:
+    def _sentencepiece_file(self, root: Path, side: Side) -> Path:
         if named := getattr(self, f"{side}_sentencepiece") or self.sentencepiece:
             return root / model_path(named)
-        return _find_sentencepiece(self._folder(root), side)
+        folder, names = self._folder(root), [name.format(side=side) for name in _SENTENCEPIECE_NAMES]
+        found = [name for name in names if (folder / name).is_file()]
+        if len(found) != 1:
+            problem = f"both {' and '.join(found)}" if found else f"none of {', '.join(names)}"
+            raise InputError(
+                f"The model {folder} holds {problem}. Name its SentencePiece model in `sentencepiece`, "
+                "or one for each side in `source_sentencepiece` and `target_sentencepiece`."
+            )
+        return folder / found[0]
 
     def _frame(self, folder: Path, pair: Pair, pieces: Any) -> _Frame:
         sources, targets = (_read_vocabulary(folder, side) for side in _SIDES)
@@ -162,7 +173,7 @@ class CTranslate2Adapter(Adapter, frozen=True, kw_only=True):
         )
 
     def _target_token(self, choices: list[str], language: Tag, pieces: Any) -> list[str]:
-        """What tells OPUS-MT or MADLAD the pair's target, unless `prefix` does."""
+        """The tokens that tell OPUS-MT or MADLAD its target language, unless `prefix` does."""
         # MADLAD's tags are pieces of its SentencePiece model, and were trained as text. OPUS-MT's are not.
         known = tuple(tag for tag in choices if pieces.piece_to_id(tag) != pieces.unk_id())
         if not choices or self.prefix.startswith(known):
@@ -173,13 +184,16 @@ class CTranslate2Adapter(Adapter, frozen=True, kw_only=True):
         return list(pieces.encode(tag, out_type=str)) if tag in known else [tag]
 
     def _special_tokens(self, folder: Path) -> SpecialTokens:
-        special = _read_special_tokens(folder)
-        if special is None and self.end_token is None:
+        if (path := folder / "config.json").is_file():
+            with library_faults(f"{path} could not be read"):
+                return msgspec.json.decode(path.read_bytes(), type=SpecialTokens)
+        # Models that were converted before CTranslate2 3.0 have none.
+        if self.end_token is None:
             raise InputError(
                 f"{folder} has no config.json to say how a source ends. Set `end_token = true` if the model "
                 "was converted from transformers, or else `end_token = false`."
             )
-        return special or SpecialTokens()
+        return SpecialTokens()
 
     def _search(self, translator: Any, batch: list[list[str]], forced: list[str]) -> list[list[str]]:
         with library_faults(f"{self.model} could not run"):
@@ -200,24 +214,6 @@ class CTranslate2Adapter(Adapter, frozen=True, kw_only=True):
         return str(target.decode(tokens[frame.echoed : -1])).replace("▁", " ").strip()
 
 
-def _require_converted(folder: Path) -> None:
-    if not (folder / "model.bin").is_file():
-        problem = "has no model.bin" if folder.is_dir() else "is not a folder"
-        raise InputError(
-            f"The model {folder} {problem}. Set `model` to the output folder of a CTranslate2 converter, "
-            "such as ct2-transformers-converter."
-        )
-
-
-def _read_special_tokens(folder: Path) -> SpecialTokens | None:
-    """The special tokens, or None for a model converted before CTranslate2 3.0, which has no config.json."""
-    path = folder / "config.json"
-    if not path.is_file():
-        return None
-    with library_faults(f"{path} could not be read"):
-        return msgspec.json.decode(path.read_bytes(), type=SpecialTokens)
-
-
 def _read_vocabulary(folder: Path, side: Side) -> set[str]:
     for name in ("shared_vocabulary", f"{side}_vocabulary"):
         with library_faults(f"The vocabulary of {folder} could not be read"):
@@ -226,15 +222,3 @@ def _read_vocabulary(folder: Path, side: Side) -> set[str]:
             if (path := folder / f"{name}.txt").is_file():
                 return set(path.read_text("utf-8").split("\n"))
     raise InputError(f"The model {folder} has no {side} vocabulary. Convert it again.")
-
-
-def _find_sentencepiece(folder: Path, side: Side) -> Path:
-    names = [name.format(side=side) for name in _SENTENCEPIECE_NAMES]
-    found = [name for name in names if (folder / name).is_file()]
-    if len(found) != 1:
-        problem = f"both {' and '.join(found)}" if found else f"none of {', '.join(names)}"
-        raise InputError(
-            f"The model {folder} holds {problem}. Name its SentencePiece model in `sentencepiece`, "
-            "or one for each side in `source_sentencepiece` and `target_sentencepiece`."
-        )
-    return folder / found[0]

@@ -6,17 +6,24 @@ from typing import Any, ClassVar
 import msgspec
 
 from mteval.adapters.codes import LIBRETRANSLATE, service_code, short_code
-from mteval.adapters.service import Reply, ServiceAdapter, translation_or_failure
+from mteval.adapters.prompts import PLACEHOLDERS, fill, placeholders
+from mteval.adapters.service import (
+    Reply,
+    ServiceAdapter,
+    check_headers,
+    custom_headers,
+    translation_or_failure,
+)
 from mteval.corpus.languages import Pair, Tag
-from mteval.engines.prompts import PLACEHOLDERS, fill, placeholders
 from mteval.engines.retries import Cause, Rule
-from mteval.engines.urls import check_headers, check_url, custom_headers, refuse_written_keys
+from mteval.engines.secrets import refuse_written_keys
+from mteval.engines.urls import check_url
 
 _DEFAULT_BATCH_SIZE = 32
 
 
 class HttpAdapter(ServiceAdapter, frozen=True, kw_only=True):
-    """A service described by `template`, its request, where `"{sources}"` is a list and turns on batching."""
+    """A service whose request is a template, and whose reply has the translation at a stated path."""
 
     max_segments: ClassVar[int] = 10_000
     max_size: ClassVar[int] = 50_000
@@ -28,6 +35,7 @@ class HttpAdapter(ServiceAdapter, frozen=True, kw_only=True):
 
     url: str
     template: dict[str, Any] | list[Any] | None = msgspec.field(default=None, name="body")
+    """The request. A value `"{sources}"` becomes a list of texts, and so turns on batching."""
     reply: str = "translatedText"
     """The dotted path to the translation, in which a number picks from a list and `*` takes all of it."""
     headers: dict[str, str] = msgspec.field(default_factory=dict)
@@ -36,7 +44,7 @@ class HttpAdapter(ServiceAdapter, frozen=True, kw_only=True):
         super().__post_init__()
         check_url(self.url, "url")
         check_headers(self.headers, self.key_env)
-        refuse_written_keys({"body": self.template})
+        refuse_written_keys(self.template)
         used = self._placeholders()
         if len(used & {"source", "sources"}) != 1:
             raise ValueError("`body` must hold either `{source}` for one text, or `{sources}` for a list")

@@ -15,7 +15,7 @@ Answer = tuple[str | Failure, int]
 """A model's output for one input, and its length in tokens."""
 
 _BATCHES_AT_A_TIME = 8
-"""Sentences are sorted within so many batches of segments, so that paragraphs finish as the run goes."""
+"""Sentences are sorted by length only within this many batches, so that paragraphs finish early."""
 _NO_SPACE_BETWEEN_SENTENCES = ("ja", "zh", "yue")
 _LINE = re.compile(r"[^\r\n]+\s*")
 _LETTER = re.compile(r"[^\W_]")
@@ -46,6 +46,7 @@ def translate_by_length(
     `encode` takes texts and their segments' positions; `translate` takes a batch of tokens and their texts.
     An input of more than `limit` tokens fails; none is truncated.
     """
+    # Blank segments and those that are too long need no model.
     settled: dict[int, str | Failure] = dict.fromkeys(job.wanted, "")
     waiting: dict[int, list[_Piece[Token]]] = {}
     for position, pieces in _pieces(job, encode, split).items():
@@ -81,7 +82,7 @@ def translate_by_length(
 def _pieces(
     job: Job, encode: Callable[[list[str], list[int]], Sequence[list[Token]]], split: bool
 ) -> dict[int, list[_Piece[Token]]]:
-    """By position. A blank segment has none."""
+    """Each segment's pieces, by its position. A blank segment is left out."""
     positions, texts = [], []
     for position, source in zip(job.wanted, job.sources, strict=True):
         if source.strip():
@@ -96,7 +97,10 @@ def _pieces(
 
 
 def _sentences(text: str, language: str) -> list[str]:
-    """A line break also ends one. Bare signs and tags join a neighbour, or a model would invent words."""
+    """Split into sentences, and at line breaks.
+
+    A part that is only punctuation and tags joins a neighbour: alone, a model would invent words for it.
+    """
     sentences: list[str] = []
     has_words = False
     for part in (part for line in _LINE.findall(text) for part in split_sentences(line, language)):

@@ -21,7 +21,7 @@ _SCRIPT_SUFFIXES = frozenset(
 _INTERPRETER = re.compile(
     r"(.*/)?(\{python\}|python[\d.]*|(ba|da|z)?sh|node|perl|ruby|php|lua|Rscript|julia)"
 )
-_SHAPE = (
+_BATCH_HINT = (
     "It is given a list of sources and must return a list of as many strings. "
     "For a function from one string to one string, set `batched = false`."
 )
@@ -42,12 +42,9 @@ class CommandAdapter(Adapter, frozen=True, kw_only=True):
             )
 
     def translate(self, job: Job) -> Iterator[Batch]:
-        if job.wanted:
-            # One batch, at the end: only the final count shows that no line was dropped or split.
-            lines = run_lines(
-                self.command, job.sources, cwd=job.root, timeout=self.timeout, advance=job.advance
-            )
-            yield Batch(dict(zip(job.wanted, lines, strict=True)))
+        # One batch, at the end: only the final count shows that no line was dropped or split.
+        lines = run_lines(self.command, job.sources, cwd=job.root, timeout=self.timeout, advance=job.advance)
+        yield Batch(dict(zip(job.wanted, lines, strict=True)))
 
     def identity(self, root: Path) -> Identity:
         return _identity({"command": self.command}, root, self.model_files, _scripts(root, self.command))
@@ -66,10 +63,9 @@ class PythonAdapter(Adapter, frozen=True, kw_only=True):
     model_files: tuple[str, ...] = ()
 
     def translate(self, job: Job) -> Iterator[Batch]:
-        if not job.wanted:
-            return
         sources, size = job.sources, self.batch_size if self.batched else 1
-        with open_function(self.callable, job.root, self.timeout, _SHAPE if self.batched else "") as function:
+        hint = _BATCH_HINT if self.batched else ""
+        with open_function(self.callable, job.root, self.timeout, hint) as function:
             for start in range(0, len(sources), size):
                 batch, positions = sources[start : start + size], job.wanted[start : start + size]
                 started = time.perf_counter()
@@ -88,7 +84,7 @@ class PythonAdapter(Adapter, frozen=True, kw_only=True):
 
     def _checked(self, results: object, count: int) -> list[str | Failure]:
         if not isinstance(results, list):
-            raise RunError(f"`{self.callable}` returned a {type(results).__name__}. {_SHAPE}")
+            raise RunError(f"`{self.callable}` returned a {type(results).__name__}. {_BATCH_HINT}")
         if len(results) != count:
             raise RunError(f"`{self.callable}` returned {len(results)} translations for {count} sources.")
         return [self._output(result) for result in results]
@@ -107,7 +103,7 @@ class PythonAdapter(Adapter, frozen=True, kw_only=True):
 def _identity(
     facts: Mapping[str, object], root: Path, model_files: Sequence[str], code: list[Path]
 ) -> Identity:
-    """The code always counts, but only `model_files` can stand in for a version."""
+    """A change to the code prevents reuse. Only `model_files` pins the model: code may load anything."""
     digest = digest_files([*(root / name for name in model_files), *code])
     return Identity({**facts, "files": digest}, pins_model=bool(model_files))
 
@@ -115,7 +111,7 @@ def _identity(
 def _scripts(root: Path, command: Sequence[str]) -> list[Path]:
     """The code that a command names, also inside an argument such as that of `sh -c`.
 
-    Any other file that it names may be one that it writes, such as a log.
+    Other files that it names are left out, since it may write them, as it would a log.
     """
     words = re.findall(r"""[^\s'";|&<>()=]+""", " ".join(command))
     modules = [

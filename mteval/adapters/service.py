@@ -1,26 +1,28 @@
 """What the adapters of web services share. Each adds only its address, limits, request and reply."""
 
+import re
 from collections import Counter
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import closing
 from pathlib import Path
-from typing import Any, ClassVar
+from typing import ClassVar
 
 import msgspec
 
-from mteval.adapters.base import Adapter, Batch, Failure, Identity, Job
+from mteval.adapters.base import Adapter, Batch, Context, Failure, Identity, Job
 from mteval.adapters.codes import service_code
-from mteval.adapters.context import Context
-from mteval.corpus.corpus import Corpus
+from mteval.adapters.prompts import placeholders
 from mteval.corpus.languages import Pair, Tag
-from mteval.engines.http import Client, Endpoint, Lost
+from mteval.engines.http import Client, Lost
 from mteval.engines.retries import Policy, Rule
-from mteval.engines.secrets import check_variable_name, read_key
-from mteval.engines.urls import custom_headers, show_url
+from mteval.engines.secrets import bearer_header, check_variable_name, refuse_written_keys
+from mteval.engines.urls import show_url
 from mteval.io.settings import Concurrency, Count, NonNegative, Seconds
 
 Reply = tuple[Sequence[str | Failure], Mapping[str, int]]
 """An output for each source of a request, and what the request cost."""
+Request = dict[int, str]
+"""The sources that are sent together, by position in the corpus."""
 
 _HOW_TO_SEND = frozenset({"key_env", "concurrency", "timeout", "retries", "patience"})
 
@@ -53,14 +55,14 @@ class ServiceAdapter(Adapter, frozen=True, kw_only=True):
         raise NotImplementedError
 
     def request_headers(self, key: str) -> dict[str, str]:
-        return custom_headers({}, key)
+        return bearer_header(key)
 
     def body(self, sources: Sequence[str], pair: Pair, key: str) -> object:
         raise NotImplementedError
 
-    def with_context(self, body: Any, context: Context) -> object:
-        """The request for one segment, for a subclass that defines `contexts`."""
-        raise NotImplementedError
+    def body_in_context(self, sources: Sequence[str], pair: Pair, key: str, context: Context) -> object:
+        """What is sent. A subclass that defines `contexts` overrides it, and sends one source at a time."""
+        return self.body(sources, pair, key)
 
     def parse(self, reply: bytes, sources: Sequence[str]) -> Reply:
         """Read a reply. Raise `ValueError` for a malformed one, which is then asked for again."""
@@ -85,8 +87,18 @@ class ServiceAdapter(Adapter, frozen=True, kw_only=True):
         # Services reject an empty text, and chat models answer it with a question.
         if blank := {p: "" for p, source in zip(job.wanted, job.sources, strict=True) if not source.strip()}:
             yield Batch(blank)
-        if requests := self._requests(job):
-            yield from self._send_all(requests, job.corpus)
+        if not (requests := self._requests(job)):
+            return
+        pair, contexts = job.corpus.pair, self.contexts(job.corpus)
+        policy = Policy(self.concurrency, self.timeout, self.retries, self.patience)
+        client = Client(self.address(pair), self.key_env, self.request_headers, self.rules, policy)
+
+        def body(request: Request) -> object:
+            context = contexts[min(request)] if contexts else {}
+            return self.body_in_context(list(request.values()), pair, client.key, context)
+
+        with closing(client.map(lambda request: self._send(client, request, body), requests)) as done:
+            yield from map(_merged, done)
 
     def identity(self, root: Path) -> Identity:
         settings = msgspec.to_builtins(self)
@@ -102,9 +114,8 @@ class ServiceAdapter(Adapter, frozen=True, kw_only=True):
             f"request{'' if len(requests) == 1 else 's'}, up to {self.concurrency} at once{key}"
         )
 
-    def _requests(self, job: Job) -> list[dict[int, str]]:
-        """The sources of each request, by position."""
-        requests: list[dict[int, str]] = []
+    def _requests(self, job: Job) -> list[Request]:
+        requests: list[Request] = []
         most, filled = self.segments_per_request(), 0
         for position, source in zip(job.wanted, job.sources, strict=True):
             if source.strip():
@@ -116,25 +127,7 @@ class ServiceAdapter(Adapter, frozen=True, kw_only=True):
                 filled += size
         return requests
 
-    def _policy(self) -> Policy:
-        return Policy(self.concurrency, self.timeout, self.retries, self.patience)
-
-    def _send_all(self, requests: list[dict[int, str]], corpus: Corpus) -> Iterator[Batch]:
-        key = read_key(self.key_env) if self.key_env else ""
-        pair, contexts = corpus.pair, self.contexts(corpus)
-        endpoint = Endpoint(self.address(pair), self.request_headers(key), key, self.key_env, self.rules)
-        client = Client(endpoint, self._policy())
-
-        def body(request: dict[int, str]) -> object:
-            plain = self.body(list(request.values()), pair, key)
-            return self.with_context(plain, contexts[min(request)]) if contexts else plain
-
-        with closing(client.map(lambda request: self._send(client, request, body), requests)) as done:
-            yield from map(merged, done)
-
-    def _send(
-        self, client: Client, request: dict[int, str], body: Callable[[dict[int, str]], object]
-    ) -> Batch:
+    def _send(self, client: Client, request: Request, body: Callable[[Request], object]) -> Batch:
         sources, divisible = list(request.values()), len(request) > 1
         outcome, effort = client.post(body(request), lambda reply: self._aligned(reply, sources), divisible)
         counts = effort.counts
@@ -146,7 +139,7 @@ class ServiceAdapter(Adapter, frozen=True, kw_only=True):
         # Halving finds a server's own size limit, and spares the neighbours of one bad segment.
         items, middle = list(request.items()), len(request) // 2
         halves = [self._send(client, dict(half), body) for half in (items[:middle], items[middle:])]
-        return merged([*halves, Batch({}, counts)])
+        return _merged([*halves, Batch({}, counts)])
 
     def _aligned(self, reply: bytes, sources: Sequence[str]) -> Reply:
         outputs, usage = self.parse(reply, sources)
@@ -159,7 +152,23 @@ def translation_or_failure(text: str | None) -> str | Failure:
     return Failure("the service returned null") if text is None else text
 
 
-def merged(batches: Sequence[Batch]) -> Batch:
+def custom_headers(headers: Mapping[str, str], key: str) -> dict[str, str]:
+    """A user's headers, with the key where they say `{key}`, or else as a bearer token."""
+    placed = any("{key}" in value for value in headers.values())
+    filled = {name: value.replace("{key}", key).strip() for name, value in headers.items()}
+    return filled if placed else bearer_header(key) | filled
+
+
+def check_headers(headers: dict[str, str], key_env: str | None) -> None:
+    for name, value in headers.items():
+        if not (re.fullmatch(r"[\w-]+", name, re.ASCII) and value.isascii() and value.isprintable()):
+            raise ValueError("a header's name and value must be plain ASCII, on one line")
+        if placeholders(value, ["key"]) and not key_env:
+            raise ValueError("`{key}` needs `key_env`, the name of the variable that holds the key")
+    refuse_written_keys(headers)
+
+
+def _merged(batches: Sequence[Batch]) -> Batch:
     usage = sum((Counter(batch.usage) for batch in batches), Counter[str]())
     outputs = {position: output for batch in batches for position, output in batch.outputs.items()}
     return Batch(outputs, dict(usage), [seconds for batch in batches for seconds in batch.latencies])

@@ -5,12 +5,13 @@ from pathlib import Path
 
 import msgspec
 
-from mteval.adapters.base import Adapter, Batch, Failure, Identity, Job
+from mteval.adapters.base import Adapter, Batch, Context, Failure, Identity, Job
 from mteval.adapters.codes import is_mbart25, model_code, target_tokens
-from mteval.adapters.context import Context, contexts_of
 from mteval.adapters.local import Answer, cut_off, translate_by_length
+from mteval.adapters.prompts import DEFAULT_PROMPT, Prompt
 from mteval.corpus.corpus import Corpus
 from mteval.corpus.languages import Pair, Tag
+from mteval.engines.chat import UNFINISHED_REASONING, without_reasoning
 from mteval.engines.models import (
     Precision,
     TransformerModel,
@@ -20,21 +21,12 @@ from mteval.engines.models import (
     load_model,
     local_folder,
 )
-from mteval.engines.prompts import (
-    DEFAULT_NEIGHBOURS,
-    DEFAULT_PROMPT,
-    UNFINISHED_REASONING,
-    chat_messages,
-    check_prompt,
-    context_parts,
-    without_reasoning,
-)
 from mteval.errors import InputError
 from mteval.io.settings import Count, Name, suggest
 
 
 class TransformersAdapter(Adapter, frozen=True, kw_only=True):
-    """A model of either kind: its configuration says which."""
+    """A sequence-to-sequence or chat model. Its configuration says which it is."""
 
     model: Name
     revision: str | None = None
@@ -43,7 +35,7 @@ class TransformersAdapter(Adapter, frozen=True, kw_only=True):
     system_prompt: str | None = None
     neighbours: Count | None = None
     split_sentences: bool | None = None
-    """By default, for a sequence-to-sequence model and not for a chat model."""
+    """By default, true for a sequence-to-sequence model and false for a chat model."""
     source_language: str | None = None
     target_language: str | None = None
     """A multilingual model's codes for the languages, or their names in a chat model's prompt."""
@@ -55,22 +47,20 @@ class TransformersAdapter(Adapter, frozen=True, kw_only=True):
     dtype: Precision = "auto"
 
     def __post_init__(self) -> None:
-        check_prompt(self._prompt, self.system_prompt, self.neighbours)
+        self._prompt.check()
 
     @property
-    def _prompt(self) -> str:
-        return DEFAULT_PROMPT if self.prompt is None else self.prompt
+    def _prompt(self) -> Prompt:
+        user = DEFAULT_PROMPT if self.prompt is None else self.prompt
+        return Prompt(user, self.system_prompt, self.neighbours, self.source_language, self.target_language)
 
     def contexts(self, corpus: Corpus) -> Sequence[Context]:
-        parts = context_parts(self._prompt, self.system_prompt)
-        return contexts_of(corpus, parts, self.neighbours or DEFAULT_NEIGHBOURS)
+        return self._prompt.contexts(corpus)
 
     def translate(self, job: Job) -> Iterator[Batch]:
-        if not job.wanted:
-            return
         checkpoint = find_checkpoint(self.model, self.revision, job.root)
         model = load_model(self.model, checkpoint, self.device, self.dtype)
-        self._refuse_idle_keys(model)
+        self._refuse_unused_keys(model)
         search = {} if self.beam_size is None else {"num_beams": self.beam_size}
         if model.is_multilingual:
             search |= self._set_languages(model, job.corpus.pair)
@@ -93,14 +83,14 @@ class TransformersAdapter(Adapter, frozen=True, kw_only=True):
         count = f"{len(job.wanted):,} segments, {self.batch_size} at a time"
         return f"run {self.model}{origin} with transformers on {count}"
 
-    def _refuse_idle_keys(self, model: TransformerModel) -> None:
+    def _refuse_unused_keys(self, model: TransformerModel) -> None:
         if model.is_chat:
-            kind, idle, remedy = "a chat model", ["prefix"], "Put instructions in `prompt`."
+            kind, unused, remedy = "a chat model", ["prefix"], "Put instructions in `prompt`."
         else:
-            kind, idle = "this sequence-to-sequence model", ["prompt", "system_prompt"]
-            idle += [] if model.is_multilingual else ["source_language", "target_language"]
+            kind, unused = "this sequence-to-sequence model", ["prompt", "system_prompt"]
+            unused += [] if model.is_multilingual else ["source_language", "target_language"]
             remedy = 'Put an instruction or a tag in `prefix`, as in `prefix = ">>jpn<< "`.'
-        for key in idle:
+        for key in unused:
             if getattr(self, key):
                 raise InputError(f"{self.model}: `{key}` would have no effect on {kind}. {remedy}")
 
@@ -131,10 +121,9 @@ class TransformersAdapter(Adapter, frozen=True, kw_only=True):
         if not model.is_chat:
             prefix = self._tagged_prefix(model, corpus.pair.target_tag)
             return model.encode([prefix + text for text in texts])
-        names = {"source_language": self.source_language, "target_language": self.target_language}
-        contexts = self.contexts(corpus) or [{}] * len(corpus.segments)
+        contexts = self.contexts(corpus)
         chats = [
-            chat_messages(self._prompt, self.system_prompt, text, corpus.pair, contexts[position], **names)
+            self._prompt.messages(text, corpus.pair, contexts[position] if contexts else {})
             for position, text in zip(positions, texts, strict=True)
         ]
         return model.encode_chats(chats)

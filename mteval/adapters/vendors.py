@@ -1,29 +1,28 @@
 """The vendors' services: OpenAI-compatible chat, DeepL, Google and Azure."""
 
 import os
-from collections.abc import Iterator, Mapping, Sequence
-from contextlib import closing
+from collections.abc import Mapping, Sequence
 from typing import Annotated, Any, ClassVar
 from urllib.parse import urlencode, urlsplit
 
 import msgspec
 
-from mteval.adapters.base import Batch, Failure, Job
+from mteval.adapters.base import Context, Failure, Job
 from mteval.adapters.codes import AZURE, DEEPL_SOURCES, DEEPL_TARGETS, GOOGLE, service_code
-from mteval.adapters.context import Context, contexts_of
-from mteval.adapters.service import Reply, ServiceAdapter, merged, translation_or_failure
+from mteval.adapters.prompts import DEFAULT_PROMPT, Prompt, neighbours_of
+from mteval.adapters.service import (
+    Reply,
+    ServiceAdapter,
+    check_headers,
+    custom_headers,
+    translation_or_failure,
+)
 from mteval.corpus.corpus import Corpus
 from mteval.corpus.languages import Pair
-from mteval.engines.chat import CHAT_PATH, ChatClient, Completion
-from mteval.engines.prompts import (
-    DEFAULT_NEIGHBOURS,
-    DEFAULT_PROMPT,
-    chat_messages,
-    check_prompt,
-    context_parts,
-)
+from mteval.engines.chat import CHAT_PATH, CHAT_RULES, parse_completion
 from mteval.engines.retries import Cause, Rule
-from mteval.engines.urls import check_headers, check_url, join_url, refuse_written_keys
+from mteval.engines.secrets import refuse_written_keys
+from mteval.engines.urls import check_url, join_url
 from mteval.io.settings import Count, Temperature
 
 _CHAT_FIELDS = ("model", "temperature", "seed", "max_tokens", "max_completion_tokens")
@@ -34,8 +33,23 @@ _AZURE_CUSTOM_DOMAINS = (
 )
 
 
+class _VendorAdapter(ServiceAdapter, frozen=True, kw_only=True):
+    """A service whose requests go to a fixed path under `base_url`."""
+
+    base_url: str | None = None
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        if self.base_url is not None:
+            check_url(self.base_url, "base_url")
+        # Settings such as `region` go into the headers.
+        check_headers(self.request_headers("{key}"), self.key_env)
+
+
 class OpenAIAdapter(ServiceAdapter, frozen=True, kw_only=True):
     """A chat model, asked once per segment. `base_url` has no default, so no test set leaves by accident."""
+
+    rules: ClassVar[tuple[Rule, ...]] = CHAT_RULES
 
     model: str
     base_url: str
@@ -52,42 +66,39 @@ class OpenAIAdapter(ServiceAdapter, frozen=True, kw_only=True):
     def __post_init__(self) -> None:
         super().__post_init__()
         check_url(self.base_url, "base_url")
-        check_prompt(self.prompt, self.system_prompt, self.neighbours)
+        self._prompt.check()
         check_headers(self.headers, self.key_env)
         refuse_written_keys(self.extra)
         if taken := sorted(self.extra.keys() & {*_CHAT_FIELDS, "messages", "stream"}):
             raise ValueError(f"`{taken[0]}` does not belong in `extra`")
 
+    @property
+    def _prompt(self) -> Prompt:
+        return Prompt(
+            self.prompt, self.system_prompt, self.neighbours, self.source_language, self.target_language
+        )
+
     def address(self, pair: Pair) -> str:
         return join_url(self.base_url, CHAT_PATH)
+
+    def request_headers(self, key: str) -> dict[str, str]:
+        return custom_headers(self.headers, key)
 
     def plan(self, job: Job) -> str:
         return f"{super().plan(job)}, for the model {self.model}"
 
     def contexts(self, corpus: Corpus) -> Sequence[Context]:
-        parts = context_parts(self.prompt, self.system_prompt)
-        return contexts_of(corpus, parts, self.neighbours or DEFAULT_NEIGHBOURS)
+        return self._prompt.contexts(corpus)
 
-    def _send_all(self, requests: list[dict[int, str]], corpus: Corpus) -> Iterator[Batch]:
+    def body_in_context(self, sources: Sequence[str], pair: Pair, key: str, context: Context) -> object:
         fields = {name: value for name in _CHAT_FIELDS if (value := getattr(self, name)) is not None}
         if self.temperature == "default":
             del fields["temperature"]
-        client = ChatClient(self.base_url, fields | self.extra, self.key_env, self.headers, self._policy())
-        names = {"source_language": self.source_language, "target_language": self.target_language}
-        positions, sources = zip(*(item for request in requests for item in request.items()), strict=True)
-        contexts = self.contexts(corpus) or [{}] * len(corpus.segments)
-        chats = [
-            chat_messages(self.prompt, self.system_prompt, source, corpus.pair, contexts[position], **names)
-            for position, source in zip(positions, sources, strict=True)
-        ]
-        with closing(client.complete(sources, chats)) as finished:
-            for replies in finished:
-                yield merged([_as_batch(positions[index], reply) for index, reply in replies.items()])
+        return {**fields, **self.extra, "messages": self._prompt.messages(sources[0], pair, context)}
 
-
-def _as_batch(position: int, reply: Completion) -> Batch:
-    output = Failure(reply.failure) if reply.text is None else reply.text
-    return Batch({position: output}, reply.usage, reply.latencies)
+    def parse(self, reply: bytes, sources: Sequence[str]) -> Reply:
+        completion = parse_completion(reply, sources[0])
+        return [Failure(completion.failure) if completion.text is None else completion.text], completion.usage
 
 
 class _Translation(msgspec.Struct):
@@ -101,7 +112,7 @@ class _Translations(msgspec.Struct):
     translations: Annotated[list[_Translation], msgspec.Meta(min_length=1)]
 
 
-class DeepLAdapter(ServiceAdapter, frozen=True, kw_only=True):
+class DeepLAdapter(_VendorAdapter, frozen=True, kw_only=True):
     """DeepL's API, version 2."""
 
     max_segments: ClassVar[int] = 50
@@ -109,7 +120,6 @@ class DeepLAdapter(ServiceAdapter, frozen=True, kw_only=True):
     rules: ClassVar[tuple[Rule, ...]] = (Rule(456, "", Cause.QUOTA), Rule(400, "", Cause.SETTINGS))
 
     key_env: str = "DEEPL_AUTH_KEY"
-    base_url: str | None = None
     formality: str | None = None
     glossary_id: str | None = None
     model_type: str | None = None
@@ -120,17 +130,11 @@ class DeepLAdapter(ServiceAdapter, frozen=True, kw_only=True):
     def __post_init__(self) -> None:
         super().__post_init__()
         refuse_written_keys(self.extra)
-        if self.base_url is not None:
-            check_url(self.base_url, "base_url")
         if self.neighbours and (self.batch_size or 1) > 1:
-            raise ValueError("a request has one context, so `neighbours` leaves no room for `batch_size`")
+            raise ValueError("a request has one context, so `neighbours` cannot be used with `batch_size`")
 
     def contexts(self, corpus: Corpus) -> Sequence[Context]:
-        return contexts_of(corpus, ("before", "after"), self.neighbours) if self.neighbours else ()
-
-    def with_context(self, body: Any, context: Context) -> object:
-        texts = [str(body.get("context", "")), context["before"], context["after"]]
-        return body | {"context": "\n".join(filter(None, texts))} if any(texts) else body
+        return neighbours_of(corpus, self.neighbours) if self.neighbours else ()
 
     def segments_per_request(self) -> int:
         return 1 if self.neighbours else super().segments_per_request()
@@ -145,7 +149,11 @@ class DeepLAdapter(ServiceAdapter, frozen=True, kw_only=True):
     def size(self, source: str) -> int:
         return len(msgspec.json.encode(source)) + 1
 
-    def body(self, sources: Sequence[str], pair: Pair, key: str) -> object:
+    def body_in_context(self, sources: Sequence[str], pair: Pair, key: str, context: Context) -> object:
+        text = "\n".join(filter(None, [str(self.extra.get("context", "")), *context.values()]))
+        return self.body(sources, pair, key) | ({"context": text} if text else {})
+
+    def body(self, sources: Sequence[str], pair: Pair, key: str) -> dict[str, object]:
         options = {name: getattr(self, name) for name in ("formality", "glossary_id", "model_type")}
         return {
             **self.extra,
@@ -174,7 +182,7 @@ class _GoogleReply(msgspec.Struct):
     data: _GoogleData
 
 
-class GoogleAdapter(ServiceAdapter, frozen=True, kw_only=True):
+class GoogleAdapter(_VendorAdapter, frozen=True, kw_only=True):
     """Google Cloud Translation, version 2 (Basic)."""
 
     max_segments: ClassVar[int] = 128
@@ -196,11 +204,6 @@ class GoogleAdapter(ServiceAdapter, frozen=True, kw_only=True):
     project: str | None = None
     model: str | None = None
 
-    def __post_init__(self) -> None:
-        super().__post_init__()
-        check_url(self.base_url, "base_url")
-        check_headers(self.request_headers("{key}"), self.key_env)
-
     def address(self, pair: Pair) -> str:
         return join_url(self.base_url, "language/translate/v2")
 
@@ -220,7 +223,7 @@ class GoogleAdapter(ServiceAdapter, frozen=True, kw_only=True):
         return outputs, {"characters": sum(map(len, sources))}
 
 
-class AzureAdapter(ServiceAdapter, frozen=True, kw_only=True):
+class AzureAdapter(_VendorAdapter, frozen=True, kw_only=True):
     """Azure Translator, version 3.0."""
 
     max_segments: ClassVar[int] = 1_000
@@ -237,11 +240,6 @@ class AzureAdapter(ServiceAdapter, frozen=True, kw_only=True):
     base_url: str = "https://api.cognitive.microsofttranslator.com"
     region: str | None = None
     category: str | None = None
-
-    def __post_init__(self) -> None:
-        super().__post_init__()
-        check_url(self.base_url, "base_url")
-        check_headers(self.request_headers("{key}"), self.key_env)
 
     def address(self, pair: Pair) -> str:
         source, target = self.languages(pair)

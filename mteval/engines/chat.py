@@ -1,20 +1,16 @@
-"""The client of OpenAI-compatible chat servers, for systems and readers alike."""
+"""The replies of chat models, and the errors of the OpenAI-compatible servers that run them."""
 
-from collections.abc import Generator, Mapping, Sequence
-from contextlib import closing
-from dataclasses import dataclass, field, replace
-from typing import Annotated, Any
+import re
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import Annotated
 
 import msgspec
 
-from mteval.engines.http import Client, Endpoint, Lost
-from mteval.engines.prompts import UNFINISHED_REASONING, Conversation, without_reasoning
-from mteval.engines.retries import Cause, Policy, Rule
-from mteval.engines.secrets import read_key
-from mteval.engines.urls import custom_headers, join_url
+from mteval.engines.retries import Cause, Rule
 
 CHAT_PATH = "chat/completions"
-_RULES = (
+CHAT_RULES = (
     Rule(403, "requires moderation|input was flagged|flagged_input", Cause.INPUT),  # OpenRouter.
     Rule(429, "insufficient_quota", Cause.QUOTA),
     Rule(429, "request too large", Cause.INPUT),  # Over a whole minute's tokens, so no wait can help.
@@ -35,6 +31,10 @@ _BAD_ENDINGS = {
     "refusal": "the model refused",
 }
 
+UNFINISHED_REASONING = "the reply ends inside its reasoning"
+_OPENING = re.compile(r"<(think|thinking|reasoning)>")
+_CLOSING = re.compile(r"</(think|thinking|reasoning)>")
+
 
 @dataclass(frozen=True)
 class Completion:
@@ -43,8 +43,6 @@ class Completion:
     text: str | None
     failure: str = ""
     usage: Mapping[str, int] = field(default_factory=dict)
-    latencies: Sequence[float] = ()
-    """The seconds of its request, if that was answered."""
 
 
 class _Part(msgspec.Struct):
@@ -72,38 +70,8 @@ class _Reply(msgspec.Struct):
     usage: _Usage | None = None
 
 
-@dataclass(frozen=True)
-class ChatClient:
-    """One model on one server."""
-
-    base_url: str
-    fields: Mapping[str, Any]
-    """All of a request but its `messages`: `model`, `temperature` and so on."""
-    key_env: str | None = None
-    headers: Mapping[str, str] = field(default_factory=dict)
-    policy: Policy = field(default_factory=Policy)
-
-    def complete(
-        self, texts: Sequence[str], conversations: Sequence[Conversation] = ()
-    ) -> Generator[dict[int, Completion], None, None]:
-        """Send each text, or else the conversation about it, and yield replies by index as they finish."""
-        key = read_key(self.key_env) if self.key_env else ""
-        url, headers = join_url(self.base_url, CHAT_PATH), custom_headers(self.headers, key)
-        client = Client(Endpoint(url, headers, key, self.key_env, _RULES), self.policy)
-
-        def ask(index: int) -> tuple[int, Completion]:
-            messages = conversations[index] if conversations else [{"role": "user", "content": texts[index]}]
-            body = {**self.fields, "messages": messages}
-            reply, effort = client.post(body, lambda content: _parse(content, texts[index]))
-            if isinstance(reply, Lost):
-                return index, Completion(None, reply.reason, effort.counts)
-            return index, replace(reply, usage={**reply.usage, **effort.counts}, latencies=[effort.seconds])
-
-        with closing(client.map(ask, range(len(texts)))) as finished:
-            yield from map(dict, finished)
-
-
-def _parse(content: bytes, prompt: str) -> Completion:
+def parse_completion(content: bytes, prompt: str) -> Completion:
+    """Read a server's reply. Raises `ValueError` for one that the server broke off."""
     reply = msgspec.json.decode(content, type=_Reply)
     choice, used = reply.choices[0], reply.usage or _Usage()
     counts = {"input_tokens": used.prompt_tokens, "output_tokens": used.completion_tokens}
@@ -128,3 +96,21 @@ def _answer(choice: _Choice, prompt: str) -> tuple[str | None, str]:
         return None, "the reply's content is null"
     text = without_reasoning(content, prompt)
     return text, UNFINISHED_REASONING if text is None else ""
+
+
+def without_reasoning(reply: str, prompt: str = "") -> str | None:
+    """The answer that follows a model's reasoning, or None if the reasoning never ends.
+
+    The opening tag may be missing, as some chat templates put it in the prompt. Where `prompt` has the
+    closing tag, it may be part of the text to translate, so only a block that opens the reply is removed.
+    """
+    answer = reply.strip()
+    if closings := [match for match in _CLOSING.finditer(answer) if match[0] not in prompt]:
+        answer = answer[closings[-1].end() :].strip()
+    elif (opening := _OPENING.match(answer)) and _CLOSING.search(prompt):
+        _, closed, rest = answer.partition(f"</{opening[1]}>")
+        # A source that itself starts with such a block looks the same; then the block is kept.
+        if closed and rest.strip() and answer.count(closed) > prompt.count(closed):
+            answer = rest.strip()
+    unclosed = any(match[0] not in prompt for match in _OPENING.finditer(answer))
+    return None if unclosed else answer

@@ -1,12 +1,16 @@
-"""The settings of a model on an OpenAI-compatible server that evaluates text, as a judge or a reader does."""
+"""A model on an OpenAI-compatible server that evaluates text, as a judge or a reader does."""
 
 import json
+from collections.abc import Generator, Sequence
+from contextlib import closing
 from typing import TYPE_CHECKING, Any
 
+from mteval.engines.secrets import bearer_header, check_variable_name, names_secret
+from mteval.engines.urls import check_url, join_url
 from mteval.io.settings import Concurrency, Name, Seconds, Settings, Temperature
 
 if TYPE_CHECKING:
-    from mteval.engines.chat import ChatClient
+    from mteval.engines.chat import Completion
 
 
 class ChatSettings(Settings, frozen=True, kw_only=True):
@@ -14,7 +18,7 @@ class ChatSettings(Settings, frozen=True, kw_only=True):
     base_url: str | None = None
     key_env: str | None = None
     version: str | None = None
-    """Vouches for the model. A server can put another behind the same name, so only then are replies kept."""
+    """The user's name for today's model. A server can swap its model, so replies are cached only with it."""
     temperature: Temperature = 0.0
     extra: dict[str, Any] | None = None
     """Further fields of each request, such as `max_tokens`."""
@@ -22,9 +26,6 @@ class ChatSettings(Settings, frozen=True, kw_only=True):
     timeout: Seconds = 120
 
     def __post_init__(self) -> None:
-        from mteval.engines.secrets import check_variable_name
-        from mteval.engines.urls import check_url, names_secret
-
         if self.base_url is not None:
             check_url(self.base_url, "base_url")
         check_variable_name(self.key_env)
@@ -37,14 +38,26 @@ class ChatSettings(Settings, frozen=True, kw_only=True):
         """All that decides a reply besides the prompt. It holds no secret."""
         return json.dumps([self.base_url, self._fields, self.version], sort_keys=True, default=str)
 
-    def client(self) -> "ChatClient":
-        from mteval.engines.chat import ChatClient
+    def client(self) -> "ChatSettings":
+        return self
+
+    def complete(self, prompts: Sequence[str]) -> Generator[dict[int, "Completion"], None, None]:
+        """Send each prompt, and yield the replies by index as they finish."""
+        from mteval.engines.chat import CHAT_PATH, CHAT_RULES, Completion, parse_completion
+        from mteval.engines.http import Client, Lost
         from mteval.engines.retries import Policy
 
         assert self.base_url
-        return ChatClient(
-            self.base_url, self._fields, self.key_env, policy=Policy(self.concurrency, self.timeout)
-        )
+        url, policy = join_url(self.base_url, CHAT_PATH), Policy(self.concurrency, self.timeout)
+        client = Client(url, self.key_env, bearer_header, CHAT_RULES, policy)
+
+        def ask(index: int) -> tuple[int, Completion]:
+            body = {**self._fields, "messages": [{"role": "user", "content": prompts[index]}]}
+            reply, _ = client.post(body, lambda content: parse_completion(content, prompts[index]))
+            return index, Completion(None, reply.reason) if isinstance(reply, Lost) else reply
+
+        with closing(client.map(ask, range(len(prompts)))) as finished:
+            yield from map(dict, finished)
 
     @property
     def _fields(self) -> dict[str, Any]:

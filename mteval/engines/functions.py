@@ -41,7 +41,8 @@ def open_function(name: str, root: Path, timeout: float, hint: str = "") -> Iter
             "For `translate` in systems/engine.py, write `systems.engine:translate`."
         )
     root = root.resolve()
-    # Bytecode is trusted while its source has the same size and second, which would hide a scripted edit.
+    # Python trusts cached bytecode if its source has the same size and was saved in the same second.
+    # That would hide a quick edit by a script.
     for source in named_files(root, (), name):
         with suppress(OSError):
             Path(cache_from_source(str(source))).unlink()

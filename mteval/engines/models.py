@@ -11,12 +11,12 @@ from importlib.metadata import version
 from pathlib import Path
 from typing import Any, Literal
 
-from mteval.engines.prompts import Conversation
 from mteval.engines.secrets import redact
 from mteval.errors import InputError, MtevalError, RunError
 from mteval.io.digests import digest_files
 
 Precision = Literal["auto", "float32", "float16", "bfloat16"]
+Conversation = Sequence[Mapping[str, str]]
 
 
 def import_extra(module: str, extra: str) -> Any:
@@ -35,7 +35,7 @@ def library_faults(what: str) -> Iterator[None]:
     """Report what a model's library raises as a `RunError` that starts with `what`.
 
     A damaged checkpoint or a full GPU surfaces as nearly any class of exception, so all are caught.
-    Warnings are dropped: they may quote the test set, and would pass by the redaction of messages.
+    Warnings are dropped: they may quote the test set, and nothing would redact them.
     """
     try:
         with warnings.catch_warnings(action="ignore"):
@@ -43,7 +43,7 @@ def library_faults(what: str) -> Iterator[None]:
     except MtevalError:
         raise
     except Exception as error:
-        # Redacted before it is shortened, which could leave half a key.
+        # Redacted first, since a cut could leave half a key.
         said = " ".join(redact(str(error)).split())[:600]
         raise RunError(f"{what}: {type(error).__name__}: {said}") from None
 
@@ -67,14 +67,14 @@ class Checkpoint:
         return {"revision": self.commit, "trust_remote_code": False}
 
     def facts(self) -> dict[str, str]:
-        """What changes with the content of the model's files, and the libraries that run them."""
+        """A digest or commit of the model's files, and the versions of the libraries that run them."""
         # transformers reads only the top of a folder; earlier checkpoints often lie beneath it.
         files = self.commit or digest_files(sorted(filter(Path.is_file, Path(self.location).iterdir())))
         return {"files": files} | {name: version(name) for name in ("tokenizers", "torch", "transformers")}
 
 
 def model_path(name: str) -> Path:
-    """The path with `~` expanded. `Path.expanduser` would raise on `~models/mine`, only a wrong path."""
+    """The path with `~` expanded. `Path.expanduser` would raise on a mistyped `~models/mine`."""
     return Path(os.path.expanduser(name))  # noqa: PTH111
 
 
@@ -110,7 +110,7 @@ def _require_model(folder: Path, revision: str | None) -> None:
 
 @cache
 def _hub_commit(model: str, revision: str | None) -> str:
-    """The commit of `revision`, asked once: what is loaded is what was identified, even if a branch moves."""
+    """The commit of `revision`. It is asked once, so that a branch cannot move between two uses."""
     hub = import_extra("huggingface_hub", "transformers")
     with library_faults(f"`{model}` is not a folder, and could not be fetched from the Hugging Face Hub"):
         return Path(hub.hf_hub_download(model, "config.json", revision=revision)).parent.name
@@ -165,7 +165,7 @@ class TransformerModel:
         return list(encoded["input_ids"])
 
     def decode(self, tokens: Sequence[int]) -> str:
-        """The text without special tokens, but with SentencePiece's `⁇` for an unknown one: a lost word."""
+        """The text without special tokens. An unknown token is a lost word, so it shows as `⁇`."""
         tokenizer, stretches = self.tokenizer, [list[int]()]
         unknown = {tokenizer.unk_token_id} - {tokenizer.pad_token_id, tokenizer.eos_token_id}
         for token in tokens:
@@ -175,10 +175,6 @@ class TransformerModel:
                 stretches[-1].append(token)
         with quietly(f"{self.name} could not decode its output"):
             return " ⁇ ".join(tokenizer.decode(each, skip_special_tokens=True) for each in stretches).strip()
-
-    def tensors(self, inputs: Sequence[Sequence[int]]) -> dict[str, Any]:
-        """A padded batch on the model's device."""
-        return dict(self.tokenizer.pad({"input_ids": inputs}, return_tensors="pt").to(self.network.device))
 
 
 def choose_device(device: str) -> str:
@@ -226,7 +222,7 @@ def load_pretrained(
 
 @contextmanager
 def quietly(what: str) -> Iterator[None]:
-    """`library_faults`, with transformers' log and bars held back: they repeat, and may quote the text."""
+    """Like `library_faults`, and also hides transformers' progress bars and log, which may quote the text."""
     logging = import_extra("transformers", "transformers").logging
     verbosity, hook = logging.get_verbosity(), logging.set_tqdm_hook(_hidden_bar)
     logging.set_verbosity(logging.CRITICAL)
@@ -287,7 +283,7 @@ def _run(model: TransformerModel, inputs: Sequence[Sequence[int]], **options: An
     tokens = {"eos_token_id": _end_tokens(model), "pad_token_id": model.tokenizer.pad_token_id}
     torch = import_extra("torch", "transformers")
     with quietly(f"{model.name} could not run"), torch.inference_mode():
-        batch = model.tensors(inputs)
+        batch = model.tokenizer.pad({"input_ids": inputs}, return_tensors="pt").to(model.network.device)
         return model.network.generate(**batch, **fixed | tokens | options), batch["input_ids"].shape[1]
 
 

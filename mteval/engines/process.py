@@ -20,7 +20,7 @@ MAX_OUTPUT_BYTES = 200_000_000
 _KEPT_STDERR_BYTES = 65_536
 _SHOWN_STDERR_CHARACTERS = 2_000
 _CHUNK_BYTES = 65_536
-# For the pipes of a program that has exited, which only a daemon in a session of its own can hold open.
+# How long to go on reading after a program has exited. A daemon that it started may hold its pipes open.
 _DRAIN_SECONDS = 2.0
 # Reads the program's id, and when its stdin closes kills that process group, then the rest of that
 # session (`timeout` in a script starts a group of its own). The kernel closes the stdin however we end,
@@ -79,7 +79,7 @@ class Child:
     def failure(self, predicate: str) -> RunError:
         """End the program, and return an error that says what it did and how its stderr ended."""
         self.end()
-        # Redacted before it is shortened, which could leave half a key.
+        # Redacted first, since a cut could leave half a key.
         tail = redact(self._stderr.decode(errors="replace")).strip()[-_SHOWN_STDERR_CHARACTERS:]
         return RunError(f"`{self._name}` {predicate}" + (f"\nIts stderr ends:\n{tail}" if tail else ""))
 

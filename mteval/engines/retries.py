@@ -1,6 +1,7 @@
-"""What a failed request means: whether to try it again, and whether the whole service is down."""
+"""What a failed request means: whether to try it again, how long to wait, and whether the service is down."""
 
 import math
+import random
 import re
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
@@ -15,11 +16,12 @@ _FAULTS_IN_A_ROW = 8
 _LOST_IN_A_ROW = 50
 # A server that has never answered is more likely absent than restarting.
 FIRST_CONTACT_SECONDS = 2.0
+FIRST_WAIT_SECONDS = 0.1
 
 
 @dataclass(frozen=True)
 class Policy:
-    """How hard a service is pressed."""
+    """How many requests a service is sent at once, and how long each is tried."""
 
     concurrency: int = 8
     timeout: float = 120
@@ -42,13 +44,9 @@ class Cause(Enum):
     TRANSIENT = "failed"
 
 
-PAUSING = (Cause.THROTTLED, Cause.LOADING)
-"""The causes that hold back every request, and not only the one that met them."""
-
-
 @dataclass(frozen=True)
 class Rule:
-    """A service's own meaning for a status, where `pattern` is found in the reply."""
+    """What one service means by an HTTP `status` whose reply contains the regular expression `pattern`."""
 
     status: int
     pattern: str
@@ -62,7 +60,7 @@ class Fault:
     cause: Cause
     detail: str
     retry_after: float | None = None
-    """Seconds, where the server named them."""
+    """The seconds that the server asked us to wait, if it did."""
 
 
 def cause_of(status: int, reply: str, rules: Sequence[Rule]) -> Cause:
@@ -80,8 +78,8 @@ def cause_of(status: int, reply: str, rules: Sequence[Rule]) -> Cause:
             return Cause.THROTTLED
         case 503 if re.search("loading model|currently loading", reply, re.IGNORECASE):
             return Cause.LOADING
-    passing = status in (408, 409, 425) or (status >= 500 and status != 501)
-    return Cause.TRANSIENT if passing else Cause.SETTINGS
+    temporary = status in (408, 409, 425) or (status >= 500 and status != 501)
+    return Cause.TRANSIENT if temporary else Cause.SETTINGS
 
 
 def retry_after(headers: Mapping[str, str], now: datetime) -> float | None:
@@ -97,8 +95,21 @@ def retry_after(headers: Mapping[str, str], now: datetime) -> float | None:
     return max(0.0, (date.replace(tzinfo=date.tzinfo or UTC) - now).total_seconds())
 
 
+def backoff_seconds(fault: Fault, earlier_failures: int) -> float:
+    """The wait before a request is tried again. It doubles up to 4 s, unless the server asks for more."""
+    doubled = min(FIRST_WAIT_SECONDS * 2.0 ** min(earlier_failures, 20), 4)
+    # The jitter keeps requests that failed together from coming back together.
+    return max(doubled, fault.retry_after or 0) + random.uniform(0, doubled / 4)
+
+
+def pause_seconds(fault: Fault, refusals: int) -> float:
+    """How long all requests wait. It quadruples, so that few refusals outlast a limit set by the minute."""
+    longest = 2 if fault.cause is Cause.LOADING else 30
+    return max(min(FIRST_WAIT_SECONDS * 4.0 ** min(refusals, 9), longest), fault.retry_after or 0)
+
+
 class Health:
-    """The faults of all requests since the last success of any. Shared among threads."""
+    """Tells whether a service is down, from the faults since its last success. Shared among threads."""
 
     def __init__(self, concurrency: int, patience: float) -> None:
         self._answered = False

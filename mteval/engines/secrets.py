@@ -1,4 +1,4 @@
-"""Keys: read from the environment, and kept out of every message and translation."""
+"""Keys: read from the environment, and kept out of settings, messages and translations."""
 
 import json
 import os
@@ -16,6 +16,10 @@ _ORDINARY_WORD = re.compile(
 )
 # Such as `internationalization`, `Windows-11`, `2027-01-02` or `1,000,000`.
 _ORDINARY_VALUE = re.compile(r"[A-Z]?[a-z]{1,20}([-_]?\d{1,4})?|[A-Z]{1,20}|[\d.,:/-]{1,15}")
+_SECRET_FIELD = re.compile(
+    r"(x-)?(key|token)|.*(authorization|secret|password|(api|auth|access|subscription)[-_]?(key|token))",
+    re.IGNORECASE,
+)
 _SHORTEST_KEY = 4
 
 _key_variables: set[str] = set()
@@ -23,13 +27,37 @@ _key_variables: set[str] = set()
 
 
 def check_variable_name(name: str | None) -> None:
-    """Check a `key_env` in `__post_init__`, and treat its variable as a secret from then on."""
+    """Raise `ValueError` for a bad `key_env`, or else treat its variable as a secret from then on."""
     if name is None:
         return
     if not re.fullmatch(r"[A-Za-z_][A-Za-z0-9_]*", name):
         # The message omits `name`, which may be a key pasted in the wrong place.
         raise ValueError("`key_env` takes the name of an environment variable, not the key itself")
     _key_variables.add(name)
+
+
+def names_secret(field: str) -> bool:
+    """Whether a header, query parameter or JSON field of this name holds a credential."""
+    return bool(_SECRET_FIELD.fullmatch(field))
+
+
+def refuse_written_keys(value: object, name: str = "") -> None:
+    """Raise `ValueError` if a setting, or any table or list in it, has a key written into a field."""
+    if isinstance(value, dict):
+        for field, inner in value.items():
+            refuse_written_keys(inner, field)
+    elif isinstance(value, list):
+        for inner in value:
+            refuse_written_keys(inner, name)
+    elif names_secret(name) and isinstance(value, str) and value and "{" not in value:
+        raise ValueError(
+            f"`{name}` seems to hold a key. Put it in a variable and name that in `key_env`; "
+            "`{key}` then stands for it in `headers` and `body`"
+        )
+
+
+def bearer_header(key: str) -> dict[str, str]:
+    return {"Authorization": f"Bearer {key}"} if key else {}
 
 
 def read_key(variable: str) -> str:
@@ -50,7 +78,7 @@ def read_key(variable: str) -> str:
 
 
 def redact(text: str, keys: Iterable[str] = ()) -> str:
-    """A message without `keys`, nor the value of a `key_env` or of a variable named like a secret."""
+    """Remove secrets from a message: `keys`, each `key_env`, and variables that are named like secrets."""
     secrets = [value for value in _declared_keys() + _suspected_keys() if _is_distinctive(value)]
     for spelling in _spellings(secrets + [key for key in keys if len(key) >= _SHORTEST_KEY]):
         text = text.replace(spelling, REDACTED)
@@ -58,9 +86,9 @@ def redact(text: str, keys: Iterable[str] = ()) -> str:
 
 
 def redact_outputs(texts: Sequence[str]) -> list[str]:
-    """Translations without the keys that `redact` knows, except any that could be ordinary text.
+    """Remove from translations the secrets that `redact` knows, except any that could be ordinary text.
 
-    A wrong match here would change a score, so a variable's name is not enough: its value must look the part.
+    A wrong match here would change a score, so the value itself must look like a key.
     """
     secrets = [key for key in _declared_keys() if len(key) >= 16 or (len(key) >= 8 and not key.isalpha())]
     secrets += filter(_looks_random, _suspected_keys())

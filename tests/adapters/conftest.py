@@ -19,7 +19,7 @@ def serve(monkeypatch):
 @pytest.fixture
 def hurried(monkeypatch):
     """Shortens the waits between attempts, for tests of what is tried and not of when."""
-    monkeypatch.setattr("mteval.engines.http.FIRST_WAIT_SECONDS", 0.0002)
+    monkeypatch.setattr("mteval.engines.retries.FIRST_WAIT_SECONDS", 0.0002)
     monkeypatch.setattr("mteval.engines.retries.FIRST_CONTACT_SECONDS", 0.05)
 
 

@@ -98,6 +98,8 @@ def test_a_missing_or_mangled_key_names_its_variable(call, monkeypatch, value):
         {"url": f"http://127.0.0.1/translate?api_key={CORE}"},
         {"headers": {"Authorization": f"Bearer {KEY}"}},
         {"body": {"q": "{source}", "api_key": KEY}},
+        {"body": [{"q": "{source}", "api_key": KEY}]},
+        {"body": {"jobs": [{"q": "{source}", "auth": {"token": KEY}}]}},
     ],
 )
 def test_a_key_written_into_the_settings_is_refused_without_being_repeated(call, settings):

@@ -122,6 +122,14 @@ def test_latency_is_each_requests_own_time_without_the_wait_to_retry(serve, tmp_
     assert 0.05 <= seconds <= time.perf_counter() - started - 0.6
 
 
+def test_a_request_counts_the_attempts_that_it_took(serve, hurried, tmp_path):
+    server = serve(scripted(Response("", 429), Response("", 500), chat_reply("Station")))
+
+    [batch] = make_adapter("openai", base_url=server.url, model="m").translate(make_job("駅", tmp_path))
+
+    assert (batch.usage["requests"], batch.usage["retries"]) == (1, 2)
+
+
 def test_a_rate_limit_that_never_lifts_stops_the_system(call, hurried):
     with pytest.raises(RunError, match="still limits the rate"):
         call("openai", SOURCES, lambda request: Response("", 429), concurrency=2, retries=3)

@@ -1,9 +1,12 @@
-from mteval.engines.chat import ChatClient
-from tests.adapters.servers import Response, Server, chat_reply
+import pytest
+
+from mteval.engines.chat import without_reasoning
+from mteval.engines.chat_settings import ChatSettings
+from tests.adapters.servers import Server, chat_reply
 
 
 def complete(server, texts):
-    finished = ChatClient(server.url, {"model": "m"}).complete(texts)
+    finished = ChatSettings(model="m", base_url=server.url).complete(texts)
     return {index: reply for replies in finished for index, reply in replies.items()}
 
 
@@ -19,10 +22,25 @@ def test_replies_come_back_under_their_index_and_a_cut_off_one_has_no_text():
     assert "Authorization" not in server.requests[0].headers
 
 
-def test_a_reply_counts_the_attempts_that_it_took():
-    script = [chat_reply("B"), Response("", 500), Response("", 429)]
+@pytest.mark.parametrize(
+    ("reply", "answer"),
+    [
+        (" Hello.\n", "Hello."),
+        ("", ""),
+        ("<think>\nA greeting.\n</think>\n\nHello.", "Hello."),
+        ("The template opened the block.</think>Hello.", "Hello."),
+        ("<think>One.</think><think>Two.</think>Hello.", "Hello."),
+        ("<think>Let me", None),
+        ("<think>One.</think><think>And then", None),
+    ],
+)
+def test_reasoning_is_removed_or_else_the_reply_is_rejected(reply, answer):
+    assert without_reasoning(reply) == answer
 
-    with Server(lambda request: script.pop()) as server:
-        usage = complete(server, ["A"])[0].usage
 
-    assert (usage["requests"], usage["retries"]) == (1, 2)
+@pytest.mark.parametrize("reasoning", ["", "<think>Keep the tags.</think>\n"])
+@pytest.mark.parametrize(
+    "text", ["Use <think> and </think> here.", "<think>x</think> is a block.", "Type <think>."]
+)
+def test_tags_that_belong_to_the_source_are_kept(text, reasoning):
+    assert without_reasoning(reasoning + text, text) == text

@@ -1,10 +1,8 @@
 from datetime import UTC, datetime
 
 import pytest
-import tenacity
 
-from mteval.engines.http import backoff, pause_seconds
-from mteval.engines.retries import Cause, Fault, retry_after
+from mteval.engines.retries import Cause, Fault, backoff_seconds, pause_seconds, retry_after
 
 
 @pytest.mark.parametrize(
@@ -25,16 +23,9 @@ def test_retry_after_is_read_in_each_of_its_forms(headers, seconds):
     assert retry_after(headers, datetime(2015, 10, 21, 7, 28, tzinfo=UTC)) == seconds
 
 
-def wait_after(attempts, fault):
-    state = tenacity.RetryCallState(tenacity.Retrying(), None, (), {})
-    state.attempt_number = attempts
-    state.set_result(fault)
-    return backoff(state)
-
-
 def test_waits_double_up_to_a_cap():
     for attempts, least in [(1, 0.1), (2, 0.2), (6, 3.2), (7, 4), (5000, 4)]:
-        assert least <= wait_after(attempts, Fault(Cause.TRANSIENT, "")) <= 1.25 * least
+        assert least <= backoff_seconds(Fault(Cause.TRANSIENT, ""), attempts - 1) <= 1.25 * least
 
 
 def test_six_refusals_outlast_a_limit_by_the_minute():

@@ -3,7 +3,7 @@ from threading import Barrier, Event
 
 import pytest
 
-from mteval.engines.http import map_unordered
+from mteval.engines.threads import map_unordered
 
 
 def test_a_slow_caller_never_has_more_than_the_concurrency_to_lose():
