@@ -41,7 +41,7 @@ IncludeWithheld = Annotated[bool, Option("--include-withheld", help="List the te
 def _panel_options(
     *,
     learners: Annotated[
-        Path | None, Option(help="A table of learner, score. Without it, nobody has a score.")
+        Path | None, Option(help="A table with the columns learner and score, if any have one.")
     ] = None,
     answers: Answers = None,
     marks: Marks = None,
@@ -82,7 +82,8 @@ def validate(
     ] = None,
     length: Length = None,
     protocol: Annotated[
-        Literal["nested", "fixed", "both"], Option(help="Only nested errors hold for newcomers.")
+        Literal["nested", "fixed", "both"],
+        Option(help="Only nested errors hold for new learners; fixed ones are optimistic."),
     ] = "nested",
     lengths: Annotated[
         str | None, Option(metavar="N,N...", help="Also show the error at each of these lengths.")
@@ -220,10 +221,16 @@ def place(
 def paired(
     folder: Folder = None,
     hypotheses: Outputs = None,
-    judgments: Annotated[Path | None, Option(help="A table of system, learner, segment, outcome.")] = None,
+    judgments: Annotated[
+        Path | None, Option(help="A table with the columns system, learner, segment and outcome.")
+    ] = None,
     system_marks: SystemMarks = None,
-    method: Annotated[Literal["all", "sugaya"], Option(help="Which segments count.")] = "all",
-    tie: Annotated[float, Option(min=0, max=1, help="Marks this close are a tie.")] = 0.0,
+    method: Annotated[
+        Literal["all", "sugaya"], Option(help="Count all segments, or those that Sugaya's method selects.")
+    ] = "all",
+    tie: Annotated[
+        float, Option(min=0, max=1, help="Marks that differ by no more than this are a tie.")
+    ] = 0.0,
     as_json: Json = False,
     **panel: Any,
 ) -> None:
@@ -255,7 +262,10 @@ def segments(
     output: TableOutput = None,
     as_json: Json = False,
 ) -> None:
-    """List a scale's segments. Difficulty is one less the learners' mean mark."""
+    """List a scale's segments.
+
+    A segment's difficulty is 1 minus the learners' mean mark on it.
+    """
     result = toeic.segments(
         scale,
         selected=selected,

@@ -49,7 +49,7 @@ class SelectionSettings(Settings, frozen=True, kw_only=True):
     method: MethodName = "auto"
     length: Count | None = None
     strongest: bool = False
-    """Choose `auto`'s short test to tell the strongest apart, and not the whole panel."""
+    """Whether `auto`'s short test should tell the strongest learners apart, instead of all of them."""
     min_discrimination: Share = 0.3
     seed: NonNegative = 0
 

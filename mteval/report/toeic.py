@@ -3,19 +3,19 @@
 import msgspec
 
 from mteval.corpus.panel import TOEIC
-from mteval.reasons import Note
-from mteval.report.wording import Sentences
+from mteval.reasons import Note, Reason
+from mteval.report.wording import Sentences, p_text
 from mteval.toeic.placement import PanelEstimate, Placement, band
 from mteval.toeic.standing import ROUNDING
 
 
 def _ignored_columns(note: Note) -> str:
     columns = ", ".join(f"`{name}`" for name in note.figures["columns"])
-    return f"{note.subject}: ignored the columns that are no segment: {columns}."
+    return f"{note.subject}: ignored these columns, which name no segment: {columns}."
 
 
 def _not_placed(note: Note) -> str:
-    return f"Not placed, having answered none of the selected segments: {', '.join(note.figures['names'])}."
+    return f"Not placed, as they answered no selected segment: {', '.join(note.figures['names'])}."
 
 
 def _floor_missed(note: Note) -> str:
@@ -30,14 +30,22 @@ def _floor_missed(note: Note) -> str:
     return f"The placement misses `min_toeic` = {floor:g}: {describe(placement)}."
 
 
-def _points(note: Note) -> str:
-    f = note.figures
-    interval = "" if f["low"] is None else f" (95% interval {points(f['low'])} to {points(f['high'])})"
-    caveats = (
-        ", extrapolated beyond the panel" * f["extrapolated"]
-        + "; the learners are simulated" * f["simulated"]
-    )
-    return f"The mark's change is {points(f['delta'])} {f['exam']} points{interval}{caveats}."
+def _points(reason: Reason) -> str:
+    """A change with its 95% interval, as in "TOEIC fell by 75 points (48 to 103)"."""
+    f = reason.figures
+    verb, sign = ("fell", -1) if f["delta"] < 0 else ("rose", 1)
+    text = f"{f['exam']} {verb} by {points(abs(f['delta']))} points"
+    if f["low"] is not None:
+        low, high = sorted(sign * f[end] for end in ("low", "high"))
+        text += f" ({points(low)} to {points(high)})"
+    if f["extrapolated"]:
+        text += ", extrapolated beyond the panel"
+    if reason.effect:
+        text += (
+            f", as the mark `{reason.subject}` went from {f['baseline']:.4f} to {f['candidate']:.4f} "
+            f"(p-value {p_text(f['p_value'])})"
+        )
+    return f"{text}. The learners are simulated." if f["simulated"] else f"{text}."
 
 
 def _marking_rewards(note: Note) -> str:
@@ -55,7 +63,7 @@ SENTENCES: Sentences = {
     "toeic.floor-other-exam": "`min_toeic` was not checked, since this scale is of {exam}.",
     "toeic.points": _points,
     "toeic.ignored-columns": _ignored_columns,
-    "toeic.no-reference": "Left out {count} that cannot be marked, having no reference: {ids}.",
+    "toeic.no-reference": "Left out {count} with no reference to mark against: {ids}.",
     "toeic.single-answers": "Segments that only one learner answered get no weight: {left_out} of {total}.",
     "toeic.learners-left-out": "Learners with no answers to compare are left out: {left_out} of {total}.",
     "toeic.kept-all": "No segment met the criterion of `{subject}`, so all were kept.",
@@ -104,6 +112,7 @@ SENTENCES: Sentences = {
 
 _NO_SCORE = {
     "broken": "no score: the output is mostly empty or broken",
+    "unseen-faults": "no score: many lines have faults that this scale's marking cannot see",
     "weak-panel": "no score: the panel is too weak to give one",
 }
 
@@ -150,11 +159,14 @@ def standing_phrases(p: Placement) -> list[str]:
 
 
 def panel_name(p: Placement) -> str:
-    who = "learners" if p.panel_low is not None else "translators" if p.standing else "professionals"
+    who = "learners" if p.panel_low is not None else "translators"
+    if p.panel_low is None and p.professionals and not p.standing:
+        who = "professionals"
     return f"{p.learners} {'simulated ' * p.simulated}{who}"
 
 
 def caveats(p: Placement) -> list[str]:
+    """The reasons to read a placement with care."""
     beyond = p.score is not None and not (p.panel_low or 0) <= p.score <= (p.panel_high or 0)
     applies = {
         f"from {p.answered} of {p.segments} segments": p.answered < p.segments,

@@ -93,7 +93,9 @@ def show_placements(result: Placements) -> Blocks:
     )
     if gaps := [[name, *_difference(gap)] for name, gap in result.differences.items()]:
         yield TitledTable(
-            ["Name", "Difference", "95% interval", ""], gaps, f"Less {result.against}, paired by segment"
+            ["Name", "Difference", "95% interval", ""],
+            gaps,
+            f"Differences from {result.against}, paired by segment",
         )
 
 
@@ -181,7 +183,7 @@ def _panel(scale: Scale) -> str:
 def _placement(scale: Scale, p: Placement) -> dict[str, str | None]:
     """Its cells, by column."""
     score, interval, cefr = (None, None, None) if p.no_score else _estimate(p)
-    remarks = [headline(p)] if p.no_score in ("broken", "weak-panel") else []
+    remarks = [headline(p)] if p.no_score and p.no_score != "no-scores" else []
     return {
         "Name": p.name,
         "Mark": f"{p.mark:.3f}",

@@ -11,7 +11,7 @@ from numpy.typing import ArrayLike
 X = TypeVar("X", float, np.ndarray)
 
 TINY = 1e-12
-"""A difference between marks that is only rounding."""
+"""A difference smaller than this is only rounding."""
 _MOST_TERMS = 2000
 
 # The variance that the ridge's terms may explain, over the noise's. Zero has half of the prior belief.
@@ -48,7 +48,7 @@ def t_quantile(freedom: float, alpha: float = 0.05) -> float:
 
 
 def _whole_t_quantile(freedom: int, alpha: float) -> float:
-    """It spares a nightly job the import of scipy, which takes longer than scoring a system.
+    """`t_quantile` without scipy, whose import takes a nightly job longer than scoring a system.
 
     With t = √freedom · tan(angle), the angle's density is proportional to cos(angle)^(freedom - 1). Its
     integral has a recurrence, and is concave, so Newton's method climbs from 0 to the root.
@@ -69,7 +69,7 @@ def _whole_t_quantile(freedom: int, alpha: float) -> float:
 
 
 def fieller(line: Line, bound: np.ndarray) -> tuple[float, float] | None:
-    """The x at which `line` is not significantly off zero; `None` if they have no end (Fieller 1954).
+    """The interval of x in which `line` is not significantly off zero; `None` if unbounded (Fieller 1954).
 
     `bound` is the covariance of (intercept, slope), times the square of the test's critical value.
     """

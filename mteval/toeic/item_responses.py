@@ -13,7 +13,7 @@ import numpy as np
 from mteval.stats.fitting import TINY, t_quantile
 
 MIN_ANSWERS = 2
-"""With fewer, a segment's difficulty cannot be told from its learner's ability."""
+"""The answers that a segment needs. With one, its difficulty cannot be told from that learner's ability."""
 
 # How many answers a learner's certified score is worth, when segments' means are estimated.
 _SCORE_PULL = 2.0
@@ -29,7 +29,7 @@ class Profiles:
     means: np.ndarray
     loadings: np.ndarray
     noises: np.ndarray
-    """Variances."""
+    """The variance of each segment's noise."""
 
     def weighted_marks(self, marks: np.ndarray, weights: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """Each learner's weighted mean over all segments, and the variance that its missing part adds."""
@@ -56,10 +56,11 @@ class Profiles:
         return np.asarray(np.sqrt(answered + self.weighted_marks(marks, weights)[1]))
 
     def margins(self, marks: np.ndarray, weights: np.ndarray) -> tuple[float, float]:
-        """Half the 95% intervals of one's unshrunk and shrunk mark, with the segments taken as a sample.
+        """Half the 95% intervals of one translator's `unshrunk_marks` and `weighted_marks`, in that order.
 
-        The scatter is that of these `marks` (segments,) around those of a learner at the same level, since
-        a system may find other segments hard than people do. The learners' own counts as two more segments.
+        The segments are taken as a sample. The error comes from how these `marks` (segments,) scatter around
+        those of a learner at the same level, since a system may not find the same segments hard as people do.
+        The learners' own scatter is mixed in, with the weight of two segments.
         """
         weights, asked = weights / weights.sum(), ~np.isnan(marks)
         lead = self.unshrunk_marks(marks[None], weights)[0][0] - weights @ self.means
@@ -78,6 +79,7 @@ class Profiles:
         return np.asarray(self.weighted_marks(marks, np.ones(len(self.means)))[0] - self.means.mean())
 
     def filled(self, marks: np.ndarray) -> np.ndarray:
+        """`marks`, with each missing one replaced by its estimate."""
         levels, _ = self._levels(marks, np.ones(len(self.means)))
         return np.where(np.isnan(marks), (self.means + np.outer(levels, self.loadings)).clip(0, 1), marks)
 
@@ -86,7 +88,7 @@ class Profiles:
         return np.asarray(np.maximum(self.loadings, self.loadings.mean() / 4) + TINY)
 
     def _stretches(self, marks: np.ndarray, weights: np.ndarray) -> np.ndarray:
-        """The whole test's loading over that of the part which each learner answered; NaN for no part."""
+        """The whole test's loading over that of the part which each learner answered; NaN if that is none."""
         reaches = weights * self._reaches()
         answered = ~np.isnan(marks) @ reaches
         return np.asarray(reaches.sum() / np.where(answered > 0, answered, np.nan))
@@ -100,6 +102,7 @@ class Profiles:
 
 
 def fit_profiles(marks: np.ndarray, scores: np.ndarray) -> Profiles:
+    """Fit the model. The `scores`, which may be NaN, help only where learners answered different segments."""
     asked = ~np.isnan(marks)
     per_learner, per_segment = asked.sum(axis=1), asked.sum(axis=0).clip(1)
     abilities = _abilities(marks, scores)

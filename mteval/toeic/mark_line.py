@@ -42,9 +42,10 @@ class MarkLine(msgspec.Struct, frozen=True):
 
 
 def fit_mark_line(scores: np.ndarray, marks: np.ndarray, doubts: np.ndarray) -> MarkLine | None:
-    """Each is (learners,). `doubts` are the variances that unasked segments add to the marks.
+    """Regress `marks` on `scores` by weighted least squares; `None` if too few learners have a mark.
 
-    A learner counts for less the greater that is, and not at all with a NaN mark. `None` if too few are left.
+    Each array is (learners,). `doubts` are the variances that unasked segments add to the marks: the greater
+    a learner's is, the less that learner counts.
     """
     known = ~np.isnan(marks + doubts)
     scores, marks, doubts = scores[known], marks[known], doubts[known]

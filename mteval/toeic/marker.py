@@ -1,5 +1,6 @@
 """A marking, made ready for one corpus. Learners and systems go through the same code."""
 
+import math
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, nullcontext
 from dataclasses import replace
@@ -29,6 +30,11 @@ Answers = Sequence[Sequence[str]]
 """For each segment, any number of translations."""
 
 WITHOUT_MODEL = ("checked", *OVERLAP)
+
+_MOST_OVERRATED = 0.2
+"""The share of a sound output's lines that `checked` may cut by over half. Real systems stay under it."""
+_CHANCE_OVERLAP = 0.1
+"""An empty or untranslated line earns less than this, so overlap does see its fault."""
 
 # Of the marking `meaning`. Its marks are high, so a false alarm costs more than it does under `checked`.
 _OVERLAP_WEIGHT = 0.4
@@ -67,6 +73,22 @@ class Marker:
             np.array([table.get(text, 0.0) for text in texts])
             for table, texts in zip(tables, answers, strict=True)
         ]
+
+    def overrates(self, segments: Sequence[Segment], answers: Sequence[str]) -> bool:
+        """Whether many of one output's `answers` have faults that this marking cannot see.
+
+        Only `chrf` and `edit` are tested, since they give a reversed or shuffled sentence much of its mark.
+        """
+        if self.marking.name not in ("chrf", "edit"):
+            return False
+        # 1/√n allows for chance: it is two and a half standard errors of a share of one fifth.
+        return self.overrated_share(segments, answers) > _MOST_OVERRATED + 1 / math.sqrt(len(answers))
+
+    def overrated_share(self, segments: Sequence[Segment], answers: Sequence[str]) -> float:
+        """The share of `answers` that earn a mark by overlap, and would lose most of it under `checked`."""
+        segments, each = self.corpus.uncoded_segments(segments), [[a] for a in self.corpus.uncoded(answers)]
+        earns = self._overlap(segments, each) > _CHANCE_OVERLAP
+        return float(np.mean(earns & (self._deductions(segments, each).kept < 0.5)))
 
     def _deductions(self, segments: Sequence[Segment], answers: Answers) -> "Deductions":
         from mteval.toeic.deductions import find_deductions

@@ -78,12 +78,18 @@ class Mark(Metric):
         elif placement.assured is None or placement.assured < floor:
             yield _floor_missed(placement, floor)
 
-    def interpret(self, before: Measurement, after: Measurement, result: "MetricResult") -> Iterator[Note]:
-        """The gate tests the mark, but a team thinks in the exam's points."""
+    def interpret(self, before: Measurement, after: Measurement, result: "MetricResult") -> Iterator[Reason]:
+        """A significant change in the exam's points. For a regression, this is the gate's reason."""
         if not (result.regressed or result.improved):
             return
+        if any(isinstance(each.summary, Placement) and each.summary.is_rejected for each in (before, after)):
+            return
         if change := difference(self._scale, self._marks(after), self._marks(before), of_systems=True):
-            yield Note("toeic.points", "toeic", figures={"exam": self._scale.exam.name, **asdict(change)})
+            marks = {"baseline": result.baseline, "candidate": result.candidate, "p_value": result.p_value}
+            figures = {"exam": self._scale.exam.name, **asdict(change), **marks}
+            yield Reason(
+                "toeic.points", "toeic", figures=figures, effect="regressed" if result.regressed else None
+            )
 
     def _marks(self, measurement: Measurement) -> dict[str, float]:
         assert measurement.segment_scores is not None

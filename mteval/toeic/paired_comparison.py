@@ -25,6 +25,7 @@ from mteval.toeic.selection import remaining_after_removal
 from mteval.toeic.systems import Hypotheses, read_outputs
 from mteval.toeic.tables import Known, as_matrix, panel_table, read_judgments, read_marks, rows_frame
 from mteval.toeic.validation import folds
+from mteval.toeic.waves import link_waves
 
 if TYPE_CHECKING:
     from pandas import DataFrame
@@ -86,7 +87,7 @@ def paired(
     else:
         source = find_panel(panel, options)
         with source.open_marker(track) as marker:
-            marked = load_panel(source, marker, track).with_scores()
+            marked = link_waves(load_panel(source, marker, track))[0].with_scores()
             if system_marks is None:
                 systems, notes = _marked_alike(marked, marker, hypotheses, options.get("encoding") or "utf-8")
             else:
@@ -124,8 +125,16 @@ def _marked_alike(
         )
     outputs, notes = read_outputs(hypotheses, marker.corpus, encoding)
     rows = [marker.corpus.rows[name] for name in panel.segments]
+    segments = [marker.corpus.segments[row] for row in rows]
+    for output in outputs:
+        if marker.overrates(segments, output.texts(rows)):
+            raise InputError(
+                f"Many lines of `{output.name}` are reversed, out of order or otherwise wrong in ways that "
+                f"the marking `{marker.marking}` cannot see, so it would be placed too high. "
+                "Use `--marking checked`."
+            )
     texts = list(zip(*(output.texts(rows) for output in outputs), strict=True))
-    marks = np.transpose(marker.marks([marker.corpus.segments[row] for row in rows], texts))
+    marks = np.transpose(marker.marks(segments, texts))
     return {output.name: row for output, row in zip(outputs, marks, strict=True)}, notes
 
 

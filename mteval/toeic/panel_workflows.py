@@ -164,5 +164,5 @@ def _require_scale_output(output: Path) -> None:
     """Refuse to replace any file but an earlier scale, which may be damaged."""
     start = read_bytes(output)[:100] if output.is_file() else b""
     if start and (output.suffix.lower() != ".json" or b'"exam"' not in start):
-        raise InputError(f"{output} exists and is no scale, so it is left alone. Name another file.")
+        raise InputError(f"{output} exists and is not a scale, so it is left alone. Name another file.")
     require_output(output, (".json",), role="scale")

@@ -30,7 +30,7 @@ class Selection:
     weights: np.ndarray
     """(segments,), summing to 1."""
     kept_all: bool = False
-    """No segment met the method's criterion."""
+    """Whether all were kept because none met the method's criterion."""
 
 
 def select(marks: np.ndarray, scores: np.ndarray, settings: SelectionSettings) -> Selection:

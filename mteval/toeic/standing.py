@@ -1,4 +1,4 @@
-"""A mark's standing among people. It needs no certificates."""
+"""A mark's standing: how many people it beats. It needs no certificates."""
 
 import math
 from typing import Annotated
@@ -9,7 +9,7 @@ import numpy as np
 from mteval.stats.fitting import TINY
 
 ROUNDING = 1e-9
-"""A difference between two marks that is no difference."""
+"""Marks that differ by less than this are equal."""
 _NORMAL_95 = 1.959964
 _normal_cdf = np.vectorize(lambda z: math.erfc(-z / math.sqrt(2)) / 2)
 
@@ -32,7 +32,7 @@ class Group(msgspec.Struct, frozen=True):
     marks: Annotated[tuple[tuple[float, float], ...], msgspec.Meta(min_length=1)]
 
     def standing(self, mark: float, margin: float) -> Standing:
-        """Of a mark whose 95% interval is ± `margin`."""
+        """The standing of a mark whose 95% interval is ± `margin`."""
         marks, errors = np.array(self.marks).T
         beats = int((marks < mark - ROUNDING).sum())
         # A mark on other sentences errs as much as this one, so the two differ by √2 times either's error.

@@ -80,4 +80,8 @@ def with_faults(placement: P, scale: Scale, marker: Marker, output: Output, foun
     placement = replace(placement, faulty=share(found))
     if share(_BREAKAGE) > _MOST_BROKEN:
         return without_score(placement, "broken")
+    segments = [corpus.segments[row] for row in rows]
+    if placement.range != "below" and marker.overrates(segments, list(texts.values())):
+        unranked = replace(placement, beats=None, standing=None, professionals=None, behind=None)
+        return without_score(unranked, "unseen-faults")
     return placement

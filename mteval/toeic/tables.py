@@ -33,7 +33,7 @@ _OUTCOMES = {
     **dict.fromkeys(["loss", "負け", "負", "敗", "敗北", *WRONG_SIGNS], 0.0),
 }
 _FORM_HEADER = re.compile(r"((?:[Qq]|設?問)?\s*(\d+))\s*(?:[.:)、]\s+|[.:)、](?=\D)|\s)(.+)", re.DOTALL)
-"""A question's number and then its text, as in `1. 予約があります。`."""
+"""A form's header: a question's number and then its text, as in `1. 予約があります。`."""
 _YES = {"yes", "y", "true", "1", "ok", "✓", "✔", "はい", *RIGHT_SIGNS}
 _NO = {"", "no", "n", "false", "0", "ng", "いいえ", *WRONG_SIGNS}
 
@@ -42,6 +42,8 @@ T = TypeVar("T")
 
 @dataclass(frozen=True)
 class Learner:
+    """A row of the learners' table."""
+
     score: float = math.nan
     """NaN for someone without a certificate."""
     professional: bool = False
@@ -115,7 +117,7 @@ def as_matrix(cells: PanelCells[float], learners: Sequence[str], segments: Seque
 
 
 def read_learners(path: PanelTable, exam: Exam, encoding: str = "utf-8") -> dict[str, Learner]:
-    """By id. A score between the exam's steps is fine, and so is a blank one."""
+    """The learners, by id. A score may be blank, or lie between the exam's steps."""
     table = _read(path, ("learner", "score"), encoding, ("professional", "wave"))
     if len(table) > MAX_LEARNERS:
         raise InputError(f"{path} has {len(table):,} learners; the limit is {MAX_LEARNERS:,}. Use a sample.")
@@ -203,6 +205,7 @@ def _read(
 
 
 def _long_or_wide(path: PanelTable, column: str, encoding: str) -> Table:
+    """A table with a row per learner and segment, or else one with a column per segment."""
     try:
         return _read(path, ("learner", "segment", column), encoding)
     except InputError:
@@ -296,7 +299,7 @@ def _segment_columns(table: Table, column: str, known: Known) -> tuple[list[str]
     )
     if table.segments:
         if known.segments is not None and (unknown := set(table.segments) - wanted):
-            raise InputError(f"{table.path}: the column `{min(unknown)}` is no segment of the test set.")
+            raise InputError(f"{table.path}: the column `{min(unknown)}` is not a segment of the test set.")
         wanted = set(table.segments)
     segments = [name for name in table.extra if name in wanted]
     if not segments:
@@ -310,7 +313,10 @@ def _segment_columns(table: Table, column: str, known: Known) -> tuple[list[str]
 
 
 def _numbered_marks(table: Table) -> list[str]:
-    """The columns of marks, if they are one series such as q1, q2 ...: a 0/1 side column looks alike."""
+    """The columns that hold marks, where no corpus names the segments.
+
+    They must be one series, such as q1, q2 ..., because a 0/1 fact about the learner looks like a mark too.
+    """
     names = [
         n for n in table.extra if n not in table.unnamed and _holds_marks(table.ids(n, allow_blank=True))
     ]

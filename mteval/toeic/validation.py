@@ -29,14 +29,14 @@ class Errors(msgspec.Struct, frozen=True):
     min_error: float
     max_error: float
     within_69: float | None
-    """A share; only for TOEIC."""
+    """The share of errors within a TOEIC certificate's own; `None` for another exam."""
     segments: int
     """How many the method selects on the whole panel."""
 
 
 @dataclass(frozen=True)
 class FittedTest:
-    """Weighted segments, and for an incomplete panel what it takes to adjust for the missing ones."""
+    """The segments' weights and, if the panel is incomplete, the model that estimates missing marks."""
 
     selection: Selection
     profiles: Profiles | None
@@ -59,7 +59,7 @@ class HeldOut(NamedTuple):
     residuals: np.ndarray
     """The score less its estimate from the others."""
     marks: np.ndarray
-    """Unshrunk, and moved by the difference in difficulty between that test and the whole panel's."""
+    """The unshrunk mark, adjusted for how much harder that test is than the one selected on everyone."""
 
 
 def fit_test(
@@ -119,8 +119,8 @@ def held_out(
 def supported_length(marks: np.ndarray, scores: np.ndarray, profiles: Profiles) -> int:
     """The fewest segments whose error is expected to be within `SHORT_TEST_COST` of that of all segments.
 
-    It is Spearman and Brown's projection for a random choice, since a choice that is made on a few
-    learners can be little better, and its own measured error is too unsteady to show it.
+    It is Spearman and Brown's projection for a random choice of segments. A choice that is made on a few
+    learners may be little better than random, and its measured error is too unsteady to tell.
     """
     totals, count = plain_marks(marks, scores), len(profiles.noises)
     explained = float(correlations(totals[:, None], scores)[0]) ** 2

@@ -2,8 +2,8 @@
 
     python -m scripts.benchmarks.toeic_markings [MARKING...]
 
-MTEVAL_DATA must name a folder with `crowdwsa` and `demetr-ja-en`. The sentences of toeic_markings.tsv are
-model-written. `meaning` keeps what its models said in the project's cache.
+MTEVAL_DATA must name a folder with `crowdwsa`, `demetr-ja-en` and the `TEST_SETS`. The sentences of
+toeic_markings.tsv are model-written. `meaning` keeps what its models said in the project's cache.
 """
 
 import csv
@@ -22,10 +22,12 @@ from mteval.corpus.languages import parse_pair
 from mteval.io.text import read_lines
 from mteval.toeic.answers import mark_answers
 from mteval.toeic.marker import open_marker
+from mteval.toeic.probes import FAULTS
 from mteval.toeic.tables import Known, PanelCells, as_matrix, read_answers
 
 FEWEST_ANSWERS = 30
 DEMETR_EDITS = ("negation", "antonym", "numbers_replaced", "shuffled")
+TEST_SETS = ("wmt23-ja-en", "flores-ja-en", "flores-en-ja")
 OUTPUTS = ("correct", "reversed", "shuffled", "paraphrase")
 
 
@@ -93,6 +95,18 @@ def demetr_shares(folder, marking):
     return found
 
 
+def overrated_shares(folder, pair):
+    """The share of lines that `chrf` overrates, of the first 300: in real outputs, and in spoilt ones."""
+    sources, references = (read_lines(folder / name)[:300] for name in ("source.txt", "ref.A.txt"))
+    segments = [Segment(str(n), sources[n], (text,)) for n, text in enumerate(references)]
+    corpus = plain_corpus(folder.name, parse_pair(pair), segments)
+    with open_marker(corpus, "chrf") as marker:
+        outputs = (read_lines(path)[:300] for path in (folder / "systems").glob("*.txt"))
+        real = [marker.overrated_share(segments, lines) for lines in outputs]
+        spoilt = ([FAULTS[kind](text, corpus.pair.target) for text in references] for kind in OUTPUTS[1:3])
+        return [min(real), max(real), *(marker.overrated_share(segments, lines) for lines in spoilt)]
+
+
 def main(markings):
     written, table = written_rows(), []
     groups = {"all": written} | {
@@ -116,6 +130,14 @@ def main(markings):
         r = reliability(marks)
         table.append([marking, f"{np.nanmean(marks):.3f}", f"{r:.3f}", f"{r / (1 - r):.2f}"])
     print_table(["Marking", "Mean mark", "r", "r/(1-r)"], table, "CrowdWSA: split-half reliability")
+
+    if "chrf" in markings:
+        table = [
+            [name, *(f"{share:.0%}" for share in overrated_shares(data / name, name[-5:]))]
+            for name in TEST_SETS
+        ]
+        columns = ["Test set", "Systems, least", "Systems, most", "Reversed", "Shuffled"]
+        print_table(columns, table, "Lines that `chrf` overrates")
 
 
 if __name__ == "__main__":

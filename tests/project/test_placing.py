@@ -38,9 +38,24 @@ def test_a_system_that_returns_the_references_is_above_the_panel_and_can_still_r
 
     assert (run["toeic"]["range"], run["toeic"]["score"]) == ("above", None)
     assert (code, run["comparison"]["metrics"]["toeic"]["delta"]) == (1, pytest.approx(-0.12))
-    change = notes(run)["toeic.points"]["figures"]
+    change = reasons(run)["toeic.points"]["figures"]
     assert (change["delta"], change["extrapolated"], change["simulated"]) == (pytest.approx(-120), True, True)
     assert change["low"] < -120 < change["high"] < 0
+    assert list(reasons(run)) == ["toeic.points"]
+    assert run["reasons"][0].startswith(f"TOEIC fell by 120 points ({-change['high']:.0f} to ")
+
+
+def test_a_gain_is_noted_in_points_and_a_broken_output_has_none(placed):
+    placed.system(answers(placed, 55))
+    placed.release()
+
+    placed.system(answers(placed, 75))
+    better = placed.run()[1]
+    placed.system([*[""] * 55, *placed.references[55:]])
+    broken = placed.run()[1]
+
+    assert notes(better)["toeic.points"]["figures"]["delta"] == pytest.approx(200)
+    assert "toeic.points" not in {*notes(broken), *reasons(broken)}
 
 
 @pytest.mark.parametrize(("right", "code"), [(10, 1), (55, 1), (60, 0), (100, 0)])

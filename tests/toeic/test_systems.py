@@ -3,9 +3,11 @@
 from dataclasses import replace
 
 import numpy as np
+import pandas as pd
 import pytest
 from scipy import stats
 
+from mteval import toeic
 from mteval.corpus.panel import SelectionSettings
 from mteval.errors import InputError
 from mteval.report.toeic import bands, describe
@@ -281,6 +283,22 @@ def test_a_segment_whose_answer_leaked_keeps_only_the_first_waves_answers():
     joined = calibrate_panel(panel, ALL)
 
     assert (joined.waves[0].drifted, joined.scale.segments[leaked].answers) == ((str(leaked + 1),), 30)
+
+
+def test_a_paired_comparison_leaves_out_the_answers_that_leaked_too():
+    made, panel = two_waves(leaked=1)
+    leaked = str(int(np.argmax(made.b[30:60])) + 31)
+    learners = pd.DataFrame({"learner": panel.learners, "score": panel.scores, "wave": panel.waves})
+    marks = pd.DataFrame(panel.marks, pd.Index(panel.learners, name="learner"), panel.segments)
+    system = pd.DataFrame([made.chances(np.array([550]), [0])[0] > 0.5], marks.index[:1], panel.segments)
+    cleaned = marks.assign(**{leaked: marks[leaked].where(panel.waves == 0)})
+
+    with_leak, without = (
+        toeic.paired(learners=learners, marks=table, system_marks=system, blank="not-asked").placements
+        for table in (marks, cleaned)
+    )
+
+    assert with_leak == without
 
 
 def test_a_wave_with_too_few_common_segments_is_refused():
