@@ -7,9 +7,8 @@ import typer
 from typer import Argument, Option
 
 from mteval import toefl
-from mteval.cli.console import progress
+from mteval.cli.console import print_blocks, print_result, progress
 from mteval.cli.options import Encoding, Json
-from mteval.cli.results import print_blocks, print_result
 from mteval.report import toefl as report
 
 if TYPE_CHECKING:

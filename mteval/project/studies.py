@@ -25,7 +25,6 @@ from mteval.toefl.auditing import Audit, audit_texts
 from mteval.toefl.conversion import load_conversion
 from mteval.toefl.designs import (
     Design,
-    Texts,
     are_alike,
     find_design,
     freeze_design,
@@ -41,16 +40,15 @@ from mteval.toefl.responses import (
     read_responses,
     require_unanswered,
 )
-from mteval.toefl.study import STUDY_FILE, Study, is_study, load_study
+from mteval.toefl.study import STUDY_FILE, Study, Texts, is_study, load_study
 
 if TYPE_CHECKING:
     from mteval.project.project import Project
     from mteval.toefl.authoring import StartedStudy
     from mteval.toefl.booklets import PrintedDesign
     from mteval.toefl.item_analysis import ItemAnalysis
-    from mteval.toefl.model_reading import ModelReadings, QuestionResult
+    from mteval.toefl.model_reading import ModelReadings, QuestionResult, Reader
     from mteval.toefl.planning import PowerAnalysis
-    from mteval.toefl.reader import Reader
     from mteval.toefl.scoring import Passages, StudyResult
 
 DEFAULT_READERS = 60
@@ -324,7 +322,7 @@ def read(
     """
     from mteval.io.cache import open_cache
     from mteval.project.project import find_project
-    from mteval.toefl.model_reading import compare_readings, prompt_count, read_study
+    from mteval.toefl.model_reading import answer_questions, compare_readings, prompt_count
 
     found = find_study(study, include_withheld)
     project = find_project(found.folder)
@@ -332,17 +330,17 @@ def read(
     with open_cache(project.root) as cache:
         choices = cache.section("reader")
 
-        def answers(label: str, hypotheses: Sequence[str] | None) -> "list[QuestionResult]":
+        def answers(label: str, texts: Texts | None) -> "list[QuestionResult]":
             with (
                 _withholding(found, f"The reader {reader.name}"),
-                track(f"reading {label}", prompt_count(found)) as advance,
+                track(f"reading {label}", prompt_count(found.passages)) as advance,
             ):
-                return read_study(reader, found, hypotheses, choices, advance)
+                return answer_questions(reader, found.passages, texts, choices, advance)
 
         # First, so that a reader which cannot run is found out before any system is paid to translate.
         no_passage = answers("no passage", None)
         results = {
-            name: answers(name, [paragraph for passage in found.passages for paragraph in texts[passage.id]])
+            name: answers(name, texts)
             for name, texts in with_control(found, _texts(found, systems, track, fresh=True)[0]).items()
         }
     return compare_readings(reader, found, results, no_passage)

@@ -8,8 +8,7 @@ from typing import TYPE_CHECKING, NamedTuple
 
 from mteval.errors import InputError
 from mteval.io.outputs import FIGURES, require_output
-from mteval.report.charts import axis_around
-from mteval.report.figures import Figure, draw
+from mteval.report.figures import Figure, axis_around, draw
 from mteval.report.toefl import named, score_text, tested_cells
 
 if TYPE_CHECKING:

@@ -9,8 +9,8 @@ import numpy as np
 
 from mteval.errors import InputError
 from mteval.io.digests import json_digest
-from mteval.toefl.designs import MAX_READERS, Booklet, Design, Reading, Texts, Wave, as_seen
-from mteval.toefl.study import Passage, Study
+from mteval.toefl.designs import MAX_READERS, Booklet, Design, Reading, Wave, as_seen
+from mteval.toefl.study import Passage, Study, Texts
 
 _WAVE_SURPLUS = 1.5
 """A wave's text gets this many times the readers of a first one, to make up for the error of the link."""

@@ -13,8 +13,7 @@ import msgspec
 from mteval.corpus.languages import UNSPACED, language_name
 from mteval.io.frames import records_frame
 from mteval.reasons import Note
-from mteval.toefl.designs import Texts
-from mteval.toefl.study import Passage, Question, Study
+from mteval.toefl.study import Passage, Question, Study, Texts
 
 if TYPE_CHECKING:
     import pandas as pd

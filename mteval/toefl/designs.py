@@ -11,14 +11,11 @@ from mteval.errors import InputError
 from mteval.io.digests import json_digest
 from mteval.io.files import decode_stored, write_atomically, write_stored
 from mteval.io.text import nfc, read_bytes
-from mteval.toefl.study import Passage, Study
+from mteval.toefl.study import Passage, Study, Texts
 
 DESIGN_FILE = "design.json"
 FORMAT = 2
 MAX_READERS = 2_000
-
-Texts = dict[str, tuple[str, ...]]
-"""The paragraphs of each passage, by its id."""
 
 
 class Reading(msgspec.Struct, frozen=True, array_like=True):

@@ -18,18 +18,18 @@ from mteval.stats.clustered import Estimate, accuracy_interval, short_of_certain
 from mteval.stats.fitting import TINY, t_quantile
 from mteval.toefl.allocation import plan_wave, wave_readers
 from mteval.toefl.comparison import Evidence, Scored, scored
-from mteval.toefl.designs import Design, Texts, are_alike, as_seen
+from mteval.toefl.designs import Design, are_alike, as_seen
 from mteval.toefl.nightly import RunScore
 from mteval.toefl.prediction import FEWEST_PASSAGES, ReaderLine, fit_reader
 from mteval.toefl.responses import Marked
 from mteval.toefl.scoring import are_fixed, conversion_of
-from mteval.toefl.study import Passage, Study
+from mteval.toefl.study import Passage, Study, Texts
 from mteval.toefl.waves import Arm, Text
 
 TOO_WIDE = 1.5
 """New readers are due when an estimate's interval is this many times as wide as people's own would be."""
 
-Ask = Callable[[Sequence[Passage], Mapping[str, Sequence[str]]], Mapping[str, float]]
+Ask = Callable[[Sequence[Passage], Texts], Mapping[str, float]]
 """A model reader: its share right on each of the passages, given their paragraphs by id."""
 
 _LEAN = 1.25

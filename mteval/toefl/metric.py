@@ -1,7 +1,6 @@
 """The model reader's accuracy, as a metric of every study in a project that has a `[reader]`."""
 
 from collections.abc import Sequence
-from dataclasses import replace
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -10,16 +9,17 @@ from mteval.corpus.output import Output
 from mteval.metrics.base import Context, Measurement, Metric, Workspace
 from mteval.reasons import Note
 from mteval.toefl.model_reading import (
+    NO_CHOICE,
     QuestionResult,
+    Reader,
+    answer_questions,
     longest_item,
     prompt_count,
-    read_study,
     reading_measure,
     reading_statistics,
     summarise,
 )
-from mteval.toefl.reader import NO_CHOICE, Reader, build_reader
-from mteval.toefl.study import Study, is_study, load_study
+from mteval.toefl.study import Passage, Study, Texts, is_study, load_study
 
 if TYPE_CHECKING:
     from mteval.gate.settings import GateSettings
@@ -33,17 +33,19 @@ class Reading(Metric):
     def __init__(self, study: Study, reader: Reader, gated: bool, workspace: Workspace) -> None:
         self._study, self._reader, self._workspace = study, reader, workspace
         self.measure, self.advisory = reading_measure(reader), not gated
-        # With the passages, with none, and where it is gated with the baseline's.
-        figures = {"reader": reader.name, "prompts": prompt_count(study) * (3 if gated else 2)}
+        # The questions are asked with the passages, with none, and with the baseline's if they are gated.
+        figures = {"reader": reader.name, "prompts": prompt_count(study.passages) * (3 if gated else 2)}
         self.cost = Note("toefl.prompts", "reading", figures=figures)
 
     def evaluate(self, output: Output) -> Measurement:
-        segments = self._study.corpus.segments
+        study, reader, segments = self._study, self._reader, self._study.corpus.segments
         broken = {segments[row].document for row in np.flatnonzero(~output.translated).tolist()}
-        whole = replace(self._study, passages=tuple(p for p in self._study.passages if p.id not in broken))
-        rows = [row for row, segment in enumerate(segments) if segment.document not in broken]
-        results = self._read(whole, output.texts(rows)) if rows else []
-        summary = summarise(self._reader, results, self._read(whole, None)) if rows else None
+        whole = [passage for passage in study.passages if passage.id not in broken]
+        results, summary = [], None
+        if whole:
+            texts = study.passage_texts([hypothesis or "" for hypothesis in output.hypotheses])
+            results = ask(reader, study, whole, texts, self._workspace)
+            summary = summarise(reader, results, ask(reader, study, whole, None, self._workspace))
         statistics = reading_statistics(self._study, results)
         return Measurement(statistics, statistics[:, 1] > 0, summary, np.full(len(segments), np.nan))
 
@@ -52,19 +54,31 @@ class Reading(Metric):
 
     def try_once(self) -> str:
         """The option that the reader chooses for the question with the longest prompt."""
-        item = longest_item(self._study)
+        item = longest_item(self._study.passages)
         [choice] = [choice for batch in self._reader.choose([item]) for choice in batch.values()]
         return "(named no option)" if choice == NO_CHOICE else item.options[choice]
 
-    def _read(self, study: Study, texts: Sequence[str] | None) -> list[QuestionResult]:
-        with self._workspace.track(f"Reading {study.name}", prompt_count(study)) as advance:
-            return read_study(self._reader, study, texts, self._workspace.cached("reader"), advance)
+
+def ask(
+    reader: Reader, study: Study, passages: Sequence[Passage], texts: Texts | None, workspace: Workspace
+) -> list[QuestionResult]:
+    """`answer_questions`, with the workspace's cache and progress display."""
+    with workspace.track(f"Reading {study.name}", prompt_count(passages)) as advance:
+        return answer_questions(reader, passages, texts, workspace.cached("reader"), advance)
+
+
+def project_reader(context: Context) -> Reader | None:
+    """The reader that `[reader]` describes, if there is one. All the studies of a command share it."""
+    if not (context.project and (settings := context.project.reader)):
+        return None
+    from mteval.toefl.reader import build_reader
+
+    return context.workspace.once("reader", lambda: build_reader(settings, context.workspace.root))
 
 
 def build(context: Context) -> Metric | None:
-    project, workspace = context.project, context.workspace
-    if not (project and (settings := project.reader) and is_study(context.corpus.folder)):
+    project, folder = context.project, context.corpus.folder
+    if not (project and project.reader and is_study(folder) and (reader := project_reader(context))):
         return None
-    reader = workspace.once("reader", lambda: build_reader(settings, workspace.root))
-    gated = settings.gate or "reading" in (project.gate.metrics or ())
-    return Reading(load_study(context.corpus.folder), reader, gated, workspace)
+    gated = project.reader.gate or "reading" in (project.gate.metrics or ())
+    return Reading(load_study(folder), reader, gated, context.workspace)

@@ -4,8 +4,9 @@ Each question is asked once per rotation of its options, so the key stands at ev
 liking for one letter earns exactly chance. A question's mark is the share of its rotations answered right.
 """
 
-from collections.abc import Iterator, MutableMapping, Sequence
-from typing import TYPE_CHECKING, Literal
+from collections.abc import Iterator, Mapping, MutableMapping, Sequence
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Literal, Protocol
 
 import msgspec
 import numpy as np
@@ -15,18 +16,56 @@ from mteval.io.digests import json_digest
 from mteval.io.progress import Advance, ignore_progress
 from mteval.reasons import Note
 from mteval.stats.measure import Measure, mean_score
-from mteval.toefl.reader import NO_CHOICE, Item, Reader
-from mteval.toefl.study import Passage, Question, Study
+from mteval.toefl.study import LETTERS, Passage, Question, Study, Texts
 
 if TYPE_CHECKING:
     import pandas as pd
 
 MOST_UNANSWERED = 0.2
 """Beyond this share of replies that name no option, an accuracy says more of the reader than of the text."""
+NO_CHOICE = -1
+"""Stands for a complete reply that names no option."""
+
+
+@dataclass(frozen=True)
+class Item:
+    """One question, with its options in one order."""
+
+    where: str
+    """Names the question in a message."""
+    passage: str | None
+    """None asks the question with no passage at all; an empty translation is an empty passage."""
+    question: str
+    options: tuple[str, ...]
+
+    def prompt(self, instruction: str) -> str:
+        passage = [] if self.passage is None else [f"Passage:\n{self.passage}"]
+        options = "\n".join(f"{LETTERS[index]}. {option}" for index, option in enumerate(self.options))
+        return "\n\n".join([instruction, *passage, f"Question: {self.question}\n{options}", "Answer:"])
+
+
+class Reader(Protocol):
+    """A language model that picks options. It loads or contacts nothing until it is asked."""
+
+    name: str
+    instruction: str
+    choices: dict[str, float]
+    """Its choices so far, by prompt, so that a baseline and a candidate get the same answer to one prompt."""
+
+    @property
+    def identity(self) -> str:
+        """All that decides a choice besides the prompt. Holds no secret."""
+
+    @property
+    def pins_model(self) -> bool:
+        """Whether `identity` changes with the model, so that its choices may be kept for another day."""
+
+    def choose(self, items: Sequence[Item]) -> Iterator[Mapping[int, int]]:
+        """Yield finished batches: a position in `items` to the index of the chosen option, or `NO_CHOICE`."""
 
 
 class QuestionResult(msgspec.Struct, frozen=True):
-    """A model reader's choices on one question: per rotation, an index into its options, or None."""
+    """A model reader's choices on one question: for each rotation, the index of an option, or None."""
 
     passage: str
     question: str
@@ -95,45 +134,44 @@ class ModelReadings(msgspec.Struct, frozen=True, kw_only=True):
         return frame
 
 
-def prompt_count(study: Study) -> int:
-    """How far one call of `read_study` advances."""
-    return sum(len(question.options) for _, question in _questions(study))
+def prompt_count(passages: Sequence[Passage]) -> int:
+    """The number of prompts that `answer_questions` makes of these passages."""
+    return sum(len(question.options) for _, question in _questions(passages))
 
 
-def read_study(
+def answer_questions(
     reader: Reader,
-    study: Study,
-    hypotheses: Sequence[str] | None,
-    cache: MutableMapping[str, float] | None,
+    passages: Sequence[Passage],
+    texts: Texts | None,
+    cache: MutableMapping[str, float],
     advance: Advance = ignore_progress,
 ) -> list[QuestionResult]:
-    """Answer every question from `hypotheses`, one per segment of `study.corpus`; None gives no passage."""
-    texts = None if hypotheses is None else study.passage_texts(hypotheses)
+    """Have the reader answer the passages' questions from their `texts`, or with None from no passage."""
     items = [
         item
-        for passage, question in _questions(study)
+        for passage, question in _questions(passages)
         for item in _rotations(passage, question, None if texts is None else "\n".join(texts[passage.id]))
     ]
-    choices = _choices(reader, items, cache if reader.pins_model else None, advance)
+    choices = _choices(reader, items, cache if reader.pins_model else {}, advance)
     if texts is not None:
         _require_answers(reader, choices)
     remaining = iter(choices)
     return [
         QuestionResult(passage.id, question.id, question.key, _unrotated(remaining, len(question.options)))
-        for passage, question in _questions(study)
+        for passage, question in _questions(passages)
     ]
 
 
-def longest_item(study: Study) -> Item:
+def longest_item(passages: Sequence[Passage]) -> Item:
     """The longest prompt on the control passages, which is the likeliest to be too long for a reader."""
-    items = (next(_rotations(p, question, "\n".join(p.control))) for p, question in _questions(study))
+    items = (next(_rotations(p, question, "\n".join(p.control))) for p, question in _questions(passages))
     return max(items, key=lambda item: len(item.prompt("")))
 
 
 def summarise(
     reader: Reader, results: Sequence[QuestionResult], no_passage: Sequence[QuestionResult]
 ) -> ModelReading:
-    """The accuracy and gain, from two results of `read_study`: with a translation, and with None."""
+    """The accuracy and gain, from two results of `answer_questions`: with a translation, and with None."""
     # Imported here because it loads scipy, which opening a run file should not.
     from mteval.stats.clustered import Cells, accuracy, accuracy_interval
 
@@ -220,8 +258,8 @@ def passage_accuracies(results: Sequence[QuestionResult]) -> dict[str, float]:
     return {passage: earned / asked for passage, (earned, asked) in _by_passage(results).items()}
 
 
-def _questions(study: Study) -> Iterator[tuple[Passage, Question]]:
-    return ((passage, question) for passage in study.passages for question in passage.questions)
+def _questions(passages: Sequence[Passage]) -> Iterator[tuple[Passage, Question]]:
+    return ((passage, question) for passage in passages for question in passage.questions)
 
 
 def _rotations(passage: Passage, question: Question, text: str | None) -> Iterator[Item]:
@@ -238,22 +276,20 @@ def _unrotated(choices: Iterator[int], count: int) -> tuple[int | None, ...]:
 def _choices(
     reader: Reader,
     items: Sequence[Item],
-    cache: MutableMapping[str, float] | None,
+    cache: MutableMapping[str, float],
     advance: Advance,
 ) -> list[int]:
     """The choice on each item. Only new prompts are asked, so an unchanged passage keeps its answers."""
     known = reader.choices
     keys = [json_digest([reader.identity, item.prompt(reader.instruction)]) for item in items]
-    if cache is not None:
-        known.update({key: cache[key] for key in keys if key not in known and key in cache})
+    known.update({key: cache[key] for key in keys if key not in known and key in cache})
     wanted = {key: item for key, item in zip(keys, items, strict=True) if key not in known}
     advance(len(items) - len(wanted))
     order = list(wanted)
     for batch in reader.choose(list(wanted.values())) if wanted else ():
         finished = {order[position]: choice for position, choice in batch.items()}
         known.update(finished)
-        if cache is not None:
-            cache.update({key: choice for key, choice in finished.items() if choice != NO_CHOICE})
+        cache.update({key: choice for key, choice in finished.items() if choice != NO_CHOICE})
         advance(len(finished))
     return [int(known[key]) for key in keys]
 

@@ -1,7 +1,6 @@
 """The TOEFL-style score of tonight's text, as a metric of every study that people have read."""
 
-from collections.abc import Mapping, Sequence
-from dataclasses import replace
+from collections.abc import Sequence
 from functools import cached_property
 from typing import TYPE_CHECKING, Literal
 
@@ -12,9 +11,9 @@ from mteval.corpus.output import Output
 from mteval.metrics.base import Context, Measurement, Metric, Workspace
 from mteval.reasons import Note
 from mteval.stats.measure import Measure, mean_score
-from mteval.toefl.model_reading import passage_accuracies, prompt_count, read_study
-from mteval.toefl.reader import Reader, build_reader
-from mteval.toefl.study import Passage, Study, is_study, load_study
+from mteval.toefl.metric import ask, project_reader
+from mteval.toefl.model_reading import Reader, passage_accuracies, prompt_count
+from mteval.toefl.study import Passage, Study, Texts, is_study, load_study
 
 if TYPE_CHECKING:
     from mteval.toefl.estimation import ReadStudy
@@ -61,7 +60,9 @@ class NightlyScore(Metric):
     def __init__(self, study: Study, reader: Reader | None, workspace: Workspace) -> None:
         self._study, self._reader, self._workspace = study, reader, workspace
         if reader:
-            self.cost = Note("toefl.calibration-prompts", "toefl", figures={"prompts": prompt_count(study)})
+            self.cost = Note(
+                "toefl.calibration-prompts", "toefl", figures={"prompts": prompt_count(study.passages)}
+            )
 
     def evaluate(self, output: Output) -> Measurement:
         count = len(output.hypotheses)
@@ -83,23 +84,13 @@ class NightlyScore(Metric):
         reader = self._reader.name if self._reader else None
         return ReadStudy(self._study, design, marked, reader, self._ask) if design else None
 
-    def _ask(self, passages: Sequence[Passage], texts: Mapping[str, Sequence[str]]) -> dict[str, float]:
+    def _ask(self, passages: Sequence[Passage], texts: Texts) -> dict[str, float]:
         assert self._reader
-        study = replace(self._study, passages=tuple(passages))
-        hypotheses = [paragraph for passage in passages for paragraph in texts[passage.id]]
-        with self._workspace.track(f"Reading {study.name}", prompt_count(study)) as advance:
-            results = read_study(self._reader, study, hypotheses, self._workspace.cached("reader"), advance)
-        return passage_accuracies(results)
+        return passage_accuracies(ask(self._reader, self._study, passages, texts, self._workspace))
 
 
 def build(context: Context) -> Metric | None:
-    project, workspace = context.project, context.workspace
-    if not (project and is_study(context.corpus.folder)):
+    if not (context.project and is_study(context.corpus.folder)):
         return None
-    if not (study := load_study(context.corpus.folder)).responses:
-        return None
-    if not (settings := project.reader):
-        return NightlyScore(study, None, workspace)
-    return NightlyScore(
-        study, workspace.once("reader", lambda: build_reader(settings, workspace.root)), workspace
-    )
+    study = load_study(context.corpus.folder)
+    return NightlyScore(study, project_reader(context), context.workspace) if study.responses else None

@@ -1,22 +1,4 @@
-"""A reading study as its author writes it: `study.toml`, and one file per passage in `passages/`.
-
-# study.toml
-pair = "en-ja"
-
-# passages/bees.toml: the file's name is the passage's id
-test = "1"
-source = '''First paragraph.
-
-Second paragraph.'''
-control = '''第一段落。
-
-第二段落。'''
-
-[[questions]]
-text = "..."
-options = ["...", "...", "...", "..."]
-answer = "B"
-"""
+"""A reading study as its author writes it: `study.toml`, and one file per passage in `passages/`."""
 
 import re
 import string
@@ -38,6 +20,9 @@ from mteval.io.text import file_name
 STUDY_FILE = "study.toml"
 LETTERS = string.ascii_uppercase
 _KANA = dict(zip("アイウエオカキクケコ", LETTERS, strict=False))
+
+Texts = dict[str, tuple[str, ...]]
+"""One system's translation of a study: the paragraphs of each passage, by its id."""
 
 
 class StudySettings(Settings, frozen=True, kw_only=True):
@@ -113,7 +98,7 @@ class Study:
         )
         return Corpus(self.name, self.pair, segments, self.folder, CorpusSettings(pair=self.settings.pair))
 
-    def passage_texts(self, hypotheses: Sequence[str]) -> dict[str, tuple[str, ...]]:
+    def passage_texts(self, hypotheses: Sequence[str]) -> Texts:
         """Translations of the segments of `corpus`, gathered into each passage's paragraphs."""
         if len(hypotheses) != len(self.corpus.segments):
             raise InputError(

@@ -11,10 +11,10 @@ import time
 from pathlib import Path
 
 from mteval.corpus.languages import Pair
-from mteval.toefl.model_reading import difference, read_study, summarise
+from mteval.toefl.model_reading import answer_questions, difference, summarise
 from mteval.toefl.reader import build_reader
 from mteval.toefl.reader_settings import ReaderSettings
-from mteval.toefl.study import Passage, Question, Study, StudySettings
+from mteval.toefl.study import Passage, Question, Study, StudySettings, Texts
 
 
 def belebele(data: Path, count: int, seed: int) -> Study:
@@ -38,6 +38,12 @@ def drop_words(text: str, rng: random.Random) -> str:
     return " ".join(word for word in text.split() if rng.random() < 0.5)
 
 
+def versions(study: Study, rng: random.Random) -> list[Texts | None]:
+    """The passages whole, with half of their words lost, and absent."""
+    whole = {passage.id: passage.paragraphs for passage in study.passages}
+    return [whole, {name: (drop_words(text, rng),) for name, [text] in whole.items()}, None]
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--model", default="google/flan-t5-base")
@@ -48,10 +54,9 @@ def main() -> None:
     study = belebele(Path(os.environ["MTEVAL_DATA"]), options.passages, options.seed)
     reader = build_reader(ReaderSettings(model=options.model), Path())
     rng, started = random.Random(options.seed), time.process_time()
-    texts = [segment.source for segment in study.corpus.segments]
-    blind = read_study(reader, study, None, None)
-    whole = read_study(reader, study, texts, None)
-    damaged = read_study(reader, study, [drop_words(text, rng) for text in texts], None)
+    whole, damaged, blind = (
+        answer_questions(reader, study.passages, each, {}) for each in versions(study, rng)
+    )
 
     print(f"{options.model}: {len(study.passages)} passages, {len(whole)} questions, seed {options.seed}")
     for name, results in {"whole": whole, "half the words lost": damaged, "no passage": blind}.items():

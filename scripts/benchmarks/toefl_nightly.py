@@ -17,10 +17,10 @@ from mteval.corpus.languages import Pair
 from mteval.toefl.allocation import make_design, with_wave
 from mteval.toefl.comparison import Evidence, scored
 from mteval.toefl.conversion import PAPER
-from mteval.toefl.designs import Booklet, Design, Texts
+from mteval.toefl.designs import Booklet, Design
 from mteval.toefl.estimation import ReadStudy
 from mteval.toefl.responses import Answer, Marked
-from mteval.toefl.study import Passage, Question, Study, StudySettings
+from mteval.toefl.study import Passage, Question, Study, StudySettings, Texts
 from mteval.toefl.waves import Arm
 
 NODES, WEIGHTS = np.polynomial.hermite_e.hermegauss(30)
@@ -119,7 +119,7 @@ class ModelKind:
                 seen[text] = rng.binomial(2, expit(logits)).mean() / 2
             return seen[text]
 
-        def ask(passages: Sequence[Passage], texts: Mapping[str, Sequence[str]]) -> dict[str, float]:
+        def ask(passages: Sequence[Passage], texts: Texts) -> dict[str, float]:
             return {passage.id: accuracy(passage.id, texts[passage.id][0]) for passage in passages}
 
         return ask

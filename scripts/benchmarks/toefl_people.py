@@ -8,22 +8,21 @@ import argparse
 import json
 import os
 import random
-from collections.abc import Mapping, Sequence
-from dataclasses import replace
+from collections.abc import Sequence
 from pathlib import Path
 from statistics import fmean
 
 from mteval.corpus.languages import Pair
 from mteval.toefl.allocation import make_design
 from mteval.toefl.estimation import ReadStudy
-from mteval.toefl.model_reading import passage_accuracies, read_study
+from mteval.toefl.model_reading import answer_questions, passage_accuracies
 from mteval.toefl.reader import build_reader
 from mteval.toefl.reader_settings import ReaderSettings
 from mteval.toefl.responses import Marked, mark_responses, read_responses
-from mteval.toefl.study import Passage, Question, Study, StudySettings
+from mteval.toefl.study import Passage, Question, Study, StudySettings, Texts
 
 
-def ats_eval(folder: Path, count: int) -> tuple[Study, dict[str, dict[str, tuple[str]]]]:
+def ats_eval(folder: Path, count: int) -> tuple[Study, dict[str, Texts]]:
     """A seeded sample of the passages, and each version's text of them."""
     with (folder / "passages.jsonl").open(encoding="utf-8") as lines:
         rows = [json.loads(line) for line in lines]
@@ -55,9 +54,9 @@ def main() -> None:
     reader = build_reader(ReaderSettings(model=options.model, dtype="bfloat16"), Path())
     cache = json.loads(options.cache.read_text()) if options.cache and options.cache.exists() else {}
 
-    def ask(passages: Sequence[Passage], own: Mapping[str, Sequence[str]]) -> dict[str, float]:
-        known, hypotheses = len(cache), [own[passage.id][0] for passage in passages]
-        results = read_study(reader, replace(study, passages=tuple(passages)), hypotheses, cache)
+    def ask(passages: Sequence[Passage], own: Texts) -> dict[str, float]:
+        known = len(cache)
+        results = answer_questions(reader, passages, own, cache)
         if options.cache and len(cache) > known:
             options.cache.write_text(json.dumps(cache))
         return passage_accuracies(results)

@@ -3,10 +3,10 @@ import random
 import pytest
 
 from mteval.errors import InputError, RunError
-from mteval.toefl.model_reading import difference, read_study
-from mteval.toefl.reader import Item, build_reader
+from mteval.toefl.model_reading import Item, answer_questions, difference
+from mteval.toefl.reader import build_reader
 from mteval.toefl.reader_settings import ReaderSettings
-from scripts.benchmarks.reader import belebele, drop_words
+from scripts.benchmarks.reader import belebele, versions
 from tests.models.conftest import CHAT
 
 pytestmark = pytest.mark.usefixtures("transformers")
@@ -35,10 +35,8 @@ def test_the_answer_follows_the_passage(flan):
 
 def test_flan_t5_does_better_on_belebele_with_the_passage_than_with_half_of_it_or_none(flan, data):
     study, rng = belebele(data, count=5, seed=0), random.Random(0)
-    texts = [segment.source for segment in study.corpus.segments]
-    damaged = [drop_words(text, rng) for text in texts]
 
-    whole, half, blind = (read_study(flan, study, each, None) for each in (texts, damaged, None))
+    whole, half, blind = (answer_questions(flan, study.passages, each, {}) for each in versions(study, rng))
 
     assert difference(whole, blind).delta > 20
     assert difference(whole, half).delta > 0

@@ -8,15 +8,15 @@ from mteval.corpus.languages import Pair
 from mteval.errors import RunError
 from mteval.report.toefl import describe_reading
 from mteval.toefl.model_reading import (
+    NO_CHOICE,
     QuestionResult,
+    answer_questions,
     difference,
     prompt_count,
-    read_study,
     reading_measure,
     reading_statistics,
     summarise,
 )
-from mteval.toefl.reader import NO_CHOICE
 from mteval.toefl.study import Passage, Question, Study, StudySettings
 
 QUESTIONS = (Question("1", "Who?", ("Ann", "Bob", "Cy", "Di"), 2), Question("2", "Where?", ("in", "out"), 0))
@@ -44,12 +44,17 @@ class Scripted:
             yield {position: self.rule(items[position])}
 
 
+def read(reader, hypotheses, cache=None, *advance):
+    texts = hypotheses and STUDY.passage_texts(hypotheses)
+    return answer_questions(reader, PASSAGES, texts, {} if cache is None else cache, *advance)
+
+
 def marks(results):
     return [result.mark for result in results]
 
 
 def test_a_reader_that_knows_the_answer_is_right_wherever_it_stands():
-    results = read_study(Scripted(), STUDY, RIGHT, None)
+    results = read(Scripted(), RIGHT)
 
     assert [result.choices for result in results] == [(2, 2, 2, 2), (0, 0), (2, 2, 2, 2)]
     assert marks(results) == [1, 1, 1]
@@ -57,14 +62,14 @@ def test_a_reader_that_knows_the_answer_is_right_wherever_it_stands():
 
 @pytest.mark.parametrize("letter", [0, 1])
 def test_a_liking_for_one_letter_earns_exactly_chance(letter):
-    assert marks(read_study(Scripted(lambda item: letter), STUDY, RIGHT, None)) == [0.25, 0.5, 0.25]
+    assert marks(read(Scripted(lambda item: letter), RIGHT)) == [0.25, 0.5, 0.25]
 
 
 def test_no_passage_is_not_an_empty_passage():
     reader = Scripted()
-    read_study(reader, STUDY, None, None)
+    read(reader, None)
     blind = [item.prompt("Choose.") for item in reader.asked]
-    read_study(reader, STUDY, [""] * 4, None)
+    read(reader, [""] * 4)
 
     assert blind[-1] == "Choose.\n\nQuestion: Who?\nA. Ann\nB. Bob\nC. Cy\nD. Di\n\nAnswer:"
     assert "Passage:" in reader.asked[-1].prompt("Choose.")
@@ -73,7 +78,7 @@ def test_no_passage_is_not_an_empty_passage():
 def test_declining_to_guess_cannot_push_the_no_passage_accuracy_below_chance():
     reader = Scripted(lambda item: NO_CHOICE if item.passage is None else literal(item))
 
-    reading = summarise(reader, read_study(reader, STUDY, RIGHT, None), read_study(reader, STUDY, None, None))
+    reading = summarise(reader, read(reader, RIGHT), read(reader, None))
 
     assert (reading.no_passage, reading.chance) == pytest.approx((100 / 3, 100 / 3))
     assert "model-read" in describe_reading(reading)
@@ -84,20 +89,20 @@ def test_replies_that_name_no_option_are_never_cached_and_many_are_an_error():
     cache = {}
 
     with pytest.raises(RunError, match="10 of its 10 replies"):
-        read_study(Scripted(lambda item: NO_CHOICE), STUDY, RIGHT, cache)
+        read(Scripted(lambda item: NO_CHOICE), RIGHT, cache)
     assert cache == {}
 
 
 def test_only_a_changed_passage_or_another_reader_is_asked_again():
     cache, same, other, steps = {}, Scripted(), Scripted(identity="2"), []
-    read_study(Scripted(), STUDY, RIGHT, cache)
+    read(Scripted(), RIGHT, cache)
 
-    results = read_study(same, STUDY, [*RIGHT[:2], "Di", "came"], cache, steps.append)
-    read_study(other, STUDY, RIGHT, cache)
+    results = read(same, [*RIGHT[:2], "Di", "came"], cache, steps.append)
+    read(other, RIGHT, cache)
 
     assert marks(results) == [1, 1, 0]
     assert (len(same.asked), len(other.asked)) == (4, 10)
-    assert sum(steps) == prompt_count(STUDY) == 10
+    assert sum(steps) == prompt_count(PASSAGES) == 10
 
 
 def test_an_unpinned_and_erratic_reader_still_reads_identical_sides_alike():
@@ -105,13 +110,13 @@ def test_an_unpinned_and_erratic_reader_still_reads_identical_sides_alike():
     reader = Scripted(lambda item: int(rng.integers(len(item.options))))
     reader.pins_model = False
 
-    assert read_study(reader, STUDY, RIGHT, cache) == read_study(reader, STUDY, RIGHT, cache)
+    assert read(reader, RIGHT, cache) == read(reader, RIGHT, cache)
     assert cache == {}
 
 
 def test_statistics_keep_a_passage_whole_and_sum_to_the_accuracy():
     reader = Scripted()
-    statistics = reading_statistics(STUDY, read_study(reader, STUDY, ["Cy", "out", "Cy", ""], None))
+    statistics = reading_statistics(STUDY, read(reader, ["Cy", "out", "Cy", ""]))
 
     assert statistics.tolist() == [[1, 2], [0, 0], [1, 1], [0, 0]]
     assert reading_measure(reader).score(statistics.sum(0)) == pytest.approx(200 / 3)

@@ -2,8 +2,8 @@ import pytest
 
 from mteval.errors import InputError
 from mteval.io.settings import convert_settings
-from mteval.toefl.reader import NO_CHOICE
-from mteval.toefl.reader_models import chosen_option
+from mteval.toefl.model_reading import NO_CHOICE
+from mteval.toefl.reader import chosen_option
 from mteval.toefl.reader_settings import ReaderSettings
 
 OPTIONS = ("A red fox", "Vitamin C", "1", "川の水")
