@@ -55,9 +55,9 @@ def measure_agreement(
         "people": people[judged],
     }
     figures = []
-    for measure in (metric.measure for metric in evaluator.compared):
+    for measure in evaluator.measures.values():
         measurements = [evaluation.measurements[measure.name] for evaluation in evaluations.values()]
-        scores = np.stack([_segment_scores(measure, measurement) for measurement in measurements])
+        scores = np.stack([evaluation.segment_scores(measure.name) for evaluation in evaluations.values()])
         rng = np.random.default_rng(policy.settings.seed)
         correlation = _correlation(scores if measure.higher_is_better else -scores, people, rng)
         figures.append({"metric": measure.name, **correlation, **_order(measure, measurements, places, rng)})
@@ -77,12 +77,6 @@ def preferences(names: Sequence[str], people: np.ndarray) -> list[Win]:
             if len(gaps) > 1 and wilcoxon(sign * gaps, alternative="greater").pvalue < PREFERENCE_LEVEL:
                 wins.append(win)
     return wins
-
-
-def _segment_scores(measure: Measure, measurement: Measurement) -> np.ndarray:
-    if measurement.segment_scores is not None:
-        return measurement.segment_scores
-    return np.where(measurement.counted, measure.score(measurement.statistics), np.nan)
 
 
 def _correlation(scores: np.ndarray, people: np.ndarray, rng: np.random.Generator) -> dict[str, float]:

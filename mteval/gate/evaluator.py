@@ -1,10 +1,14 @@
 """From an output to all that can be said of it alone: scores, findings and placement."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+import numpy as np
 
 from mteval.checks.registry import CHECKS, FAILED, Checker, Found
-from mteval.corpus.corpus import Corpus
+from mteval.corpus.corpus import Corpus, fingerprint
 from mteval.corpus.output import Output
 from mteval.engines.secrets import redact
 from mteval.engines.workers import shared_out, worker_count
@@ -13,8 +17,9 @@ from mteval.gate.settings import EvaluationSettings, GateSettings
 from mteval.io.settings import suggest
 from mteval.metrics.base import Context, Measurement, Metric, Workspace
 from mteval.metrics.registry import are_self_contained, build_metrics, unreferenced_notes, wanted_rows
-from mteval.metrics.settings import CORPUS_METRICS
+from mteval.metrics.settings import BUILT_IN, CORPUS_METRICS
 from mteval.reasons import Note
+from mteval.stats.measure import Measure
 
 
 @dataclass(frozen=True)
@@ -30,6 +35,14 @@ class Evaluation:
     def counts(self) -> dict[str, int]:
         """By kind, the number of segments that have it."""
         return {kind: len({f.segment for f in found}) for kind, found in self.found.items() if found}
+
+    def segment_scores(self, name: str) -> np.ndarray:
+        """One metric's score of each segment by itself: (segments,), with NaN where it has none."""
+        measurement = self.measurements[name]
+        if measurement.segment_scores is not None:
+            return measurement.segment_scores
+        scores = self.evaluator.measures[name].score(measurement.statistics)
+        return np.where(measurement.counted, scores, np.nan)
 
 
 class Evaluator:
@@ -51,9 +64,24 @@ class Evaluator:
         self.notes += [note for metric in self.metrics for note in metric.notes]
         _require_known_metrics(settings)
 
+    @cached_property
+    def fingerprint(self) -> str:
+        return fingerprint(self.segments)
+
     @property
     def compared(self) -> list[Metric]:
+        """The metrics by which outputs are compared: all but the advisory ones."""
         return [metric for metric in self.metrics if not metric.advisory]
+
+    @property
+    def measures(self) -> dict[str, Measure]:
+        """The measure of each compared metric, by name."""
+        return {metric.measure.name: metric.measure for metric in self.compared}
+
+    @property
+    def repeatable(self) -> list[Metric]:
+        """The built-in metrics whose statistics depend on nothing but the texts and the signature."""
+        return [m for m in self.metrics if m.measure.name in BUILT_IN and not m.calls_outside]
 
     @property
     def self_contained(self) -> bool:
@@ -73,10 +101,14 @@ class Evaluator:
         )
 
     def evaluate(self, output: Output) -> Evaluation:
-        return self._evaluate(output, self.metrics)
+        return self._evaluate(output, self.metrics, {}, self.checker.check(output))
+
+    def evaluate_compared(self, output: Output, known: Mapping[str, Measurement]) -> Evaluation:
+        """`evaluate` for a stored output: without the advisory metrics, or those that are `known` by name."""
+        return self._evaluate(output, self.compared, known, self.checker.check(output))
 
     def evaluate_each(self, outputs: Sequence[Output]) -> list[Evaluation]:
-        """`evaluate` for each, on as many cores as pay."""
+        """`evaluate` for each, with the outputs shared among as many cores as pay."""
 
         def work(share: Sequence[Output]) -> list[tuple[Mapping[str, Measurement], Found, Sequence[Note]]]:
             return [(each.measurements, each.found, each.notes) for each in map(self.evaluate, share)]
@@ -84,30 +116,42 @@ class Evaluator:
         found = shared_out(work, outputs, self.workers_for(outputs))
         return [Evaluation(self, output, *parts) for output, parts in zip(outputs, found, strict=True)]
 
+    def evaluate_few(self, outputs: Sequence[Output]) -> list[Evaluation]:
+        """`evaluate` for each, with the checks on one core and the metrics on others.
+
+        For two outputs this beats sharing them out, in which each core would analyse the references.
+        """
+
+        def work(share: Sequence[Metric | None]) -> list[list[Any]]:
+            return [list(map(task.evaluate if task else self.checker.check, outputs)) for task in share]
+
+        # The first task stays in this process, where the gate will need the checks' analyses again.
+        found, *measured = shared_out(work, [None, *self.metrics], self.workers_for(outputs))
+        names = [metric.measure.name for metric in self.metrics]
+        return [
+            self._evaluate(output, self.metrics, dict(zip(names, known, strict=True)), findings)
+            for output, findings, *known in zip(outputs, found, *measured, strict=True)
+        ]
+
     def workers_for(self, outputs: Sequence[Output]) -> int:
         return worker_count(output.hypotheses for output in outputs) if self.self_contained else 1
 
-    def evaluate_baseline(self, output: Output, candidate: Evaluation | None = None) -> Evaluation:
-        """Skips advisory metrics, and all the work if nothing differs from the `candidate`."""
-        if candidate and replace(output, name=candidate.output.name) == candidate.output:
-            return candidate
-        return self._evaluate(output, self.compared)
-
-    def _evaluate(self, output: Output, metrics: Sequence[Metric]) -> Evaluation:
+    def _evaluate(
+        self, output: Output, metrics: Sequence[Metric], known: Mapping[str, Measurement], found: Found
+    ) -> Evaluation:
         measurements, notes = {}, [*self.notes, *output.notes]
         if failed := tuple(self.corpus.segments[row].id for row in sorted(output.failures)):
             notes.append(Note("gate.unscored", segments=failed))
-        found = self.checker.check(output)
         for metric in metrics:
+            name = metric.measure.name
             try:
-                measurements[metric.measure.name] = measurement = metric.with_findings(
-                    metric.evaluate(output), output, found
-                )
-                notes += measurement.notes
+                measurement = known.get(name) or metric.evaluate(output)
+                measurements[name] = metric.with_findings(measurement, output, found)
+                notes += measurements[name].notes
             except MtevalError as error:
                 if not metric.advisory:
                     raise
-                notes.append(Note("gate.advisory-failed", metric.measure.name, message=redact(str(error))))
+                notes.append(Note("gate.advisory-failed", name, message=redact(str(error))))
         return Evaluation(self, output, measurements, found, notes)
 
 

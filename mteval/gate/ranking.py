@@ -54,7 +54,7 @@ def rank_evaluations(
     evaluations: Sequence[Evaluation], settings: GateSettings, by: str | None = None
 ) -> Ranking:
     evaluator = evaluations[0].evaluator
-    measures = {metric.measure.name: metric.measure for metric in evaluator.compared}
+    measures = evaluator.measures
     rows = np.flatnonzero(np.all([each.output.translated for each in evaluations], axis=0))
     if not (measures and len(rows)):
         raise InputError("Ranking needs references, and segments that every system has translated.")

@@ -10,6 +10,7 @@ import msgspec
 import numpy as np
 from msgspec.structs import replace
 
+from mteval import __version__
 from mteval.checks.base import Finding
 from mteval.corpus.corpus import Segment
 from mteval.corpus.matching import match_texts
@@ -17,14 +18,14 @@ from mteval.corpus.output import Output
 from mteval.gate.spending import FEWEST_SEGMENTS, Latency
 from mteval.gate.verdict import Verdict
 from mteval.io.digests import json_digest
-from mteval.metrics.base import Comment, Score
+from mteval.metrics.base import Comment, Measurement, Score
 from mteval.reasons import Reason
 from mteval.toefl.model_reading import ModelReading
 from mteval.toefl.nightly import RunScore
 from mteval.toeic.placement import RunPlacement
 
 if TYPE_CHECKING:
-    from mteval.gate.evaluator import Evaluation
+    from mteval.gate.evaluator import Evaluation, Evaluator
 
 FORMAT = 2
 INCOMPLETE = "gate.incomplete"
@@ -50,6 +51,8 @@ class SegmentResult(msgspec.Struct, frozen=True, kw_only=True, omit_defaults=Tru
     findings: tuple[Finding, ...] = ()
     comments: tuple[Comment, ...] = ()
     """The errors that a judge marked."""
+    statistics: dict[str, tuple[int | float, ...]] = {}
+    """The counts behind each built-in metric's score, which spare a baseline from being scored again."""
 
 
 class BaselineUse(msgspec.Struct, frozen=True, kw_only=True):
@@ -251,9 +254,15 @@ def scored_lines(
         findings.setdefault(finding.segment, []).append(finding)
     commented = [each.comments for each in evaluation.measurements.values() if each.comments]
     bare, lines = bare_lines(evaluation.evaluator.corpus.segments, evaluation.output, rows), []
-    for line, row, after, before in zip(bare, rows, new_scores, old_scores, strict=True):
-        comments = tuple(comment for marked in commented for comment in marked.get(row, ()))
-        line = replace(line, scores=after, findings=tuple(findings.get(line.segment, ())), comments=comments)
+    counts = _segment_statistics(evaluation, rows)
+    for line, row, after, before, statistics in zip(bare, rows, new_scores, old_scores, counts, strict=True):
+        line = replace(
+            line,
+            scores=after,
+            statistics=statistics,
+            findings=tuple(findings.get(line.segment, ())),
+            comments=tuple(comment for marked in commented for comment in marked.get(row, ())),
+        )
         if line.hypothesis is not None and old[row] not in (None, line.hypothesis):
             deltas = {name: round(score - before[name], 4) for name, score in after.items() if name in before}
             line = replace(line, baseline=old[row], deltas=deltas)
@@ -271,15 +280,39 @@ def all_findings(evaluation: "Evaluation", verdict: Verdict) -> list[Finding]:
 
 def _segment_scores(evaluation: "Evaluation", rows: Sequence[int]) -> list[dict[str, float]]:
     scores: list[dict[str, float]] = [{} for _ in rows]
-    for metric in evaluation.evaluator.compared:
-        measurement = evaluation.measurements[name := metric.measure.name]
-        if measurement.segment_scores is not None:
-            values = measurement.segment_scores[rows]
-        else:
-            values = np.where(
-                measurement.counted[rows], metric.measure.score(measurement.statistics[rows]), np.nan
-            )
-        for own, value in zip(scores, values.round(4).tolist(), strict=True):
+    for name in evaluation.evaluator.measures:
+        for own, value in zip(scores, evaluation.segment_scores(name)[rows].round(4).tolist(), strict=True):
             if not math.isnan(value):
                 own[name] = value
     return scores
+
+
+def _segment_statistics(evaluation: "Evaluation", rows: Sequence[int]) -> list[dict[str, tuple[float, ...]]]:
+    statistics: list[dict[str, tuple[float, ...]]] = [{} for _ in rows]
+    for metric in evaluation.evaluator.repeatable:
+        measurement = evaluation.measurements[name := metric.measure.name]
+        for own, row, counts in zip(statistics, rows, measurement.statistics[rows].tolist(), strict=True):
+            if measurement.counted[row]:
+                own[name] = tuple(counts)
+    return statistics
+
+
+def stored_measurements(run: Run, evaluator: "Evaluator") -> dict[str, Measurement]:
+    """By name, the run's measurements that `evaluator` would only repeat.
+
+    The release of mteval, the test set and the metric's signature must all be the same. The statistics must
+    also add up to the run's score, since the file's digest does not cover them.
+    """
+    if (run.header.mteval, run.header.fingerprint) != (__version__, evaluator.fingerprint):
+        return {}
+    measurements, size = {}, len(evaluator.corpus.segments)
+    for metric in evaluator.repeatable:
+        name, lines = metric.measure.name, zip(evaluator.rows, run.segments, strict=False)
+        by_row = {row: line.statistics[name] for row, line in lines if name in line.statistics}
+        if len(set(map(len, by_row.values()))) == 1:
+            stored = np.array(list(by_row.values()))
+            statistics, counted = np.zeros((size, stored.shape[1]), stored.dtype), np.zeros(size, bool)
+            statistics[list(by_row)], counted[list(by_row)] = stored, True
+            if metric.score(measurement := Measurement(statistics, counted)) == run.header.scores.get(name):
+                measurements[name] = measurement
+    return measurements

@@ -17,7 +17,7 @@ from mteval.corpus.lists import checked_hypotheses, checked_segments
 from mteval.corpus.output import Output
 from mteval.engines.workers import shared_out
 from mteval.errors import InputError, withholding
-from mteval.gate.evaluator import Evaluator
+from mteval.gate.evaluator import Evaluation, Evaluator
 from mteval.gate.policy import Policy
 from mteval.gate.run import BaselineUse, Run, RunHeader, judged, output_of, scored_lines
 from mteval.gate.verdict import LEAST_SHARED, exit_code, gate_each
@@ -142,9 +142,8 @@ def _compare_plain(
         id="", system="", corpus=pair, pair=pair, time=datetime.now(UTC), mteval=__version__, baseline=use
     )
 
-    def gated(share: Sequence[Output]) -> list[Run]:
-        candidates, runs = list(map(evaluator.evaluate, share)), []
-        verdicts = gate_each(baseline, candidates, Policy(settings, setup.family), given)
+    def gated(baseline: Evaluation, candidates: Sequence[Evaluation]) -> list[Run]:
+        verdicts, runs = gate_each(baseline, candidates, Policy(settings, setup.family), given), []
         for candidate, verdict in zip(candidates, verdicts, strict=True):
             shown = [corpus.rows[name] for name in telling_segments(verdict)]
             lines = scored_lines(candidate, baseline, verdict, shown)
@@ -154,8 +153,13 @@ def _compare_plain(
 
     first, *others = setup.outputs
     with withholding(setup.restricted):
-        baseline = evaluator.evaluate(first)
-        return Comparisons(shared_out(gated, others, evaluator.workers_for(others)))
+        if len(others) == 1:
+            baseline, candidate = evaluator.evaluate_few(setup.outputs)
+            return Comparisons(gated(baseline, [candidate]))
+        baseline, workers = evaluator.evaluate(first), evaluator.workers_for(others)
+        return Comparisons(
+            shared_out(lambda share: gated(baseline, list(map(evaluator.evaluate, share))), others, workers)
+        )
 
 
 def compare_runs(

@@ -9,7 +9,7 @@ import msgspec
 from mteval.adapters.file import FileAdapter
 from mteval.gate.run import Run
 from mteval.io.progress import Track
-from mteval.project.job import plan_job, run_all
+from mteval.project.job import open_runs, plan_job, run_all
 from mteval.project.project import Assignment, Project, find_project
 from mteval.project.results import write_results
 from mteval.project.scaffold import copy_example
@@ -32,7 +32,7 @@ def run_demo(folder: Path, track: Track) -> Demo:
 
     def run(assignments: Sequence[Assignment], label: str) -> list[Run]:
         with project.workspace(track) as workspace:
-            return [result for result, _ in run_all(plan_job(project, workspace, assignments), label)]
+            return open_runs(run_all(plan_job(project, workspace, assignments), label))
 
     run([_recorded_version(project, "nightly", "previous", gate=False)], "v1.0")
     release = run(project.assignments(), "v1.1")

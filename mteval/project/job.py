@@ -1,7 +1,6 @@
 """The nightly job: each system translates each of its corpora, and the result is judged and stored."""
 
-import os
-import re
+import gc
 import subprocess
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
@@ -11,7 +10,6 @@ from pathlib import Path
 from msgspec.structs import replace
 
 from mteval import __version__
-from mteval.corpus.corpus import fingerprint
 from mteval.engines.secrets import redact
 from mteval.engines.workers import shared_out, worker_count
 from mteval.errors import InputError, MtevalError
@@ -27,8 +25,8 @@ from mteval.project.project import Assignment, Project, find_project
 from mteval.project.recurrence import with_history
 from mteval.project.results import write_results
 from mteval.project.reuse import abandon
-from mteval.project.runfile import RunFiles
-from mteval.project.store import StoredRun, read_baselines, read_history, store_run
+from mteval.project.runfile import RunFiles, read_header
+from mteval.project.store import PairHistories, baseline_header, new_run_id, store_run
 from mteval.project.systems import System
 from mteval.project.translation import Translation, translate
 from mteval.project.waivers import require_valid, unused_notes
@@ -94,8 +92,18 @@ def run(
     project = find_project(project_dir, clear_results=True)
     with project.workspace(track) as workspace:
         plan = plan_job(project, workspace, project.assignments(systems, corpora))
-        runs, paths = zip(*run_all(plan, label, resume, require_baseline), strict=True)
-    return JobResult([run.redacted() for run in runs], paths, plan.notes, write_results(project, runs))
+        paths, notes = run_all(plan, label, resume, require_baseline), plan.notes
+    # The report takes the memory of the test sets and their indexes, which are no longer needed.
+    del plan, workspace
+    gc.collect()
+    runs = open_runs(paths)
+    return JobResult([run.redacted() for run in runs], paths, notes, write_results(project, runs))
+
+
+def open_runs(paths: Sequence[Path]) -> list[Run]:
+    """Each run's header, with segments that are read from its file when they are wanted."""
+    files = RunFiles()
+    return [files.deferred(path, header := read_header(path), header.segments) for path in paths]
 
 
 def plan_job(project: Project, workspace: Workspace, assignments: Sequence[Assignment]) -> JobPlan:
@@ -137,30 +145,21 @@ def plan_job(project: Project, workspace: Workspace, assignments: Sequence[Assig
 
 def run_all(
     plan: JobPlan, label: str | None = None, resume: bool = False, require_baseline: bool = False
-) -> Iterator[tuple[Run, Path]]:
-    """Each run, with its file. Its segments are read from the file when they are wanted."""
-    project, commit = plan.project, _git_commit(plan.project.root)
-    pinned, stored = read_baselines(project), read_history(project)
-    previous = {
-        pair: entry.header for pair, entry in (pinned.latest() | stored.latest(complete=True)).items()
-    }
-    earlier = stored.by_pair()
-    sequence = max((entry.header.sequence for entry in stored.entries), default=0)
+) -> list[Path]:
+    """Make and store each run, and return their files. Nothing else is kept of a run once it is stored."""
+    project, commit, histories = plan.project, _git_commit(plan.project.root), PairHistories(plan.project)
     if not resume:
         # All at once: this job may itself be interrupted before it reaches a system.
         for system, evaluator in plan.work:
             abandon(plan.workspace, system, evaluator.corpus)
 
-    def conclude(share: Sequence[_Pending]) -> list[StoredRun]:
-        concluded = []
-        for each in share:
-            pair = each.run.header.system, each.run.header.corpus
-            result = _judged(project, each, previous.get(pair), earlier.get(pair, []), require_baseline)
-            concluded.append(StoredRun(store_run(project, result), result.header))
-        return concluded
+    def conclude(share: Sequence[_Pending]) -> list[tuple[Path, bool]]:
+        runs = (_judged(project, each, histories, require_baseline) for each in share)
+        return [(store_run(project, run), run.header.complete) for run in runs]
 
+    paths: dict[int, Path] = {}
     finishers: list[Callable[[], None]] = []
-    files = RunFiles()
+    sequence = 0
     for batch in _batches(plan):
         pending = []
         for system, evaluator in batch:
@@ -171,15 +170,15 @@ def run_all(
             pending.append(_Pending(system, evaluator, translation, Run(header, bare.segments)))
         workers = worker_count(each.translation.output.hypotheses for each in pending)
         # In this order, each worker indexes as few test sets as it can.
-        by_corpus = sorted(pending, key=lambda each: each.run.header.corpus)
-        entries = sorted(shared_out(conclude, by_corpus, workers), key=lambda entry: entry.header.sequence)
-        for each, entry in zip(pending, entries, strict=True):
-            if each.translation.saved and entry.header.complete:
+        pending.sort(key=lambda each: each.run.header.corpus)
+        for each, (path, complete) in zip(pending, shared_out(conclude, pending, workers), strict=True):
+            paths[each.run.header.sequence] = path
+            if each.translation.saved and complete:
                 finishers.append(each.translation.saved.finisher())
-            yield files.deferred(entry.path, entry.header, len(each.run.segments)), entry.path
     # Only now: if the job is killed sooner, `--resume` must not pay again for the systems that had finished.
     for finish in finishers:
         finish()
+    return [paths[sequence] for sequence in sorted(paths)]
 
 
 def _batches(plan: JobPlan) -> Iterator[list[tuple[System, Evaluator]]]:
@@ -209,14 +208,13 @@ def _batches(plan: JobPlan) -> Iterator[list[tuple[System, Evaluator]]]:
         yield batch
 
 
-def _judged(
-    project: Project,
-    pending: _Pending,
-    previous: RunHeader | None,
-    earlier: Sequence[StoredRun],
-    require_baseline: bool,
-) -> Run:
+def _judged(project: Project, pending: _Pending, histories: PairHistories, require_baseline: bool) -> Run:
     header = pending.run.header
+    earlier = histories.of(header.system, header.corpus)
+    if earlier:  # Their clock may have been ahead of this one.
+        header = replace(header, sequence=max(header.sequence, earlier[-1].header.sequence + 1))
+    complete = [entry.header for entry in earlier if entry.header.complete]
+    previous = complete[-1] if complete else baseline_header(project, header.system, header.corpus)
     try:
         result = judge(
             project,
@@ -237,17 +235,15 @@ def _judged(
 def _unjudged(project: Project, system: System, evaluator: Evaluator, translation: Translation) -> Run:
     corpus, output, now = evaluator.corpus, translation.output, datetime.now(UTC)
     lines = list(bare_lines(corpus.segments, output, evaluator.rows))
-    # An id is typed into shells and forms, so it keeps only the plain characters of the names.
-    names = f"{system.name[:40]}-{corpus.name[:40]}-{os.urandom(3).hex()}"
     timed = translation.translated and not system.adapter.recorded
     header = RunHeader(
-        id=f"{now:%Y%m%d-%H%M%S}-{re.sub(r'[^A-Za-z0-9]+', '-', names).strip('-')}",
+        id=new_run_id(now, system.name, corpus.name),
         system=system.name,
         corpus=corpus.name,
         pair=str(corpus.pair),
         time=now,
         mteval=__version__,
-        fingerprint=fingerprint(evaluator.segments),
+        fingerprint=evaluator.fingerprint,
         digest=lines_digest(lines),
         segments=len(lines),
         translated=translation.translated,

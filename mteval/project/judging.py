@@ -11,7 +11,16 @@ from mteval.corpus.output import Output
 from mteval.errors import InputError
 from mteval.gate.evaluator import Evaluation, Evaluator
 from mteval.gate.policy import Policy, Rates
-from mteval.gate.run import BaselineUse, Run, RunHeader, all_findings, judged, output_of, scored_lines
+from mteval.gate.run import (
+    BaselineUse,
+    Run,
+    RunHeader,
+    all_findings,
+    judged,
+    output_of,
+    scored_lines,
+    stored_measurements,
+)
 from mteval.gate.spending import judge_spending
 from mteval.gate.verdict import gate
 from mteval.project.project import Project
@@ -101,4 +110,7 @@ def _evaluated(baseline: Run, candidate: Evaluation) -> tuple[Evaluation, Baseli
         ],
         dropped=[line.segment for line in baseline.segments if line.segment not in kept],
     )
-    return candidate.evaluator.evaluate_baseline(output_of(header.id, lines), candidate), use
+    if output_of(candidate.output.name, lines) == candidate.output:
+        return candidate, use
+    known = stored_measurements(baseline, candidate.evaluator)
+    return candidate.evaluator.evaluate_compared(output_of(header.id, lines), known), use

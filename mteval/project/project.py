@@ -113,7 +113,7 @@ class Project:
         )
 
     def pair(self, corpus: str) -> Pair:
-        return parse_pair(self._corpus_settings[corpus].pair)
+        return self._languages[corpus]
 
     def assignments(self, systems: Sequence[str] = (), corpora: Sequence[str] = ()) -> list[Assignment]:
         """Each system with each of its corpora, narrowed to the names given."""
@@ -124,9 +124,8 @@ class Project:
             raise InputError(f"{self.root / 'systems'} defines no system. Add one there, as NAME.toml.")
         chosen = [
             Assignment(system, corpus)
-            for system in self.systems.values()
-            for corpus in self._corpora_of(system)
-            if (not systems or system.name in systems) and (not corpora or corpus in corpora)
+            for (name, corpus), system in self.pairs.items()
+            if (not systems or name in systems) and (not corpora or corpus in corpora)
         ]
         if not chosen:
             raise InputError("No chosen system runs on a chosen corpus. Check their `pair` and `corpora`.")
@@ -145,7 +144,7 @@ class Project:
             for corpus in self._corpora_of(system)
         }
 
-    @property
+    @cached_property
     def gated_pairs(self) -> int:
         """The gate's level is shared among all of these, whichever of them one job runs."""
         return max(1, sum(system.settings.gate for system in self.pairs.values()))
@@ -174,6 +173,10 @@ class Project:
             else load_settings(folder / CORPUS_FILE, CorpusSettings)
             for name, folder in self.folders.items()
         }
+
+    @cached_property
+    def _languages(self) -> dict[str, Pair]:
+        return {name: parse_pair(settings.pair) for name, settings in self._corpus_settings.items()}
 
     def _corpora_of(self, system: System) -> list[str]:
         suited = [name for name in self.folders if self.pair(name) == system.pair]

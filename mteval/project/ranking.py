@@ -6,6 +6,8 @@ from dataclasses import replace
 from itertools import chain
 from pathlib import Path
 
+import numpy as np
+
 from mteval.checks.base import Finding
 from mteval.checks.registry import Found
 from mteval.checks.settings import CheckSettings
@@ -18,7 +20,7 @@ from mteval.engines.workers import shared_out, worker_count
 from mteval.errors import InputError, withholding
 from mteval.gate.evaluator import Evaluator
 from mteval.gate.ranking import DEFAULT_METRIC, Ranking, rank_evaluations
-from mteval.gate.run import Run, output_of
+from mteval.gate.run import Run, output_of, stored_measurements
 from mteval.gate.settings import EvaluationSettings
 from mteval.io.progress import Track, untracked
 from mteval.metrics.base import Workspace
@@ -117,7 +119,7 @@ def rank_runs(
                 continue
             with withholding(any(project.redacted(run).header.withhold_text for run in own)):
                 evaluations = [
-                    evaluator.evaluate_baseline(replace(stored_output(run, evaluator), name=label))
+                    evaluator.evaluate_compared(replace(stored_output(run, evaluator), name=label), {})
                     for run, label in zip(own, _names(own), strict=True)
                 ]
             rankings.append(rank_evaluations(evaluations, project.settings.gate, by))
@@ -148,11 +150,9 @@ def reported_rankings(runs: Sequence[Run]) -> list[Ranking]:
     return shared_out(lambda share: list(filter(None, map(_stored_ranking, share))), groups, workers)
 
 
-def _stored_ranking(group: Sequence[Run]) -> Ranking | None:
-    loaded = (Run(run.header, list(run.segments)) for run in group)
-    runs = [run for run in loaded if any(line.references for line in run.segments)]
-    rows = zip(*(run.segments for run in runs), strict=True)
-    if len(runs) < 2 or not any(all(line.hypothesis is not None for line in lines) for lines in rows):
+def _stored_ranking(runs: Sequence[Run]) -> Ranking | None:
+    runs = [run for run in runs if any(line.references for line in run.segments)]
+    if len(runs) < 2:
         return None
     settings = EvaluationSettings(
         metrics=MetricSettings(chosen=(DEFAULT_METRIC,)), checks=CheckSettings(off=("all",))
@@ -160,10 +160,14 @@ def _stored_ranking(group: Sequence[Run]) -> Ranking | None:
     header = runs[0].header
     segments = [Segment(line.segment, line.source, line.references) for line in runs[0].segments]
     evaluator = Evaluator(plain_corpus(header.corpus, parse_pair(header.pair), segments), settings)
-    evaluations = [
-        replace(evaluator.evaluate(output_of(label, run.segments)), found=_stored_findings(run))
-        for run, label in zip(runs, _names(runs), strict=True)
-    ]
+    evaluations = []
+    for run, name in zip(runs, _names(runs), strict=True):
+        evaluation = evaluator.evaluate_compared(
+            output_of(name, run.segments), stored_measurements(run, evaluator)
+        )
+        evaluations.append(replace(evaluation, found=_stored_findings(run)))
+    if not np.all([each.output.translated for each in evaluations], axis=0).any():
+        return None
     return rank_evaluations(evaluations, settings.gate)
 
 

@@ -16,7 +16,13 @@ from mteval.io.outputs import require_output
 from mteval.io.text import file_name
 from mteval.project.project import Project, find_project
 from mteval.project.runfile import RunFiles
-from mteval.project.store import find_runs, read_baselines, read_history, require_names_or_filters
+from mteval.project.store import (
+    PairHistories,
+    baseline_header,
+    find_runs,
+    read_history,
+    require_names_or_filters,
+)
 from mteval.reasons import Reason
 from mteval.report.explanation import explain
 from mteval.report.markdown import COMMENT_BYTES, summary_markdown
@@ -132,8 +138,11 @@ def write_results(
     write_atomically(junit, junit_xml(explanations))
     write_atomically(markdown, summary_markdown(explanations, COMMENT_BYTES))
     html = html or report
-    history = [entry.header for entry in read_history(project).entries]
-    past = Past(history, [entry.header for entry in read_baselines(project).entries], retired)
+    histories, pairs = PairHistories(project), dict.fromkeys((r.header.system, r.header.corpus) for r in runs)
+    history = [entry.header for pair in pairs for entry in histories.of(*pair)]
+    used = {(header.baseline.system, header.corpus) for header in history if header.baseline}
+    pinned = [header for pair in {*pairs, *used} if (header := baseline_header(project, *pair))]
+    past = Past(history, pinned, retired)
     write_atomically(html, report_html(runs, past, rankings, _study_sections(project, runs)))
     return html
 

@@ -1,7 +1,10 @@
 """History, which is a folder of run files, and baselines, which are run files pinned for git."""
 
+import os
+import re
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
+from datetime import datetime
 from pathlib import Path
 
 from mteval.corpus.corpus import Corpus
@@ -13,6 +16,7 @@ from mteval.project.runfile import read_header, read_run, write_run
 
 BASELINE_REQUIRED = "project.baseline-required"
 _TIME_IN_ID = len("20270102-050657")
+_RUN_FILE = re.compile(r"\d{8}-\d{6}-(?P<names>.*)[0-9a-f]{6}\.jsonl")
 
 
 @dataclass(frozen=True)
@@ -154,6 +158,46 @@ def require_names_or_filters(names: Sequence[object], systems: Sequence[str], co
 
 def read_history(project: Project) -> History:
     return _read_headers(project.history_folder.rglob("[!.]*.jsonl"))
+
+
+class PairHistories:
+    """The history of one system on one corpus at a time, read without opening the other pairs' runs.
+
+    A run's file is named by its id, which holds those two names. Any other file is opened to see whose it is.
+    """
+
+    def __init__(self, project: Project) -> None:
+        self._paths: dict[str, list[str]] = {}
+        others = []
+        for folder, _, files in os.walk(project.history_folder):
+            for name in files:
+                if named := _RUN_FILE.fullmatch(name):
+                    self._paths.setdefault(named["names"], []).append(f"{folder}/{name}")
+                elif name.endswith(".jsonl") and not name.startswith("."):
+                    others.append(Path(folder, name))
+        for entry in _read_headers(others).entries:
+            names = _names_in_id(entry.header.system, entry.header.corpus)
+            self._paths.setdefault(names, []).append(str(entry.path))
+
+    def of(self, system: str, corpus: str) -> list[StoredRun]:
+        """The runs that can be read, oldest first."""
+        paths = map(Path, self._paths.get(_names_in_id(system, corpus), ()))
+        return _read_headers(paths).by_pair().get((system, corpus), [])
+
+
+def new_run_id(time: datetime, system: str, corpus: str) -> str:
+    return f"{time:%Y%m%d-%H%M%S}-{_names_in_id(system, corpus)}{os.urandom(3).hex()}"
+
+
+def _names_in_id(system: str, corpus: str) -> str:
+    """An id is typed into shells and forms, so it keeps only the plain characters of the names."""
+    return re.sub(r"[^A-Za-z0-9]+", "-", f"{system[:40]}-{corpus[:40]}-").lstrip("-")
+
+
+def baseline_header(project: Project, system: str, corpus: str) -> RunHeader | None:
+    """The header of the pinned run, if there is one and it can be read."""
+    entries = _read_headers([project.baseline_path(system, corpus)]).entries
+    return entries[0].header if entries else None
 
 
 def read_baselines(project: Project) -> History:

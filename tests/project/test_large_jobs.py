@@ -2,8 +2,13 @@
 
 import pickle
 
+import pytest
+from msgspec.structs import replace
+
 import mteval
-from mteval.project import job, runfile
+from mteval.gate.run import Run
+from mteval.metrics.registry import SegmentMetric
+from mteval.project import job, runfile, store
 
 
 def test_results_are_the_same_with_no_room_to_keep_anything(tmp_path, monkeypatch):
@@ -29,3 +34,52 @@ def test_results_are_the_same_with_no_room_to_keep_anything(tmp_path, monkeypatc
     last = cramped.runs[-1].segments
     assert (len(last), last[0].hypothesis) == (2, "The cat lay over there.")
     assert pickle.loads(pickle.dumps(last)) == runfile.read_run(cramped.paths[-1]).segments
+
+
+def test_a_job_opens_only_its_own_pairs_runs_whatever_their_files_are_called(project, monkeypatch):
+    project.system(project.output(2), "s-c")  # Its ids start as those of `s` on `c` do.
+    project.release()
+    own = next(run for run in mteval.history(project.root).runs if run.system == "s")
+    folder = project.root / "results/runs"
+    (folder / f"{own.id}.jsonl").rename(folder / "renamed.jsonl")
+    (project.root / "baselines/s/c.jsonl").unlink()
+    opened = []
+    monkeypatch.setattr(store, "read_header", lambda path: opened.append(path) or runfile.read_header(path))
+
+    [run] = mteval.run(project.root, systems=["s"]).runs
+
+    assert "project.same-file" in [note.kind for note in run.header.verdict.notes]
+    assert {runfile.read_header(path).system for path in opened if path.exists()} == {"s"}
+
+
+def scored_names(project, monkeypatch):
+    """Tonight's comparison, and the names of the outputs that BLEU and chrF were worked out for."""
+    names, evaluate = [], SegmentMetric.evaluate
+    with monkeypatch.context() as patch:
+        patch.setattr(SegmentMetric, "evaluate", lambda m, out: names.append(out.name) or evaluate(m, out))
+        [run] = mteval.run(project.root).runs
+    return (run.header.verdict.comparison.metrics, list(run.segments)), names
+
+
+@pytest.mark.parametrize("change", ["release", "signature", "test set", "count", "width", "absent"])
+def test_a_baseline_is_scored_again_unless_its_statistics_are_sure_to_hold(project, monkeypatch, change):
+    project.release()
+    project.system(project.output(3))
+    reused, names = scored_names(project, monkeypatch)
+    assert names == ["s", "s"]
+
+    path = project.root / "baselines/s/c.jsonl"
+    run = runfile.read_run(path)
+    header, (first, *rest), counts = run.header, run.segments, run.segments[0].statistics
+    resigned = {name: replace(score, signature="other") for name, score in header.scores.items()}
+    header, statistics = {
+        "release": (replace(header, mteval="0.0.1"), counts),
+        "signature": (replace(header, scores=resigned), counts),
+        "test set": (replace(header, fingerprint="other"), counts),
+        "count": (header, {name: tuple(n + 1 for n in row) for name, row in counts.items()}),
+        "width": (header, {name: row[1:] for name, row in counts.items()}),
+        "absent": (header, {}),
+    }[change]
+    runfile.write_run(path, Run(header, [replace(first, statistics=statistics), *rest]))
+
+    assert scored_names(project, monkeypatch) == (reused, ["s", "s", header.id, header.id])
