@@ -300,19 +300,18 @@ def _segment_statistics(evaluation: "Evaluation", rows: Sequence[int]) -> list[d
 def stored_measurements(run: Run, evaluator: "Evaluator") -> dict[str, Measurement]:
     """By name, the run's measurements that `evaluator` would only repeat.
 
-    The release of mteval, the test set and the metric's signature must all be the same. The statistics must
-    also add up to the run's score, since the file's digest does not cover them.
+    The release of mteval, the test set and the metric's signature must all be the same.
     """
-    if (run.header.mteval, run.header.fingerprint) != (__version__, evaluator.fingerprint):
+    header, size = run.header, len(evaluator.corpus.segments)
+    if (header.mteval, header.fingerprint) != (__version__, evaluator.fingerprint):
         return {}
-    measurements, size = {}, len(evaluator.corpus.segments)
+    measurements = {}
     for metric in evaluator.repeatable:
         name, lines = metric.measure.name, zip(evaluator.rows, run.segments, strict=False)
         by_row = {row: line.statistics[name] for row, line in lines if name in line.statistics}
-        if len(set(map(len, by_row.values()))) == 1:
+        if by_row and name in header.scores and header.scores[name].signature == metric.measure.signature:
             stored = np.array(list(by_row.values()))
             statistics, counted = np.zeros((size, stored.shape[1]), stored.dtype), np.zeros(size, bool)
             statistics[list(by_row)], counted[list(by_row)] = stored, True
-            if metric.score(measurement := Measurement(statistics, counted)) == run.header.scores.get(name):
-                measurements[name] = measurement
+            measurements[name] = Measurement(statistics, counted)
     return measurements

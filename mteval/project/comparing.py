@@ -29,7 +29,7 @@ from mteval.metrics.scoring import Metrics
 from mteval.project.plain import PlainOptions, plain_setup
 from mteval.reasons import Note
 from mteval.report.explanation import telling_segments
-from mteval.report.records import ComparisonResult, comparison_result
+from mteval.report.verdict_json import ComparisonResult, comparison_result
 
 
 @dataclass(frozen=True)

@@ -16,7 +16,7 @@ from mteval.io.settings import require_known
 from mteval.project.project import Project, find_project
 from mteval.project.results import choose_runs
 from mteval.project.store import find_run, read_history
-from mteval.report.records import header_json
+from mteval.report.verdict_json import header_json
 
 if TYPE_CHECKING:
     import pandas as pd

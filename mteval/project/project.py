@@ -7,7 +7,8 @@ from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from mteval.corpus.corpus import CORPUS_FILE, CorpusSettings, is_corpus, load_corpus
+from mteval.corpus.corpus import CORPUS_FILE, CorpusSettings, is_corpus
+from mteval.corpus.files import load_corpus
 from mteval.corpus.languages import Pair, parse_pair
 from mteval.errors import InputError
 from mteval.gate.run import Run

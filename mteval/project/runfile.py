@@ -1,5 +1,6 @@
 """A run's file: JSON Lines, with a header and then one line per segment."""
 
+from collections.abc import Sequence
 from functools import lru_cache
 from pathlib import Path
 
@@ -18,9 +19,10 @@ from mteval.gate.run import (
     microseconds,
 )
 from mteval.gate.verdict import decide
+from mteval.io.digests import json_digest
 from mteval.io.files import damaged, decode_stored, write_atomically
 from mteval.reasons import Effect, Note, Reason
-from mteval.report.records import header_json
+from mteval.report.verdict_json import header_json
 
 _RUNS_KEPT = 16
 _READER_FAILED = "The model reader, which is not gated, could not read: "
@@ -31,6 +33,12 @@ class _Figures(msgspec.Struct):
 
     grounds: msgspec.Raw
     comparison: Comparison | None = None
+
+
+class _Seal(msgspec.Struct):
+    """The header's `digest` covers the texts. This one covers the statistics, which the gate also trusts."""
+
+    statistics_digest: str | None = None
 
 
 class _Comparison1(Comparison, frozen=True, kw_only=True):
@@ -51,6 +59,7 @@ class _Verdict1(msgspec.Struct):
 
 def write_run(path: Path, run: Run, *, with_learners: bool = False) -> None:
     header = header_json(run.header, with_learners=with_learners)
+    header["statistics_digest"] = _statistics_digest(run.segments)
     write_atomically(path, msgspec.json.Encoder().encode_lines([header, *run.segments]))
 
 
@@ -66,9 +75,15 @@ def read_run(path: Path) -> Run:
         segments = msgspec.json.Decoder(SegmentResult).decode_lines(rest)
     except (msgspec.DecodeError, UnicodeError, RecursionError) as error:
         raise damaged(str(path), error) from None
-    if lines_digest(segments) != header.digest:
+    sealed = decode_stored(first, _Seal, str(path), FORMAT).statistics_digest
+    if (lines_digest(segments), _statistics_digest(segments)) != (header.digest, sealed):
         raise damaged(str(path), "lines were lost or changed")
     return Run(header, segments)
+
+
+def _statistics_digest(lines: Sequence[SegmentResult]) -> str | None:
+    statistics = [line.statistics for line in lines]
+    return json_digest(statistics)[:16] if any(statistics) else None
 
 
 class RunFiles:

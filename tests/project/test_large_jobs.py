@@ -61,7 +61,7 @@ def scored_names(project, monkeypatch):
     return (run.header.verdict.comparison.metrics, list(run.segments)), names
 
 
-@pytest.mark.parametrize("change", ["release", "signature", "test set", "count", "width", "absent"])
+@pytest.mark.parametrize("change", ["release", "signature", "test set", "absent"])
 def test_a_baseline_is_scored_again_unless_its_statistics_are_sure_to_hold(project, monkeypatch, change):
     project.release()
     project.system(project.output(3))
@@ -70,16 +70,24 @@ def test_a_baseline_is_scored_again_unless_its_statistics_are_sure_to_hold(proje
 
     path = project.root / "baselines/s/c.jsonl"
     run = runfile.read_run(path)
-    header, (first, *rest), counts = run.header, run.segments, run.segments[0].statistics
+    header, lines = run.header, run.segments
     resigned = {name: replace(score, signature="other") for name, score in header.scores.items()}
-    header, statistics = {
-        "release": (replace(header, mteval="0.0.1"), counts),
-        "signature": (replace(header, scores=resigned), counts),
-        "test set": (replace(header, fingerprint="other"), counts),
-        "count": (header, {name: tuple(n + 1 for n in row) for name, row in counts.items()}),
-        "width": (header, {name: row[1:] for name, row in counts.items()}),
-        "absent": (header, {}),
-    }[change]
-    runfile.write_run(path, Run(header, [replace(first, statistics=statistics), *rest]))
+    changed = {
+        "release": Run(replace(header, mteval="0.0.1"), lines),
+        "signature": Run(replace(header, scores=resigned), lines),
+        "test set": Run(replace(header, fingerprint="other"), lines),
+        "absent": Run(header, [replace(line, statistics={}) for line in lines]),
+    }
+    runfile.write_run(path, changed[change])
 
     assert scored_names(project, monkeypatch) == (reused, ["s", "s", header.id, header.id])
+
+
+def test_a_baseline_whose_statistics_were_changed_is_damaged(project):
+    project.release()
+    path = project.root / "baselines/s/c.jsonl"
+    path.write_bytes(path.read_bytes().replace(b'"bleu":[', b'"bleu":[1', 1))
+
+    code, run = project.run()
+
+    assert (code, "damaged" in run["gate_error"]) == (2, True)

@@ -14,7 +14,7 @@ from msgspec.structs import replace
 from mteval.errors import InputError
 from mteval.gate.run import Run
 from mteval.project.runfile import read_run, write_run
-from mteval.report.records import header_json
+from mteval.report.verdict_json import header_json
 from tests.files import FORMATS
 
 FIXTURES = [FORMATS / "run-1.jsonl", FORMATS / "run-2.jsonl"]
