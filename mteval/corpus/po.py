@@ -1,16 +1,19 @@
 """The entries of a gettext catalogue."""
 
+import gettext
 import re
 from collections.abc import Iterator
 from contextlib import suppress
+from itertools import count
 from pathlib import Path
+from typing import NamedTuple
 
 from babel.core import UnknownLocaleError
 from babel.messages.catalog import Catalog, Message
 from babel.messages.plurals import get_plural
 from babel.messages.pofile import PoFileError, PoFileParser
 
-from mteval.corpus.languages import Pair
+from mteval.corpus.languages import Pair, language_code
 from mteval.corpus.units import Content, Role, Unit, checked_units, require_language, status_of
 from mteval.errors import InputError
 from mteval.io.sidecars import encoding_of
@@ -21,6 +24,17 @@ _MOST_FORMS = 6
 _LINE = re.compile(
     r'\s*(?:#.*|(?:(msgctxt|msgid|msgid_plural|msgstr(?:\[\d\])?)\s*)?("(?:[^"\\]|\\.)*+"))?\s*'
 )
+
+
+class _Forms(NamedTuple):
+    """A language's plural forms."""
+
+    number: int
+    singular: int | None
+    """The form that translates `msgid`, if one is used for 1 and for no greater count."""
+
+
+_ONE_FORM, _TWO_FORMS = _Forms(1, None), _Forms(2, 0)
 
 
 class _Entries(Catalog):
@@ -42,14 +56,12 @@ def read_po(content: bytes, path: Path, role: Role, pair: Pair, encoding: str) -
     fields = {name: value.strip() for name, _, value in (line.partition(":") for line in header.split("\n"))}
     require_language(path, fields.get("X-Source-Language"), pair.source_tag, "from")
     require_language(path, None if role == "source" else fields.get("Language"), pair.target_tag, "into")
-    stated = (
-        re.search(r"nplurals\s*=\s*([1-6])", fields.get("Plural-Forms", "")) if role != "source" else None
-    )
-    forms = int(stated[1]) if stated else _usual_forms(pair.target)
+    usual = _usual_forms(pair.target)
+    # A template's header, or that of a catalogue in another language, says nothing of the target's forms.
+    own = role != "source" or language_code(fields.get("Language", "")) == pair.target
+    forms = (_stated_forms(fields.get("Plural-Forms", "")) if own else None) or usual
     messages = [entry for entry in entries if entry.id or entry.context]
-    return Content(
-        str(path), units=checked_units(str(path), _units(messages, min(forms, _usual_forms(pair.target))))
-    )
+    return Content(str(path), units=checked_units(str(path), _units(messages, forms, usual)))
 
 
 def _charset(content: bytes) -> str | None:
@@ -78,23 +90,51 @@ def _parsed(text: str, path: Path) -> list[Message]:
     return catalog.entries
 
 
-def _usual_forms(language: str) -> int:
+def _stated_forms(header: str) -> _Forms | None:
+    """The forms of a header such as `nplurals=2; plural=(n != 1);`, if it is valid."""
+    if stated := re.search(r"nplurals\s*=\s*([1-6])[\s;]*plural\s*=([^;]+)", header):
+        with suppress(ValueError, ZeroDivisionError):
+            return _forms_by(stated[2])._replace(number=int(stated[1]))
+    return None
+
+
+def _usual_forms(language: str) -> _Forms:
     with suppress(UnknownLocaleError, ValueError):
-        return get_plural(language).num_plurals
-    return 2
+        return _forms_by(get_plural(language).plural_expr)
+    return _TWO_FORMS
 
 
-def _units(entries: list[Message], forms: int) -> Iterator[Unit]:
-    """Each plural form is a unit. A language's only form translates the plural, which holds the number."""
+def _forms_by(rule: str) -> _Forms:
+    """The forms that everyday counts take. French has a third for millions, which most catalogues lack."""
+    form_of = gettext.c2py(rule)
+    one, greater = form_of(1), set(map(form_of, range(2, 200)))
+    return _Forms(len({form_of(0), one, *greater}), None if one in greater else one)
+
+
+def _units(entries: list[Message], forms: _Forms, usual: _Forms) -> Iterator[Unit]:
     for number, entry in enumerate(entries, 1):
-        if isinstance(entry.id, str):
-            singular, texts = entry.id, [(entry.id, str(entry.string))]
-        else:
-            singular, plural = entry.id[:2]
-            sources = [plural] if forms == 1 else [singular, *[plural] * (forms - 1)]
-            texts = list(zip(sources, entry.string or (), strict=False))
-        for form, (source, target) in enumerate(texts):
-            suffix = f"[{form}]" if form else ""
+        for form, (key, source, target) in enumerate(_texts(entry, forms, usual)):
+            name = f"{number}[{form}]" if form else str(number)
             status = status_of(source, target, "fuzzy" if entry.fuzzy else "translated")
-            key = f"{entry.context or ''}\x04{singular}\x04{form}"
-            yield Unit(f"{number}{suffix}", key, entry.lineno or 0, source, (target,), status)
+            yield Unit(name, f"{entry.context or ''}\x04{key}", entry.lineno or 0, source, (target,), status)
+
+
+def _texts(entry: Message, forms: _Forms, usual: _Forms) -> Iterator[tuple[str, str, str]]:
+    """The key, source and translation of each form of `entry`.
+
+    A form that serves more counts than one translates `msgid_plural`, which holds the number. So it is with
+    the only form of Japanese, and with the first of Russian, which also serves 21.
+    """
+    if isinstance(entry.id, str):
+        yield entry.id, entry.id, str(entry.string)
+        return
+    (singular, plural), targets = entry.id[:2], list(entry.string or ())
+    if usual == _ONE_FORM and not any(targets[1:]):
+        forms = usual  # Many Japanese catalogues keep the header of English, but fill in only one form.
+    # The plurals are counted apart, so that they pair with those of a catalogue that has no singular.
+    plurals = count(1)
+    for form, target in enumerate(targets[: forms.number]):
+        if form == forms.singular:
+            yield singular, singular, target
+        else:
+            yield f"{singular}\x04{next(plurals)}", plural, target

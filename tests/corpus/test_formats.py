@@ -307,6 +307,51 @@ def test_each_plural_form_is_a_unit_and_a_fuzzy_entry_is_no_reference(write, pai
     assert noted(corpus.notes) == {("corpus.fuzzy", "left-out"): ["1"]}
 
 
+RUSSIAN = "n%10==1 && n%100!=11 ? 0 : n%10>=2 && n%10<=4 && (n%100<12 || n%100>14) ? 1 : 2"
+ONE_FILE, FILES = "One file", "%d files"
+
+
+def plural_entry(language, number, rule, *forms):
+    header = f"Language: {language}\\nPlural-Forms: nplurals={number}; plural={rule};\\n"
+    entry = f'msgid ""\nmsgstr "{header}"\n\nmsgid "{ONE_FILE}"\nmsgid_plural "{FILES}"\n'
+    return entry + "".join(f'msgstr[{n}] "{form}"\n' for n, form in enumerate(forms))
+
+
+@pytest.mark.parametrize(
+    ("language", "number", "rule", "forms", "sources"),
+    [
+        ("ru", 3, RUSSIAN, "abc", [FILES] * 3),
+        ("ru", 4, RUSSIAN, "abcd", [FILES] * 4),
+        ("fr", 2, "n > 1", "ab", [ONE_FILE, FILES]),
+        ("ar", 3, "n==0 ? 0 : n==1 ? 1 : 2", "abc", [FILES, ONE_FILE, FILES]),
+        ("ja", 2, "n != 1", "ab", [ONE_FILE, FILES]),
+        ("ja", 2, "n != 1", ["a", ""], [FILES]),
+        ("de", 2, "EXPRESSION", "ab", [ONE_FILE, FILES]),
+    ],
+)
+@pytest.mark.parametrize("as_source", [False, True])
+def test_every_plural_form_is_read_beside_the_source_for_its_counts(
+    write, language, number, rule, forms, sources, as_source
+):
+    path = write("out.po", plural_entry(language, number, rule, *forms))
+
+    corpus, [output] = load_outputs([path], [], f"en-{language}", path if as_source else None)
+
+    assert [segment.source for segment in corpus.segments] == sources
+    assert output.hypotheses == list(filter(None, forms))
+
+
+@pytest.mark.parametrize(
+    ("language", "number", "rule", "paired"),
+    [("fr", 2, "n > 1", "ab"), ("ru", 3, RUSSIAN, "abc"), ("ja", 1, "0", "a"), ("ja", 2, "n != 1", "b")],
+)
+def test_a_template_pairs_with_the_plural_forms_of_its_catalogue(write, language, number, rule, paired):
+    template = write("app.pot", plural_entry("", "INTEGER", "EXPRESSION", "", ""))
+    catalogue = write("out.po", plural_entry(language, number, rule, *"abc"[:number]))
+
+    assert load_outputs([catalogue], [], f"en-{language}", template)[1][0].hypotheses == list(paired)
+
+
 def test_a_fuzzy_output_is_used_as_written(write):
     path = write("de.po", CATALOGUE)
 
@@ -467,19 +512,32 @@ def test_records_may_be_keyed_by_language(write):
         (tmx(rows_of(OUTPUT)), "utf-16", "utf-8"),
         (tmx(rows_of(OUTPUT)).replace("?>", ' encoding="utf-16"?>'), "utf-8-sig", "utf-8"),
         (tmx(rows_of(OUTPUT)).replace("?>", ' encoding="Shift_JIS"?>'), "cp932", "utf-8"),
+        (tmx(rows_of(OUTPUT)).replace("?>", ' encoding="utf-16"?>'), "utf-8", "utf-8"),
+        (tmx(rows_of(OUTPUT)).replace("?>", ' encoding="UTF-8"?>'), "utf-8", "cp932"),
         (xliff(rows_of(OUTPUT)), "cp932", "cp932"),
+        (po(rows_of(OUTPUT)).replace('"Lang', '"Content-Type: charset=UTF-8\\nLang'), "utf-8", "cp932"),
         (
             po(rows_of(OUTPUT)).replace('"Lang', '"Content-Type: text/plain; charset=EUC-JP\\nLang'),
             "euc-jp",
             "utf-8",
         ),
     ],
-    ids=range(5),
+    ids=lambda value: "",
 )
 def test_a_file_may_state_its_own_encoding(write, content, encoding, option):
     corpus, _ = load_outputs([], [], "ja-en", write("source", content, encoding), option)
 
     assert [segment.source for segment in corpus.segments] == SOURCES
+
+
+def test_the_settings_beside_a_file_outrank_the_encoding_that_it_declares(write):
+    path = write("ref.tmx", tmx([(1, "①", "One")]).replace("?>", ' encoding="Shift_JIS"?>'), "cp932")
+    with pytest.raises(InputError, match=r"ref\.tmx\.toml"):
+        load_outputs([], [path], "ja-en")
+
+    write("ref.tmx.toml", 'encoding = "cp932"')
+
+    assert load_outputs([], [path], "ja-en")[0].segments[0].source == "①"
 
 
 ONE = [(1, "一", "One")]
