@@ -70,7 +70,7 @@ def _records(text: str, path: Path) -> Iterator[tuple[int, Record]]:
         if not line.strip():
             continue
         try:
-            record = msgspec.json.decode(line.removeprefix("\ufeff"), type=dict[str, object] | str)
+            record = msgspec.json.decode(line, type=dict[str, object] | str)
         except (msgspec.DecodeError, RecursionError) as error:
             raise InputError(
                 f"{path}, line {number}, is not valid JSON Lines ({error}). Write one object on each line."

@@ -1,6 +1,5 @@
 """Digests that tell whether content has changed. Stored files hold them, so they must stay the same."""
 
-import hashlib
 import os
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import pairwise
@@ -16,6 +15,8 @@ _IGNORED = frozenset({".cache", ".DS_Store", ".git", "__pycache__"})
 
 def digest_files(paths: Iterable[Path]) -> str:
     """SHA-256 over files and whole folders, in the order given. Names count only inside a folder."""
+    import hashlib
+
     total = hashlib.sha256()
     for index, path in enumerate(paths):
         try:
@@ -40,7 +41,7 @@ def named_files(root: Path, command: Sequence[str], function: str | None) -> lis
 
 
 def _files(path: Path, parents: frozenset[Path]) -> Iterator[Path]:
-    """Follows links, which is how hub caches hold weights, but not in a circle."""
+    """The files at or under `path`. It follows links, as hub caches need, but not in a circle."""
     if path.is_dir():
         if (real := path.resolve()) not in parents:
             for child in sorted(path.iterdir()):
@@ -52,4 +53,6 @@ def _files(path: Path, parents: frozenset[Path]) -> Iterator[Path]:
 
 def json_digest(value: object) -> str:
     """SHA-256 of `value` as compact JSON, in hexadecimal."""
+    import hashlib  # It loads OpenSSL, which scoring plain files does without.
+
     return hashlib.sha256(msgspec.json.encode(value)).hexdigest()

@@ -1,21 +1,14 @@
 """DataFrames as input tables, and records as DataFrames."""
 
 import os
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, TypeAlias, get_args
 
 import msgspec
 
 from mteval.errors import InputError
-from mteval.io.tables import (
-    Table,
-    column_key,
-    column_positions,
-    missing_columns,
-    read_table,
-    require_short_cells,
-)
+from mteval.io.tables import Table, column_positions, missing_columns, read_table, require_short_cells
 from mteval.io.text import nfc
 
 if TYPE_CHECKING:
@@ -47,8 +40,8 @@ def read_frame_or_table(
     levels = [level for level in source.index.names if level and level not in source.columns]
     frame = source.reset_index(levels) if levels else source
     label, header, known = Path(name), list(map(_cell_text, frame.columns)), [*required, *optional]
-    if not set(required) <= set(map(column_key, header)):
-        raise missing_columns(label, required, [header])
+    if problem := missing_columns(label, required, header):
+        raise InputError(problem)
     frame = frame.reset_index(drop=True).dropna(how="all")
     if frame.empty:
         raise InputError(f"{name} has no rows.")
@@ -65,6 +58,12 @@ def _cell_text(value: object) -> str:
     if isinstance(value, bool) or (isinstance(value, float) and value.is_integer()):
         return str(int(value))
     return "" if value is None else nfc(str(value))
+
+
+def rows_frame(rows: Iterable[Mapping[str, object]]) -> "pd.DataFrame":
+    import pandas as pd
+
+    return pd.DataFrame(list(rows))
 
 
 def records_frame(records: Sequence[msgspec.Struct], kind: type[msgspec.Struct]) -> "pd.DataFrame":

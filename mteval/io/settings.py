@@ -1,8 +1,6 @@
 """TOML settings, checked against typed records."""
 
-import difflib
 import re
-import tomllib
 from collections.abc import Callable, Collection, Iterable, Mapping
 from pathlib import Path
 from typing import Annotated, Any, Literal, TypeVar
@@ -32,6 +30,8 @@ S = TypeVar("S", bound=msgspec.Struct)
 
 
 def read_toml(path: Path, parse_float: Callable[[str], object] = float) -> dict[str, Any]:
+    import tomllib  # Scoring plain files reads no settings.
+
     try:
         return tomllib.loads(read_text(path, encoding=None), parse_float=parse_float)
     except (tomllib.TOMLDecodeError, RecursionError) as error:
@@ -47,7 +47,7 @@ def project_root(start: Path) -> Path | None:
 
 
 def project_withholds(folder: Path) -> bool:
-    """Whether an mteval.toml above `folder` restricts it. No project is loaded."""
+    """Whether an mteval.toml above `folder` or the working folder sets `withhold_text`."""
     # A folder that is linked into a project lies beneath it only by one of its paths.
     folders = (folder.absolute(), folder.resolve(), Path.cwd())
     files = {root / PROJECT_FILE for each in folders for root in (each, *each.parents)}
@@ -62,7 +62,7 @@ def load_settings(path: Path, kind: type[S]) -> S:
 
 
 def convert_settings(values: Mapping[str, Any], kind: type[S], where: str, also: Iterable[str] = ()) -> S:
-    """`values` as a `kind`. `also` names keys that the caller has taken out, for the suggestion's sake."""
+    """`values` as a `kind`. `also` lists keys that the caller reads itself, to suggest for a misspelt one."""
     try:
         return msgspec.convert(values, kind)
     except msgspec.ValidationError as error:
@@ -78,6 +78,8 @@ def convert_settings(values: Mapping[str, Any], kind: type[S], where: str, also:
 
 def suggest(name: str, known: Iterable[str]) -> str:
     """A sentence that offers the nearest known name, or else lists them."""
+    import difflib
+
     names = sorted(known)
     if nearest := respelt_ids(name, names) or difflib.get_close_matches(name, names, n=1):
         return f"Did you mean `{nearest[0]}`?"
@@ -93,7 +95,7 @@ def require_known(names: Iterable[str], known: Collection[str], kind: str) -> No
 
 
 def require_lists(**arguments: object) -> None:
-    """A caller's single name would otherwise be taken letter by letter."""
+    """Refuse a single name where a list is wanted, since it would be taken letter by letter."""
     for name, value in arguments.items():
         if isinstance(value, str | Path):
             raise InputError(f"`{name}` takes a list, as in `[{str(value)!r}]`.")

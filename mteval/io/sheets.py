@@ -6,12 +6,14 @@ import re
 import warnings
 import zipfile
 from collections.abc import Iterable, Iterator, Sequence
+from decimal import Decimal
 from itertools import chain, islice
 from pathlib import Path
 from typing import Any
 
 from mteval.errors import InputError
 from mteval.io.files import write_atomically
+from mteval.io.sidecars import encoding_of
 from mteval.io.text import MAX_FILE_BYTES, MAX_ROWS, nfc, read_bytes, read_text
 
 Rows = Iterator[list[str]]
@@ -21,12 +23,13 @@ Rows = Iterator[list[str]]
 _FORMULA = re.compile(r"'*(?:[\t\r]|\s*[=+\-@＝＋－＠])")
 _QUOTED_TSV_CELL = re.compile(r'(?<![^\t\n])"(?:[^"]++|"")*+"')
 _NOT_XML = re.compile(r"[\x00-\x08\x0b-\x1f\ufffe\uffff]|_(?=x[0-9A-Fa-f]{4}_)")
-_FORMULA_ELEMENT = re.compile(rb"<(?:\w+:)?f[ />]")
+# A number format that shows 0.49 as 49%. A sign that is quoted or escaped is only text.
+_PERCENT_FORMAT = re.compile(r'(?:"[^"]*"|\\.|[^%])*+%')
 _XLSX_ROWS, _XLSX_CHARACTERS = 1_048_576, 32_767
 
 
 class Uncalculated(str):
-    """In place of a formula whose value the workbook does not hold: the cell's name, as in `Sheet1!E2`."""
+    """Stands for a formula whose value the workbook does not hold. It is the cell's name: `Sheet1!E2`."""
 
 
 def is_workbook(path: Path) -> bool:
@@ -36,9 +39,11 @@ def is_workbook(path: Path) -> bool:
 
 
 def separated_readings(path: Path, encoding: str) -> Iterator[Rows]:
-    """The rows under each separator. Iterating them raises `csv.Error` where the quotes are wrong."""
-    # Files joined end to end each bring their byte order mark.
-    text = read_text(path, encoding).replace("\n\ufeff", "\n")
+    """The rows as each separator would give them. Iterating them raises `csv.Error` at a wrong quote.
+
+    The last reading is of TSV without quoting.
+    """
+    text = read_text(path, encoding_of(path, encoding))
     if text.count("\n") > MAX_ROWS:
         raise InputError(f"{path} has more than the limit of {MAX_ROWS:,} rows. Split it.")
     for separator in ",;" if _quotes_swallow_rows(text) else ",;\t":
@@ -66,6 +71,7 @@ def unguarded(cell: str) -> str:
 
 
 def workbook_sheets(path: Path) -> dict[str, list[list[str]]]:
+    """Each sheet's rows, by its title. A formula is its stored value, or else `Uncalculated`."""
     content = read_bytes(path)
     try:
         archive = zipfile.ZipFile(io.BytesIO(content))
@@ -73,11 +79,11 @@ def workbook_sheets(path: Path) -> dict[str, list[list[str]]]:
             raise ValueError(f"it unpacks to more than the limit of {MAX_FILE_BYTES // 2**20} MiB")
         with warnings.catch_warnings(action="ignore"):  # They are about styles and extensions.
             sheets = {
-                sheet.title: [list(map(_cell_text, row)) for row in islice(sheet.values, _XLSX_ROWS)]
-                for sheet in _worksheets(content, stored_values=True)
+                sheet.title: [list(map(_cell_text, row)) for row in islice(sheet.rows, _XLSX_ROWS)]
+                for sheet in _worksheets(content, stored_values=False)
             }
-            for title, cell in _uncalculated(content, archive):
-                sheets[title][cell.row - 1][cell.column - 1] = Uncalculated(f"{title}!{cell.coordinate}")
+            if any(Uncalculated in map(type, row) for rows in sheets.values() for row in rows):
+                _fill_in_formulas(sheets, content, archive)
         return sheets
     except Exception as error:  # A damaged workbook can raise nearly anything from openpyxl.
         raise InputError(f"{path} cannot be read as xlsx ({error}). Save it again, or as CSV.") from None
@@ -92,27 +98,33 @@ def _worksheets(content: bytes, *, stored_values: bool) -> list[Any]:
     return sheets
 
 
-def _uncalculated(content: bytes, archive: zipfile.ZipFile) -> Iterator[tuple[str, Any]]:
-    """Libraries cannot calculate. Some store no value; others store 0 and ask for it to be done later."""
-    names = archive.namelist()
-    if not any(_FORMULA_ELEMENT.search(archive.read(name)) for name in names if "worksheets/" in name):
-        return
-    pending = any(b'fullCalcOnLoad="1"' in archive.read(name) for name in names if name.endswith("book.xml"))
-    views = (_worksheets(content, stored_values=each) for each in (False, True))
-    for written, stored in zip(*views, strict=True):
-        cells = (chain.from_iterable(islice(sheet.rows, _XLSX_ROWS)) for sheet in (written, stored))
-        for cell, result in zip(*cells, strict=True):
-            # A formula that gave an empty text has no value either, but has that type.
-            absent = result.value is None and result.data_type != "str"
-            if cell.data_type == "f" and (absent or (pending and result.value == 0)):
-                yield written.title, cell
+def _fill_in_formulas(sheets: dict[str, list[list[str]]], content: bytes, archive: zipfile.ZipFile) -> None:
+    """Replace each `Uncalculated` cell by the value that a spreadsheet stored for it, if one did.
+
+    A library that writes a formula stores no value, or stores 0 and asks for a calculation on opening.
+    """
+    books = (archive.read(name) for name in archive.namelist() if name.endswith("book.xml"))
+    pending = any(b'fullCalcOnLoad="1"' in book for book in books)
+    for sheet in _worksheets(content, stored_values=True):
+        for texts, cells in zip(sheets[sheet.title], sheet.rows, strict=False):
+            for column, cell in enumerate(cells):
+                # A formula that gave an empty text has no value either, but has that type.
+                absent = (cell.value is None and cell.data_type != "str") or (pending and cell.value == 0)
+                if isinstance(texts[column], Uncalculated) and not absent:
+                    texts[column] = _cell_text(cell)
 
 
-def _cell_text(value: object) -> str:
+def _cell_text(cell: Any) -> str:
+    """The cell as it would be saved in CSV, but with all of a number's digits."""
+    value = cell.value
+    if cell.data_type == "f":
+        return Uncalculated(f"{cell.parent.title}!{cell.coordinate}")
+    if type(value) in (int, float):
+        if _PERCENT_FORMAT.match(cell.number_format):
+            return f"{Decimal(str(value)).scaleb(2):f}%"
+        return str(int(value) if value % 1 == 0 else value)
     from openpyxl.utils.escape import unescape
 
-    if isinstance(value, float) and value.is_integer():
-        return str(int(value))
     return "" if value is None else nfc(unescape(str(value)))
 
 

@@ -16,10 +16,14 @@ from mteval.io.sheets import Rows, Uncalculated, is_workbook, separated_readings
 from mteval.io.sidecars import sidecar_of, sidecar_path
 from mteval.io.text import MAX_SEGMENT_CHARACTERS, as_id
 
+ROWS_ABOVE_HEADER = 50
 _NUMBER = re.compile(r"[+-]?(\d+[.,]?\d*|[.,]\d+)([eE][+-]?\d{1,3})?", re.ASCII)
 _MAYBE_THOUSANDS = re.compile(r"[1-9]\d{0,2},\d{3}")
 RIGHT_SIGNS, WRONG_SIGNS = frozenset("○◯〇⭕◎"), frozenset("×✕✖✗❌")
 """How a Japanese teacher marks an answer."""
+
+_Headed = tuple[list[str], dict[int, list[str]]]
+"""A header's cells, and the rows beneath it by their numbers in the file."""
 
 
 @dataclass(frozen=True)
@@ -51,6 +55,7 @@ class Table:
         return list(self.columns.get(column, [""] * len(self)))
 
     def ids(self, column: str, *, allow_blank: bool = False) -> list[str]:
+        """The cells without surrounding spaces and at normal width."""
         cells = self.text(column)
         distinct = {cell: as_id(cell) for cell in set(cells)}
         ids = [distinct[cell] for cell in cells]
@@ -61,7 +66,7 @@ class Table:
         return ids
 
     def names(self, column: str, *, allow_blank: bool = False) -> list[str]:
-        """`ids` that no other table lists, so that `mt` beside `MT` would pass for another."""
+        """As `ids`, but two that differ only in case are refused: `MT` would pass for a second system."""
         ids, spellings = self.ids(column, allow_blank=allow_blank), dict[str, str]()
         for name in dict.fromkeys(ids):
             if (first := spellings.setdefault(name.casefold(), name)) != name:
@@ -86,7 +91,10 @@ class Table:
 
 
 def as_number(cell: str, low: float, high: float) -> float:
-    """Also reads `730点`; from 0 to 1 or to 100, `49%`; and from 0 to 1, ○ and ×. Raises `ValueError`."""
+    """The number in `cell`, from `low` to `high`. Raises `ValueError`.
+
+    `730点` is 730. Where the range is 0 to 1 or 0 to 100, `49%` is read; where it is 0 to 1, so are ○ and ×.
+    """
     if (low, high) == (0, 1) and (sign := cell.removesuffix("\ufe0f")) in RIGHT_SIGNS | WRONG_SIGNS:
         return float(sign in RIGHT_SIGNS)
     if low == 0 and high in (1, 100) and cell.endswith("%"):
@@ -160,6 +168,7 @@ def _require_calculated(path: Path, columns: Mapping[str, Sequence[str]]) -> Non
 
 
 def column_positions(path: Path, header: list[str], known: list[str], keep_extra: bool) -> dict[str, int]:
+    """The position of each `known` column and, with `keep_extra`, of the rest. A near miss is refused."""
     positions: dict[str, int] = {}
     for position, cell in enumerate(header):
         name = column_key(cell)
@@ -202,24 +211,31 @@ def _require_no_surplus(path: Path, rows: Mapping[int, list[str]], width: int) -
 
 def require_short_cells(table: Table) -> None:
     for name, cells in table.columns.items():
-        if len(longest := max(cells, key=len)) > MAX_SEGMENT_CHARACTERS:
+        if len(longest := max(cells, key=len, default="")) > MAX_SEGMENT_CHARACTERS:
             raise InputError(
                 f"{table.where(cells.index(longest))}: `{name}` is longer than the limit of "
                 f"{MAX_SEGMENT_CHARACTERS:,} characters."
             )
 
 
-_ROWS_ABOVE_HEADER = 50
-Headed = tuple[list[str], dict[int, list[str]]]
-"""A header's cells, and the rows beneath it by their numbers in the file."""
-
-
-def find_header(path: Path, required: Sequence[str], encoding: str) -> Headed:
-    sidecar = sidecar_of(path)
-    headers = [column_key(sidecar.columns.get(name, name)) for name in required]
-    if is_workbook(path):
-        return _sheet_with(path, headers)
-    return _separated_with(path, headers, sidecar.encoding or encoding)
+def find_header(path: Path, required: Sequence[str], encoding: str) -> _Headed:
+    """The first row that has the `required` columns, under their own or their sidecar's headers."""
+    own_headers = sidecar_of(path).columns
+    wanted = [column_key(own_headers.get(name, name)) for name in required]
+    tried: list[list[str]] = []
+    found = (
+        _in_workbook(path, wanted, tried) if is_workbook(path) else _in_text(path, wanted, tried, encoding)
+    )
+    if found:
+        return found
+    nearest = max(tried, key=lambda row: (-len(_lacking(row, wanted)), len(row)), default=[])
+    missing = _lacking(nearest, wanted)
+    if set(missing) & set(map(column_key, own_headers.values())):
+        remedy = f"See `columns` in {sidecar_path(path)}."
+    else:
+        setting = ", ".join(f'{name} = "YOUR HEADER"' for name in missing)
+        remedy = f"To keep your own headers, write this in {sidecar_path(path)}:\n  columns = {{ {setting} }}"
+    raise InputError(f"{missing_columns(path, wanted, nearest)} {remedy}")
 
 
 def column_key(cell: str) -> str:
@@ -227,19 +243,21 @@ def column_key(cell: str) -> str:
     return re.sub(r"[\s_-]+", "_", as_id(cell).lower())
 
 
-def _header_row(
-    rows: Rows, required: Sequence[str], nearest: list[list[str]]
-) -> tuple[int, list[str]] | None:
-    """Consume `rows` up to the header, and return its number and cells. Notes the rows tried in `nearest`."""
-    for number, row in enumerate(islice(rows, _ROWS_ABOVE_HEADER), 1):
-        if set(required) <= set(map(column_key, row)):
+def _lacking(header: Sequence[str], required: Sequence[str]) -> list[str]:
+    keys = set(map(column_key, header))
+    return [name for name in required if name not in keys]
+
+
+def _header_row(rows: Rows, required: Sequence[str], tried: list[list[str]]) -> tuple[int, list[str]] | None:
+    """Consume `rows` up to the header, and return its number and cells. Other rows are added to `tried`."""
+    for number, row in enumerate(islice(rows, ROWS_ABOVE_HEADER), 1):
+        if not _lacking(row, required):
             return number, row
-        nearest.append(row)
+        tried.append(row)
     return None
 
 
-def _separated_with(path: Path, required: Sequence[str], encoding: str) -> Headed:
-    tried: list[list[str]] = []
+def _in_text(path: Path, required: Sequence[str], tried: list[list[str]], encoding: str) -> _Headed | None:
     fault = None
     for reading in separated_readings(path, encoding):
         header, rows = None, {}
@@ -254,50 +272,33 @@ def _separated_with(path: Path, required: Sequence[str], encoding: str) -> Heade
                     f"{path}, row {header[0] + len(rows) + 1}, cannot be read ({error}). "
                     'Put a cell that holds a quote inside quotes, and double the inner one: "say ""hi""".'
                 )
-    raise fault or _missing_in_file(path, required, tried)
+    if fault:
+        raise fault
+    return None
 
 
-def _sheet_with(path: Path, required: Sequence[str]) -> Headed:
-    tried: list[list[str]] = []
+def _in_workbook(path: Path, required: Sequence[str], tried: list[list[str]]) -> _Headed | None:
     sheets = workbook_sheets(path)
     found = {name: header for name in sheets if (header := _header_row(iter(sheets[name]), required, tried))}
     if not found:
-        raise _missing_in_file(path, required, tried)
+        return None
     if len(found) > 1:
         raise InputError(f"{path}: the sheets {', '.join(found)} all have these columns. Keep only one.")
     [(name, (number, cells))] = found.items()
     return cells, dict(enumerate(sheets[name][number:], number + 1))
 
 
-def _nearest_header(required: Sequence[str], tried: list[list[str]]) -> list[str]:
-    def likeness(row: list[str]) -> tuple[int, int]:
-        return len(set(required) & set(map(column_key, row))), len(row)
-
-    return max(tried, key=likeness, default=[])[:1000]
-
-
-def _missing_in_file(path: Path, required: Sequence[str], tried: list[list[str]]) -> InputError:
-    """It does not quote the header, which may be a row of restricted text or a learner's score."""
-    present = set(map(column_key, _nearest_header(required, tried)))
-    missing = [name for name in required if name not in present]
-    if set(missing) & set(map(column_key, sidecar_of(path).columns.values())):
-        return InputError(f"{missing_columns(path, required, tried)} See `columns` in {sidecar_path(path)}.")
-    setting = ", ".join(f'{name} = "YOUR HEADER"' for name in missing)
-    return InputError(
-        f"{missing_columns(path, required, tried)} "
-        f"To keep your own headers, write this in {sidecar_path(path)}:\n  columns = {{ {setting} }}"
-    )
-
-
-def missing_columns(path: Path, required: Sequence[str], tried: list[list[str]]) -> InputError:
-    best = list(map(column_key, _nearest_header(required, tried)))
-    missing = [name for name in required if name not in best]
+def missing_columns(path: Path, required: Sequence[str], header: Sequence[str]) -> str | None:
+    """A message if `header` lacks a column. It quotes only near misses: the row may be restricted text."""
+    if not (missing := _lacking(header, required)):
+        return None
+    others = [key for key in map(column_key, header[:1000]) if key not in required]
     hints = [
         f" Is `{near[0]}` meant to be `{name}`?"
         for name in missing
-        if (near := difflib.get_close_matches(name, [cell for cell in best if cell not in required], n=1))
+        if (near := difflib.get_close_matches(name, others, n=1))
     ]
-    return InputError(
+    return (
         f"{path} has no column {', '.join(f'`{name}`' for name in missing)}.{''.join(hints)} "
         f"It needs a header row with: {', '.join(required)}."
     )

@@ -28,7 +28,7 @@ def as_id(cell: str) -> str:
 
 
 def storable(text: str) -> str:
-    """A file name or an argument that is not UTF-8 arrives with surrogates, which JSON cannot hold."""
+    """`text` without the surrogates of a file name or argument that is not UTF-8, which JSON cannot hold."""
     return text.encode("utf-8", "surrogateescape").decode("utf-8", "replace")
 
 
@@ -63,7 +63,7 @@ def _read_file(path: Path) -> bytes:
 
 @lru_cache(maxsize=1)
 def _read_stdin(stdin: TextIO | None) -> bytes:
-    """Kept, since a pipe can be read only once and a corpus may be loaded again."""
+    """Cached, since a pipe can be read only once and a corpus may be loaded again."""
     if stdin is None or stdin.isatty():
         raise InputError("`-` stands for standard input, but nothing is piped in. Name a file.")
     return _read_stream(stdin.buffer)
@@ -85,7 +85,7 @@ def _require_size(size: int, path: Path) -> None:
 
 
 def _read_stream(file: IO[bytes] | io.BufferedIOBase) -> bytes:
-    """In pieces, since `read(limit)` reserves the whole limit at once."""
+    """Read to just past the limit, in pieces, since `read(limit)` reserves the whole limit at once."""
     content = bytearray()
     while len(content) <= MAX_FILE_BYTES and (piece := file.read(2**20)):
         content += piece
@@ -98,7 +98,10 @@ def read_text(path: Path, encoding: str | None = "utf-8") -> str:
 
 
 def decoded(content: bytes, path: Path, encoding: str | None, *, normalised: bool = True) -> str:
-    """Markup is not `normalised`, as NFC can join a combining mark to the `>` before it."""
+    """`content` as `read_text` gives it.
+
+    Leave markup un-`normalised`, since NFC can join a combining mark to the `>` before it.
+    """
     remedy = "Save it as UTF-8"
     if encoding:
         remedy += (
@@ -109,19 +112,20 @@ def decoded(content: bytes, path: Path, encoding: str | None, *, normalised: boo
     try:
         text = content.decode(encoding or "utf-8")
     except LookupError:
-        raise InputError(f"`{encoding}` is not an encoding. Try `utf-8`, `cp932` or `utf-16`.") from None
+        raise InputError(f"{path}: `{encoding}` is not an encoding that mteval knows. {remedy}.") from None
     except UnicodeError as error:
         line = content.count(b"\n", 0, getattr(error, "start", 0)) + 1
         raise InputError(f"{path}, line {line}, is not {encoding or 'utf-8'} text. {remedy}.") from None
     # English in UTF-16 is also valid UTF-8, with every other character a NUL.
     if text.count("\0") > max(2, len(text) // 3):
         raise InputError(f"{path} is full of NUL bytes, as UTF-16 is. {remedy}.")
-    text = text.removeprefix("\ufeff")
+    # Files joined end to end each bring their byte order mark.
+    text = text.removeprefix("\ufeff").replace("\n\ufeff", "\n")
     return nfc(text) if normalised else text
 
 
 def split_lines(text: str) -> list[str]:
-    """Unlike `str.splitlines`, leaves a lone CR, U+2028 or U+0085 inside its line."""
+    """The lines of `text`. Unlike `str.splitlines`, it leaves a lone CR, U+2028 or U+0085 in its line."""
     lines = text.replace("\r\n", "\n").split("\n")
     return lines if lines[-1] else lines[:-1]
 
@@ -143,7 +147,7 @@ def read_lines(path: Path, encoding: str = "utf-8") -> list[str]:
 
 def checked_lines(text: str, path: Path) -> list[str]:
     lines = split_lines(text)
-    if len(lines) == 1 and lines[0].count("\r") > 2:
+    if len(lines) == 1 and "\r" in lines[0].rstrip("\r"):
         raise InputError(f"{path} ends its lines with CR alone. Save it with LF or CRLF line ends.")
     require_within_limits(lines, str(path))
     return lines

@@ -1,6 +1,7 @@
 import pytest
 
 from mteval.corpus.languages import Pair, language_name, parse_pair, parse_tag
+from mteval.errors import InputError
 
 
 @pytest.mark.parametrize(
@@ -50,3 +51,16 @@ def test_a_region_implies_its_script():
 )
 def test_any_language_is_named_in_words(tag, name):
     assert language_name(tag) == name
+
+
+@pytest.mark.parametrize(
+    "spelling", ["en-ja", "en-ja_JP", "eng_Latn-jpn_Jpan", "en-US-ja-JP", "EN-JA", "en-jp"]
+)
+def test_every_spelling_of_a_pair_is_the_same_pair(spelling):
+    assert parse_pair(spelling) == Pair("en", "ja")
+
+
+@pytest.mark.parametrize("spelling", ["ja", "enja", "en-", "en-japanise"])
+def test_a_malformed_pair_is_refused(spelling):
+    with pytest.raises(InputError, match="not a language pair"):
+        parse_pair(spelling)

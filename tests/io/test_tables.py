@@ -61,6 +61,26 @@ def test_a_workbook_is_read_from_the_sheet_that_has_the_columns(folder):
     assert table.where(1).endswith("marks.xlsx, row 5")
 
 
+@pytest.mark.parametrize(
+    ("value", "shown", "text"),
+    [(0.49, "0%", "49%"), (0.07, "0.0%", "7%"), (1, "0%", "100%"), (49, '0"%"', "49"), (49, r"0\%", "49")],
+)
+def test_a_workbooks_percentage_is_what_the_spreadsheet_shows(folder, value, shown, text):
+    workbook = openpyxl.Workbook()
+    workbook.active["A1"], workbook.active["A2"] = "percent", value
+    workbook.active["A2"].number_format = shown
+    workbook.save(folder / "percent.xlsx")
+
+    table = read_table(folder / "percent.xlsx", ["percent"])
+
+    assert table.text("percent") == [text]
+    assert table.numbers("percent", 0, 100).tolist() == [float(text.rstrip("%"))]
+
+
+def test_a_table_that_may_be_empty_can_be_a_header_alone(folder):
+    assert marks(folder, "learner,mark\n", may_be_empty=True).ids("learner") == []
+
+
 def test_quotes_in_a_plain_tsv_stay_in_the_text(folder):
     assert marks(folder, 'learner\tmark\n"Hi," he said\t1\n').text("learner") == ['"Hi," he said']
 

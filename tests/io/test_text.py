@@ -2,7 +2,6 @@ import unicodedata
 
 import pytest
 
-from mteval.corpus.languages import Pair, parse_pair
 from mteval.errors import InputError
 from mteval.io import text
 from mteval.io.text import read_aligned, read_lines
@@ -25,6 +24,7 @@ def saved(tmp_path):
         "a\nが",
         "a\r\nが\r\n",
         "\ufeffa\nが\n",
+        "\ufeffa\n\ufeffが\n",
         "a\nが\n\n \n",
         unicodedata.normalize("NFD", "a\nが\n"),
     ],
@@ -38,9 +38,10 @@ def test_only_a_line_feed_ends_a_line(saved, inside):
     assert read_lines(saved(f"a{inside}b\nc\n")) == [f"a{inside}b", "c"]
 
 
-def test_a_file_with_only_carriage_returns_is_not_scored_as_one_segment(saved):
+@pytest.mark.parametrize("content", ["a\rb\rc\r", "a\rb"])
+def test_a_file_with_only_carriage_returns_is_not_scored_as_one_segment(saved, content):
     with pytest.raises(InputError, match="CR alone"):
-        read_lines(saved("a\rb\rc\r"))
+        read_lines(saved(content))
 
 
 def test_a_blank_last_line_within_the_count_is_a_segment(saved):
@@ -70,16 +71,3 @@ def test_input_past_a_limit_is_refused(saved, monkeypatch):
     monkeypatch.setattr(text, "MAX_FILE_BYTES", 10)
     with pytest.raises(InputError, match="larger than the limit"):
         read_lines(saved("a" * 11))
-
-
-@pytest.mark.parametrize(
-    "spelling", ["en-ja", "en-ja_JP", "eng_Latn-jpn_Jpan", "en-US-ja-JP", "EN-JA", "en-jp"]
-)
-def test_every_spelling_of_a_pair_is_the_same_pair(spelling):
-    assert parse_pair(spelling) == Pair("en", "ja")
-
-
-@pytest.mark.parametrize("spelling", ["ja", "enja", "en-", "en-japanise"])
-def test_a_malformed_pair_is_refused(spelling):
-    with pytest.raises(InputError, match="not a language pair"):
-        parse_pair(spelling)
