@@ -38,9 +38,6 @@ class ChatSettings(Settings, frozen=True, kw_only=True):
         """All that decides a reply besides the prompt. It holds no secret."""
         return json.dumps([self.base_url, self._fields, self.version], sort_keys=True, default=str)
 
-    def client(self) -> "ChatSettings":
-        return self
-
     def complete(self, prompts: Sequence[str]) -> Generator[dict[int, "Completion"], None, None]:
         """Send each prompt, and yield the replies by index as they finish."""
         from mteval.engines.chat import CHAT_PATH, CHAT_RULES, Completion, parse_completion

@@ -1,19 +1,17 @@
 """Whether a translation contradicts its reference, by a model of natural language inference."""
 
 from collections.abc import Collection, Sequence
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
 from mteval.corpus.sentences import split_sentences
+from mteval.engines.workspace import Workspace
 from mteval.errors import InputError
 from mteval.io.progress import Advance, ignore_progress
 from mteval.meaning.caching import TextPair, cached_values
 from mteval.meaning.networks import Network
 from mteval.meaning.settings import MeaningSettings
-
-if TYPE_CHECKING:
-    from mteval.metrics.base import Workspace
 
 _METHOD = 1
 """Raised when a change here would change the values."""
@@ -26,7 +24,7 @@ class Contradiction(NamedTuple):
 
 
 class Entailment:
-    def __init__(self, settings: MeaningSettings, workspace: "Workspace") -> None:
+    def __init__(self, settings: MeaningSettings, workspace: Workspace) -> None:
         head = "AutoModelForSequenceClassification"
         self._network = Network(settings.entailment, head, settings, workspace.root)
         self._cache = workspace.cached("meaning")
@@ -94,7 +92,7 @@ class Entailment:
         return labels["contradiction"]
 
 
-def entailment_model(settings: MeaningSettings, language: str, workspace: "Workspace") -> Entailment | None:
+def entailment_model(settings: MeaningSettings, language: str, workspace: Workspace) -> Entailment | None:
     """The workspace's one copy, or `None` if the model does not know `language`."""
     if not settings.entailment.knows(language):
         return None

@@ -2,18 +2,16 @@
 
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 
+from mteval.engines.workspace import Workspace
 from mteval.errors import InputError
 from mteval.io.progress import Advance, ignore_progress
 from mteval.meaning.caching import TextPair, cached_values
 from mteval.meaning.networks import Network
 from mteval.meaning.settings import MeaningSettings
-
-if TYPE_CHECKING:
-    from mteval.metrics.base import Workspace
 
 _METHOD = 1
 """Raised when a change here would change the values."""
@@ -35,7 +33,7 @@ class _Embedding:
 
 
 class Similarity:
-    def __init__(self, settings: MeaningSettings, workspace: "Workspace") -> None:
+    def __init__(self, settings: MeaningSettings, workspace: Workspace) -> None:
         self._network = Network(settings.similarity, "AutoModel", settings, workspace.root)
         self._pooling = settings.similarity.pooling or "pooler"
         self._cache = workspace.cached("meaning")
@@ -106,7 +104,7 @@ class Similarity:
         return output.pooler_output.float().cpu().numpy()
 
 
-def similarity_model(settings: MeaningSettings, workspace: "Workspace") -> Similarity:
+def similarity_model(settings: MeaningSettings, workspace: Workspace) -> Similarity:
     """The workspace's one copy."""
     return workspace.once(f"similarity {settings}", lambda: Similarity(settings, workspace))
 

@@ -1,10 +1,8 @@
 """What every metric is: additive statistics for each segment of one test set."""
 
-from collections.abc import Callable, Iterator, Mapping, MutableMapping, Sequence
-from contextlib import contextmanager
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
-from pathlib import Path
-from typing import TYPE_CHECKING, Any, Protocol, TypeVar, runtime_checkable
+from typing import TYPE_CHECKING, Protocol, runtime_checkable
 
 import msgspec
 import numpy as np
@@ -12,7 +10,7 @@ import numpy as np
 from mteval.corpus.corpus import Corpus, Segment
 from mteval.corpus.languages import Pair
 from mteval.corpus.output import Output
-from mteval.io.progress import Advance, Track, ignore_progress, untracked
+from mteval.engines.workspace import Workspace as Workspace
 from mteval.metrics.settings import MetricSettings
 from mteval.reasons import Note, Reason
 from mteval.stats.measure import Measure
@@ -21,9 +19,6 @@ if TYPE_CHECKING:
     from mteval.checks.registry import Found
     from mteval.gate.comparison import MetricResult
     from mteval.gate.settings import EvaluationSettings, GateSettings
-    from mteval.io.cache import Cache
-
-T = TypeVar("T")
 
 References = Sequence[Sequence[str]]
 """One list of references per segment."""
@@ -42,34 +37,6 @@ class Comment(msgspec.Struct, frozen=True, omit_defaults=True):
     severity: str
     reason: str = ""
     span: tuple[int, int] | None = None
-
-
-class Workspace:
-    """What all the metrics of one command share: a folder, a cache, loaded models and a progress display."""
-
-    def __init__(self, root: Path = Path(), cache: "Cache | None" = None, track: Track = untracked) -> None:
-        self.root, self.cache, self.track = root, cache, track
-        self._loaded: dict[str, Any] = {}
-        self._advance: Advance = ignore_progress
-
-    def cached(self, *name: str) -> MutableMapping[str, Any]:
-        """Values by content. They may outlive the process, so a key must hold the identity of their maker."""
-        return self.cache.section(*name) if self.cache else self.once(f"cache {name}", dict[str, Any])
-
-    def once(self, name: str, load: Callable[[], T]) -> T:
-        if name not in self._loaded:
-            self._loaded[name] = load()
-        loaded: T = self._loaded[name]
-        return loaded
-
-    @contextmanager
-    def tracking(self, label: str, total: int) -> Iterator[None]:
-        """Within the block, `advance` moves a progress display."""
-        with self.track(label, total) as self._advance:
-            yield
-
-    def advance(self, count: int) -> None:
-        self._advance(count)
 
 
 @dataclass(frozen=True)

@@ -101,7 +101,7 @@ class Judge:
         keys = [key for key in prompts if key not in self._replies]
         if not keys:
             return
-        with closing(self._settings.client().complete([prompts[key] for key in keys])) as batches:
+        with closing(self._settings.complete([prompts[key] for key in keys])) as batches:
             for batch in batches:
                 replies = {keys[index]: redact(completion.text or "") for index, completion in batch.items()}
                 self._replies.update(replies)

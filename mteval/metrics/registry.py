@@ -11,9 +11,10 @@ import numpy as np
 from mteval.corpus.codes import span_with_codes
 from mteval.corpus.corpus import Need, Segment, is_many, rows_with
 from mteval.corpus.output import Output
+from mteval.engines.workspace import Workspace
 from mteval.errors import InputError, RunError
 from mteval.io.settings import suggest
-from mteval.metrics.base import Comment, Context, Measurement, Metric, References, Reviewer, Scorer, Workspace
+from mteval.metrics.base import Comment, Context, Measurement, Metric, References, Reviewer, Scorer
 from mteval.metrics.bleu import Bleu, short_line_notes
 from mteval.metrics.chrf import Chrf
 from mteval.metrics.settings import CORPUS_METRICS, ExternalSettings

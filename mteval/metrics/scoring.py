@@ -14,10 +14,11 @@ from mteval.corpus.languages import parse_pair
 from mteval.corpus.lists import checked_hypotheses, checked_segments
 from mteval.corpus.output import Output
 from mteval.engines.workers import shared_out, worker_count
+from mteval.engines.workspace import Workspace
 from mteval.errors import InputError
 from mteval.io.progress import Track, untracked
 from mteval.io.settings import convert_settings
-from mteval.metrics.base import Context, Metric, Score, Workspace
+from mteval.metrics.base import Context, Metric, Score
 from mteval.metrics.registry import are_self_contained, build_metrics, unreferenced_notes
 from mteval.metrics.settings import MetricSettings
 from mteval.reasons import Note

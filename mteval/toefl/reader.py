@@ -122,8 +122,7 @@ class ServedReader:
 
     def choose(self, items: Sequence[Item]) -> Iterator[Mapping[int, int]]:
         """Ask the server. A null, refused or cut-off reply is no wrong answer: it raises `RunError`."""
-        client = self._settings.client()
-        with closing(client.complete([item.prompt(self.instruction) for item in items])) as batches:
+        with closing(self._settings.complete([item.prompt(self.instruction) for item in items])) as batches:
             for batch in batches:
                 replies = {at: reply.text for at, reply in batch.items() if reply.text is not None}
                 yield {at: chosen_option(text, items[at].options) for at, text in replies.items()}

@@ -22,12 +22,12 @@ from mteval.checks.base import Lines
 from mteval.checks.meaning import meaning_check
 from mteval.corpus.corpus import Segment, plain_corpus
 from mteval.corpus.languages import parse_pair
+from mteval.engines.workspace import Workspace
 from mteval.io.cache import open_cache
 from mteval.io.text import read_lines
 from mteval.meaning.entailment import entailment_model
 from mteval.meaning.settings import EntailmentChoice, MeaningSettings
 from mteval.meaning.similarity import similarity_model
-from mteval.metrics.base import Workspace
 
 DATA = Path(os.environ["MTEVAL_DATA"])
 FAULTS = ("negation", "antonym", "ne_replaced", "numbers_replaced")

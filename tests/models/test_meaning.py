@@ -7,13 +7,13 @@ import numpy as np
 import pytest
 
 import mteval
+from mteval.engines.workspace import Workspace
 from mteval.io.cache import open_cache
 from mteval.io.settings import convert_settings
 from mteval.meaning.entailment import entailment_model
 from mteval.meaning.networks import Network
 from mteval.meaning.settings import MeaningSettings
 from mteval.meaning.similarity import similarity_model
-from mteval.metrics.base import Workspace
 from mteval.metrics.settings import MetricSettings
 from tests.files import toml, write
 from tests.models import meaning_toys
