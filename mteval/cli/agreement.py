@@ -1,12 +1,11 @@
-"""`mteval agreement`"""
+"""`mteval agreement`."""
 
-import math
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
-from mteval.cli.console import print_json, print_notes, print_table, progress, say
+from mteval.cli.console import print_result, progress
 from mteval.cli.options import (
     ChecksOff,
     Encoding,
@@ -17,18 +16,21 @@ from mteval.cli.options import (
     comma_separated,
 )
 from mteval.cli.score import MetricNames, MetricsFile, SentencePiece, TokenizerOption, chosen_metrics
-from mteval.gate.agreement import Agreement
 from mteval.project.agreement import agreement_files
+from mteval.report.commands import agreement_blocks
 
 
 def agreement(
     files: Annotated[
-        list[Path], typer.Argument(metavar="HYP...", help="Each system's translations, one per line.")
+        list[Path], typer.Argument(metavar="HYP", help="Each system's translations, one per line.")
     ],
     pair: PairOption,
     references: References,
     judgments: Annotated[
-        Path | None, typer.Option(help="People's scores: a table of system, segment (its line) and score.")
+        Path | None,
+        typer.Option(
+            help="People's scores: a table with the columns system, segment (a line number) and score."
+        ),
     ] = None,
     column: Annotated[str, typer.Option(help="The column of --judgments that holds the score.")] = "score",
     lower_is_better: Annotated[
@@ -36,7 +38,10 @@ def agreement(
     ] = False,
     wins: Annotated[
         Path | None,
-        typer.Option(help="A table of better and worse systems. Default: worked out from --judgments."),
+        typer.Option(
+            help="Which systems people preferred: a table with the columns better and worse. "
+            "Default: worked out from --judgments."
+        ),
     ] = None,
     source: Annotated[Path | None, typer.Option(help="The source text, for checks and metrics.")] = None,
     names: MetricNames = None,
@@ -66,39 +71,5 @@ def agreement(
         root=root,
         track=progress,
     )
-    print_notes(found.notes, "Note: ")
-    if as_json:
-        print_json({name: getattr(found, name).to_dict("records") for name in ("metrics", "gate", "steps")})
-    else:
-        _print_agreement(found)
-
-
-def _print_agreement(found: Agreement) -> None:
-    rows = [
-        [
-            row["metric"],
-            f"{row['segments']:,}",
-            _with_interval(row["correlation"], row["correlation_low"], row["correlation_high"], 3),
-            row["pairs"],
-            _with_interval(row["ordered"], row["ordered_low"], row["ordered_high"], 0)
-            if row["pairs"]
-            else None,
-        ]
-        for row in found.metrics.to_dict("records")
-    ]
-    columns = ["metric", "segments", "r within a segment (95%)", "pairs", "ordered as by people (95%)"]
-    print_table(columns, rows)
-    if found.steps.empty:
-        say("People told no two systems apart, so there is no verdict to hold the gate to.")
-        return
-    steps = {"upgrade": "to the system that people preferred", "downgrade": "back to the other"}
-    print_table(
-        ["the gate, on a step", "pairs", "passed", "blocked by a metric", "by checks alone"],
-        [[steps[step], *counts] for step, *counts in found.gate.itertuples(index=False)],
-    )
-
-
-def _with_interval(value: float, low: float, high: float, places: int) -> str | None:
-    if math.isnan(value):
-        return None
-    return f"{value:.{places}f}" + ("" if math.isnan(low) else f" ({low:.{places}f} to {high:.{places}f})")
+    tables = {name: getattr(found, name).to_dict("records") for name in ("metrics", "gate", "steps")}
+    print_result(agreement_blocks(found), tables, as_json, found.notes)

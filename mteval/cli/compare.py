@@ -8,7 +8,7 @@ from typing import Annotated, TypeVar
 import typer
 
 from mteval.cli.console import print_json, print_notes, progress, warn
-from mteval.cli.log import add_to_step_summary, print_comparisons
+from mteval.cli.log import add_to_step_summary, print_log
 from mteval.cli.options import (
     ChecksOff,
     Encoding,
@@ -27,6 +27,7 @@ from mteval.io.files import write_atomically
 from mteval.io.outputs import require_output
 from mteval.project.comparing import Comparisons, compare_files, compare_runs
 from mteval.report.explanation import explain
+from mteval.report.log import comparisons_log
 from mteval.report.markdown import COMMENT_BYTES, summary_markdown
 
 T = TypeVar("T")
@@ -40,7 +41,9 @@ def compare(
     context: typer.Context,
     inputs: Annotated[
         list[str] | None,
-        typer.Argument(metavar="BASELINE CANDIDATE...", help="Files of translations; without --pair, runs."),
+        typer.Argument(
+            metavar="VERSION", help="The baseline and then each candidate: files with --pair, or else runs."
+        ),
     ] = None,
     pair: Annotated[str | None, typer.Option(help="Source and target language, such as ja-en.")] = None,
     references: OptionalReferences = None,
@@ -58,14 +61,15 @@ def compare(
     max_new: Annotated[
         list[str] | None,
         typer.Option(
-            metavar="KIND=COUNT", help="How many newly broken segments of a kind pass, as in number=2."
+            metavar="KIND=COUNT", help="Allow this many newly broken segments of a kind, as in number=2."
         ),
     ] = None,
     by_document: Annotated[
-        Path | None, typer.Option(help="Resample whole documents; the file names each line's document.")
+        Path | None,
+        typer.Option(help="A file that gives each line's document. Whole documents are then resampled."),
     ] = None,
     tags: Annotated[
-        Path | None, typer.Option(help="Give results by tag; the file names each line's tag.")
+        Path | None, typer.Option(help="A file that gives each line's tag, for results by tag.")
     ] = None,
     seed: Annotated[int | None, typer.Option(help="The seed of the resampling.")] = None,
     glossary: Glossary = None,
@@ -83,8 +87,8 @@ def compare(
 ) -> None:
     """Gate each candidate against the baseline. Exits 1 if any has regressed.
 
-    With --pair it takes plain files, and needs no project; without --ref, only the checks are gated.
-    Without --pair it takes a project's runs.
+    With --pair it compares plain files, and needs no project. If you give no --ref, only the checks decide.
+    Without --pair it compares a project's stored runs.
     """
     paths = [Path(name) for name in inputs or ()]
     for output, suffix in ((junit, ".xml"), (markdown, ".md")):
@@ -93,7 +97,7 @@ def compare(
         refuse_file_options(context, _FOR_RUNS_TOO)
         if plain := [path for path in paths if path.is_file() and path.suffix != ".jsonl"]:
             raise InputError(
-                f"{plain[0]} is no run file. To compare plain files, add --pair, and --ref or --source."
+                f"{plain[0]} is not a run file. To compare plain files, add --pair, and --ref or --source."
             )
         _conclude(
             compare_runs(inputs or (), project or ".", track=progress), junit, markdown, as_json, verbose
@@ -140,14 +144,14 @@ def compare(
 def _conclude(
     found: Comparisons, junit: Path | None, markdown: Path | None, as_json: bool, verbose: bool
 ) -> None:
-    """Failures come first, and tables last. Beside JSON, the explanations still reach the log, on stderr."""
+    """Print the verdicts, write the files that were asked for, and exit."""
     first = found.runs[0].header
     baseline = first.baseline and first.baseline.id
     explanations = [
         explain(run, run.header.id or f"{run.header.system} against {baseline}") for run in found.runs
     ]
     print_notes(found.notes)
-    print_comparisons(explanations, as_json, verbose)
+    print_log(comparisons_log(explanations, verbose=verbose, tables=not as_json), as_json)
     if junit:
         from mteval.report.junit import junit_xml
 
@@ -157,15 +161,9 @@ def _conclude(
     add_to_step_summary(explanations)
     if as_json:
         signatures = {name: score.signature for name, score in first.scores.items()}
-        errors = [{"error": each.summary} for each in explanations if each.status == "error"]
-        print_json(
-            {
-                "baseline": baseline,
-                "signatures": signatures,
-                "comparisons": found.results,
-                **next(iter(errors), {}),
-            }
-        )
+        fields = {"baseline": baseline, "signatures": signatures, "comparisons": found.results}
+        errors = [each.summary for each in explanations if each.status == "error"]
+        print_json({**fields, "error": errors[0]} if errors else fields)
     raise typer.Exit(found.exit_code)
 
 

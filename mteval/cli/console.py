@@ -3,28 +3,27 @@
 import os
 import re
 import sys
-import time
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
+from datetime import timedelta
+from time import monotonic
 from typing import TextIO
 
 import msgspec
 
 from mteval.io.progress import Advance
 from mteval.reasons import Note
-from mteval.report.blocks import Blocks
-from mteval.report.wording import sentence
+from mteval.report.blocks import Blocks, TitledTable
+from mteval.report.wording import sentence, visible
 
-# Control characters steer a terminal, and CI runners obey `::command::` and `##[command]` in a log.
-_CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]")
+# CI runners obey `::command::` and `##[command]` in a log.
 _CI_COMMAND = re.compile(r"^([^\S\n]*:)(?=:)|(#)(?=#(?:vso)?\[)", re.MULTILINE)
-_NUMERIC = re.compile(r"[-+<±]?\d[\d.,]*%?|-?")
+_SECONDS_BETWEEN_REDRAWS = 0.1
 _SECONDS_BETWEEN_LOG_LINES = 15
 
 
 def printable(text: str) -> str:
-    visible = _CONTROL.sub(lambda match: f"\\x{ord(match[0]):02x}", text)
-    return _CI_COMMAND.sub(r"\g<0> ", visible)
+    return _CI_COMMAND.sub(r"\g<0> ", visible(text))
 
 
 def say(text: str = "") -> None:
@@ -35,38 +34,35 @@ def warn(text: str) -> None:
     _write(sys.stderr, printable(text))
 
 
-def _write(stream: TextIO, text: str) -> None:
+def _write(stream: TextIO, text: str, end: str = "\n") -> None:
     try:
-        print(text, file=stream, flush=True)
+        print(text, file=stream, end=end, flush=True)
     except BrokenPipeError:
         # `mteval run | head` must still write its files and exit with its verdict.
         os.dup2(os.open(os.devnull, os.O_WRONLY), stream.fileno())
 
 
-def print_json(value: object) -> None:
-    """Records, dataclasses and NumPy values are all welcome. NaN becomes null."""
-    _write(sys.stdout, msgspec.json.format(msgspec.json.encode(value, enc_hook=_plain), indent=2).decode())
-
-
-def _plain(value: object) -> object:
-    return value.tolist() if hasattr(value, "tolist") else str(value)
-
-
-def print_table(columns: Sequence[str], rows: Iterable[Sequence[object]], title: str | None = None) -> None:
-    say("\n".join(table_lines(columns, rows, title)))
-
-
-def print_notes(notes: Iterable[Note], prefix: str = "") -> None:
-    for note in notes:
-        warn(prefix + sentence(note))
-
-
 def print_result(blocks: Blocks, fields: object, as_json: bool, notes: Iterable[Note] = ()) -> None:
+    """Print a command's notes, and then either its `fields` as JSON or its `blocks` as text."""
     print_notes(notes)
     if as_json:
         print_json(fields)
     else:
         print_blocks(blocks)
+
+
+def print_notes(notes: Iterable[Note], prefix: str = "Note: ") -> None:
+    for note in notes:
+        warn(prefix + sentence(note))
+
+
+def print_json(value: object) -> None:
+    """Print `value`, which may hold records, dataclasses, paths and NumPy values. NaN becomes null."""
+    _write(sys.stdout, msgspec.json.format(msgspec.json.encode(value, enc_hook=_plain), indent=2).decode())
+
+
+def _plain(value: object) -> object:
+    return value.tolist() if hasattr(value, "tolist") else str(value)
 
 
 def print_blocks(blocks: Blocks) -> None:
@@ -77,49 +73,42 @@ def print_blocks(blocks: Blocks) -> None:
             print_table(*block)
 
 
-def table_lines(
-    columns: Sequence[str], rows: Iterable[Sequence[object]], title: str | None = None
-) -> list[str]:
-    """Cells are shown with `str`, so format numbers first; `None` is a dash. Nothing is cut or wrapped."""
-    # Laying out a rich table takes longer than scoring the files in it; only its character widths are needed.
-    from rich.cells import cell_len
-
-    body = [["-" if cell is None else printable(" ".join(str(cell).split())) for cell in row] for row in rows]
-    widths = [max(map(cell_len, column)) for column in zip(columns, *body, strict=True)]
-    numeric = [all(_NUMERIC.fullmatch(row[n]) for row in body) for n in range(len(columns))]
-
-    def line(cells: Sequence[str]) -> str:
-        gaps = [" " * (width - cell_len(cell)) for cell, width in zip(cells, widths, strict=True)]
-        padded = (g + c if right else c + g for c, g, right in zip(cells, gaps, numeric, strict=True))
-        return "  ".join(padded).rstrip()
-
-    rule = ["─" * width for width in widths]
-    return [*([title] if title else []), *map(line, [columns, rule, *body]), ""]
+def print_table(columns: Sequence[str], rows: Iterable[Sequence[object]], title: str = "") -> None:
+    say("\n".join([*TitledTable(columns, list(rows), title).lines(), ""]))
 
 
 @contextmanager
 def progress(label: str, total: int | None = None) -> Iterator[Advance]:
-    """Yields `advance(count)`. A terminal gets a bar; a log gets a line now and then."""
+    """Show how far some work has come: on a terminal in one changing line, and in a log now and then."""
     if not sys.stderr.isatty():
-        yield _log_progress(label, total)
+        yield _Progress(label, total, warn, _SECONDS_BETWEEN_LOG_LINES).advance
         return
-    from rich.console import Console
-    from rich.markup import escape
-    from rich.progress import Progress
-
-    with Progress(console=Console(stderr=True), transient=True, redirect_stdout=False) as bar:
-        task = bar.add_task(escape(printable(label)), total=total)
-        yield lambda count: bar.advance(task, count)
+    _redraw(f"{label}...")
+    try:
+        yield _Progress(label, total, _redraw, _SECONDS_BETWEEN_REDRAWS).advance
+    finally:
+        _redraw("")
 
 
-def _log_progress(label: str, total: int | None) -> Advance:
-    done, shown = 0, time.monotonic()
+def _redraw(line: str) -> None:
+    # Erase the line, write with wrapping turned off, and go back to the line's start.
+    _write(sys.stderr, f"\x1b[K\x1b[?7l{visible(line)}\x1b[?7h", end="\r")
 
-    def advance(count: int) -> None:
-        nonlocal done, shown
-        done += count
-        if time.monotonic() - shown > _SECONDS_BETWEEN_LOG_LINES:
-            shown = time.monotonic()
-            warn(f"{label}: {done:,}" + (f" of {total:,}" if total else ""))
 
-    return advance
+class _Progress:
+    def __init__(self, label: str, total: int | None, show: Callable[[str], None], interval: float) -> None:
+        self._label, self._total, self._show, self._interval = label, total, show, interval
+        self._done, self._shown_at = 0, monotonic()
+        self._first: tuple[int, float] | None = None
+
+    def advance(self, count: int) -> None:
+        self._done, now = self._done + count, monotonic()
+        # The pace is measured from the first step, which may include a model's loading or resumed work.
+        first_done, first_time = self._first = self._first or (self._done, now)
+        if now - self._shown_at > self._interval:
+            line = f"{self._label}: {self._done:,}" + (f" of {self._total:,}" if self._total else "")
+            if self._total and first_done < self._done < self._total:
+                left = (self._total - self._done) * (now - first_time) / (self._done - first_done)
+                line += f", {timedelta(seconds=round(left))} left"
+            self._shown_at = now
+            self._show(line)

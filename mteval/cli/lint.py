@@ -1,12 +1,11 @@
 """`mteval lint`."""
 
-from collections import Counter
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
-from mteval.cli.console import print_json, progress, say, warn
+from mteval.cli.console import print_result, progress
 from mteval.cli.options import (
     ChecksOff,
     Encoding,
@@ -19,17 +18,18 @@ from mteval.cli.options import (
     comma_separated,
 )
 from mteval.project.linting import lint_files
-from mteval.report.wording import counted, sentence
+from mteval.report.commands import lint_blocks
+from mteval.report.wording import sentence
 
 
 def lint(
     files: Annotated[
         list[Path],
-        typer.Argument(metavar="HYP...", help="Translations: one per line, TMX, XLIFF, PO or JSON Lines."),
+        typer.Argument(metavar="HYP", help="Translations: one per line, TMX, XLIFF, PO or JSON Lines."),
     ],
     pair: PairOption,
     source: Annotated[
-        Path | None, typer.Option(help="The source text, unless another file holds it.")
+        Path | None, typer.Option(help="The source text. A bilingual file, such as PO, needs none.")
     ] = None,
     references: OptionalReferences = None,
     glossary: Glossary = None,
@@ -39,7 +39,10 @@ def lint(
     encoding: Encoding = "utf-8",
     as_json: Json = False,
 ) -> None:
-    """List the faults in translations, with no baseline. Exits 1 if any is of a strict kind."""
+    """List the faults in translations, with no baseline.
+
+    Exits 1 if any is of a strict kind, such as a broken placeholder.
+    """
     found = lint_files(
         files,
         pair,
@@ -52,23 +55,6 @@ def lint(
         encoding=encoding,
         track=progress,
     )
-    notes = list(map(sentence, found.notes))
-    for note in notes:
-        warn(f"Note: {note}")
-    if as_json:
-        print_json({"systems": found.systems, "notes": notes})
-    for system in () if as_json else found.systems:
-        lines = [
-            f"{system.name}:{f.segment}{f' (line {f.line})' if f.line else ''}: "
-            f"{f.kind}{' (strict)' * f.strict}: {f.message}"
-            for f in system.findings
-        ]
-        kinds = ", ".join(
-            f"{count:,} {kind}" for kind, count in Counter(f.kind for f in system.findings).most_common()
-        )
-        say(
-            "\n".join(
-                [*lines, f"{system.name}: {kinds or 'no findings'} in {counted(system.segments, 'segment')}."]
-            )
-        )
+    fields = {"systems": found.systems, "notes": list(map(sentence, found.notes))}
+    print_result(lint_blocks(found), fields, as_json, found.notes)
     raise typer.Exit(found.exit_code)

@@ -1,59 +1,40 @@
-"""The commands of a project's nightly round: `check`, `run`, `promote`, `history`, `report` and `export`."""
+"""The commands that run a project's systems, and those that work on its stored runs."""
 
 import os
-from collections.abc import Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Literal
+from typing import Annotated, Literal
 
 import typer
 
 import mteval
-from mteval.cli.console import print_json, print_notes, print_table, progress, say, warn
-from mteval.cli.log import add_to_step_summary, print_headers, print_runs
+from mteval.cli.console import print_blocks, print_json, print_notes, print_result, progress, say, warn
+from mteval.cli.log import add_to_step_summary, print_log
 from mteval.cli.main import BAD_INPUT
 from mteval.cli.options import Corpora, Json, RunNames, Systems, Verbose
 from mteval.errors import InputError
+from mteval.report import commands
 from mteval.report.explanation import explain
-from mteval.report.project import score_text
+from mteval.report.log import runs_log
 from mteval.report.verdict_json import header_json
-from mteval.report.wording import counted
-
-if TYPE_CHECKING:
-    from mteval.project.timeline import Timeline
-    from mteval.project.trials import Preview
 
 
 def check(systems: Systems = None, corpora: Corpora = None, as_json: Json = False) -> None:
-    """Validate the project, and try each system on one sentence of each of its corpora. Stores no run.
+    """Read all of the project's files, and try each system on one sentence of each of its corpora.
 
     Each external metric is tried on one sentence too, and the model reader on one question of each study.
+    No run is stored.
     """
     trials = mteval.check(systems=systems or (), corpora=corpora or (), track=progress)
     print_notes(trials.notes)
     for corpus, notes in trials.corpus_notes.items():
-        print_notes(notes, f"{corpus}: ")
-    errors = [(t.system, t.corpus, t.error) for t in trials.systems] + [
-        (t.name, t.corpus, t.error) for t in trials.scorers
-    ]
+        print_notes(notes, f"Note ({corpus}): ")
+    errors = [(t.system, t.corpus, t.error) for t in trials.systems]
+    errors += [(t.name, t.corpus, t.error) for t in trials.scorers]
     for name, corpus, error in errors:
         if error:
             warn(f"Error: {name} on {corpus}: {error}")
-    if as_json:
-        print_json({"ok": not trials.exit_code, "systems": trials.systems, "scorers": trials.scorers})
-    else:
-        rows = [
-            (
-                t.system,
-                t.corpus,
-                t.status,
-                "yes" if t.baseline else None,
-                t.translation and t.translation[:60],
-            )
-            for t in trials.systems
-        ]
-        print_table(["system", "corpus", "status", "baseline", "first translation"], rows)
-        if answers := [(t.name, t.corpus, t.status, t.answer and t.answer[:60]) for t in trials.scorers]:
-            print_table(["metric", "corpus", "status", "answer"], answers)
+    fields = {"ok": not trials.exit_code, "systems": trials.systems, "scorers": trials.scorers}
+    print_result(commands.check_blocks(trials), fields, as_json)
     raise typer.Exit(trials.exit_code)
 
 
@@ -68,12 +49,14 @@ def run(
     verbose: Verbose = False,
     as_json: Json = False,
 ) -> None:
-    """Translate, score, place, store, gate and report. Exits 1 on a regression, and 3 if a system failed."""
+    """Run each system on its corpora, and gate its translations against its baseline.
+
+    The runs are stored in results/, with an HTML report, JUnit XML and a Markdown summary.
+    Exits 1 on a regression, and 3 if a system or a metric failed.
+    """
     if dry_run:
-        _print_previews(
-            mteval.preview(systems=systems or (), corpora=corpora or (), resume=resume, track=progress),
-            as_json,
-        )
+        plans = mteval.preview(systems=systems or (), corpora=corpora or (), resume=resume, track=progress)
+        print_result(commands.preview_blocks(plans), {"runs": [], "plans": plans}, as_json)
         return
     in_ci = os.environ.get("CI", "").lower() not in ("", "0", "false")
     job = mteval.run(
@@ -85,7 +68,7 @@ def run(
         track=progress,
     )
     print_notes(job.notes)
-    print_runs(job.runs, as_json, verbose)
+    print_log(runs_log(job.runs, verbose=verbose, tables=not as_json), as_json)
     add_to_step_summary(map(explain, job.runs))
     if as_json:
         runs = [
@@ -98,17 +81,6 @@ def run(
     raise typer.Exit(job.exit_code)
 
 
-def _print_previews(previews: "Sequence[Preview]", as_json: bool) -> None:
-    if as_json:
-        print_json({"runs": [], "plans": previews})
-    else:
-        rows = [
-            (p.system, p.corpus, f"{p.segments:,}", f"{p.characters:,}", f"{p.reused:,}", p.action)
-            for p in previews
-        ]
-        print_table(["system", "corpus", "segments", "characters", "reused", "would"], rows)
-
-
 def promote(
     names: RunNames = None,
     systems: Systems = None,
@@ -119,43 +91,33 @@ def promote(
     ] = False,
     as_json: Json = False,
 ) -> None:
-    """Pin runs as baselines: by default, the latest run of each system and corpus."""
+    """Pin runs as the baselines that later runs are gated against.
+
+    By default it pins the latest run of each system on each corpus.
+    """
     pinned = mteval.promote(
         runs=names or (), systems=systems or (), corpora=corpora or (), accept_regression=accept_regression
     )
-    if as_json:
-        promoted = [
-            {"id": p.header.id, "system": p.header.system, "corpus": p.header.corpus, "path": p.path}
-            for p in pinned
-        ]
-        print_json({"promoted": promoted})
-    else:
-        print_table(["run", "pinned as"], [(p.header.id, Path(*p.path.parts[-3:])) for p in pinned])
-        say("Commit baselines/, so that a fresh checkout is gated too.")
+    promoted = [
+        {"id": p.header.id, "system": p.header.system, "corpus": p.header.corpus, "path": p.path}
+        for p in pinned
+    ]
+    print_result(commands.promote_blocks(pinned), {"promoted": promoted}, as_json)
 
 
 def accept(
-    run: Annotated[
-        str, typer.Argument(metavar="RUN", help="The id or file of the run that has the findings.")
-    ],
+    run: Annotated[str, typer.Argument(metavar="RUN", help="The run that has the findings, by id or file.")],
     segments: Annotated[list[str], typer.Option("--segment", metavar="ID...", help="The segments to waive.")],
     reason: Annotated[str, typer.Option(help="Why the findings are acceptable. It shows in every report.")],
     more: Annotated[list[str] | None, typer.Argument(hidden=True, metavar="ID")] = None,
     kind: Annotated[
-        str | None, typer.Option(help="Only this kind of finding. Default: all that are new.")
+        str | None, typer.Option(help="Only this kind of finding. Default: every kind that is new there.")
     ] = None,
     as_json: Json = False,
 ) -> None:
     """Waive findings that you have looked at. A waiver lasts until its segment's source changes."""
     accepted = mteval.accept(run, [*segments, *(more or ())], reason, kind=kind)
-    if as_json:
-        print_json(accepted)
-    else:
-        print_table(
-            ["system", "corpus", "segment", "kind"],
-            [(w.system, w.corpus, w.segment, w.kind) for w in accepted.waivers],
-        )
-        say(f"Commit {accepted.path.name}. To see the verdict without these: mteval compare {run}")
+    print_result(commands.accept_blocks(accepted, run), accepted, as_json)
 
 
 def history(
@@ -165,16 +127,15 @@ def history(
     segment: Annotated[
         str | None, typer.Option(metavar="ID", help="Show this segment's translations.")
     ] = None,
-    last: Annotated[int | None, typer.Option(min=1, help="Only the newest runs, this many.")] = None,
+    last: Annotated[int | None, typer.Option(min=1, help="Show only this many of the newest runs.")] = None,
     as_json: Json = False,
 ) -> None:
     """List the stored runs, oldest first; or, with --segment, one segment's translations over time."""
     if segment is not None:
         if label or last:
             raise InputError("--segment shows every translation, so it takes neither --label nor --last.")
-        _print_timelines(
-            mteval.segment_history(segment, systems=systems or (), corpora=corpora or ()), as_json
-        )
+        timelines = mteval.segment_history(segment, systems=systems or (), corpora=corpora or ())
+        print_result(commands.timeline_blocks(timelines), {"segments": timelines}, as_json)
         return
     found = mteval.history(systems=systems or (), corpora=corpora or (), label=label, last=last)
     for problem in found.unreadable:
@@ -182,63 +143,30 @@ def history(
     if as_json:
         runs = list(map(header_json, found.runs))
         print_json({"runs": runs, "baselines": found.baselines, "unreadable": found.unreadable})
-    elif not found.runs:
-        say(
-            f"No run has the label `{label}`."
-            if label
-            else "There are no runs yet. Make one with `mteval run`."
-        )
     else:
-        print_headers(found.runs, with_ids=True)
-        if pinned := [header.id for header in found.runs if header.id in found.baselines]:
-            say(f"Baselines: {', '.join(pinned)}")
-
-
-def _print_timelines(timelines: "Sequence[Timeline]", as_json: bool) -> None:
-    if as_json:
-        print_json({"segments": timelines})
-        return
-    for timeline in timelines:
-        metrics = list(dict.fromkeys(name for version in timeline.versions for name in version.scores))
-        rows = [
-            (
-                f"{v.time:%Y-%m-%d}",
-                v.label or v.run,
-                v.runs,
-                v.event,
-                *(score_text(name, v.scores[name]) if name in v.scores else None for name in metrics),
-                ", ".join(v.findings) or None,
-                v.hypothesis,
-            )
-            for v in timeline.versions
-        ]
-        title = f"{timeline.system} on {timeline.corpus}, segment {timeline.segment}: {timeline.source or ''}"
-        print_table(["since", "run", "runs", "event", *metrics, "findings", "translation"], rows, title)
-        for version in timeline.versions:
-            if version.run == timeline.broke:
-                say(f"It broke on {version.time:%Y-%m-%d}, in the run {version.run}.\n")
+        print_blocks(commands.history_blocks(found.runs, found.baselines, label))
 
 
 def prune(
     keep: Annotated[
         int | None, typer.Option(help="Keep this many runs of each system on each corpus.")
     ] = None,
-    days: Annotated[int | None, typer.Option(help="Keep the runs of this many days.")] = None,
+    days: Annotated[
+        int | None, typer.Option(help="Keep the runs that are at most this many days old.")
+    ] = None,
     systems: Systems = None,
     corpora: Corpora = None,
     dry_run: Annotated[
-        bool, typer.Option("--dry-run", help="Say what would go, and delete nothing.")
+        bool, typer.Option("--dry-run", help="List the runs that would be deleted, and delete none.")
     ] = False,
     as_json: Json = False,
 ) -> None:
-    """Delete old runs from the history. Baselines, their runs and the latest runs always stay."""
+    """Delete old runs from the history. Give --keep, --days or both.
+
+    Baselines, the runs that they were pinned from, and each system's latest run always stay.
+    """
     pruned = mteval.prune(keep=keep, days=days, systems=systems or (), corpora=corpora or (), dry_run=dry_run)
-    if as_json:
-        print_json(pruned)
-    else:
-        verb = "Would delete" if dry_run else "Deleted"
-        summary = f"{verb} {counted(len(pruned.removed), 'run')}, leaving {pruned.kept:,}."
-        say("\n".join([*pruned.removed, summary] if dry_run else [summary]))
+    print_result(commands.prune_blocks(pruned, dry_run), pruned, as_json)
 
 
 def report(
@@ -250,50 +178,50 @@ def report(
     ] = None,
     as_json: Json = False,
 ) -> None:
-    """Write the report, JUnit XML and summary: by default, of the latest run of each system and corpus.
+    """Write the HTML report, JUnit XML and Markdown summary of stored runs.
 
-    It does not gate: it exits 0 whatever the verdicts, and 2 if what may be a latest run cannot be read.
+    By default it takes the latest run of each system on each corpus. It exits 0 whatever the verdicts,
+    and 2 if a run file that may be the latest cannot be read.
     """
     written = mteval.write_report(
         runs=names or (), systems=systems or (), corpora=corpora or (), output=output
     )
-    current = [run for run in written.runs if run.header.id not in written.retired]
-    add_to_step_summary(map(explain, current))
-    if as_json:
-        print_json(
-            {
-                "report": written.path,
-                "runs": [header_json(run.header) for run in written.runs],
-                "retired": written.retired,
-                "unreadable": written.unreadable,
-            }
-        )
-    else:
-        print_headers([run.header for run in current], with_ids=True)
-        if written.retired:
-            say(f"Left out, since the project no longer runs them: {', '.join(written.retired)}.")
-        say(f"Report: {written.path}")
+    add_to_step_summary(explain(run) for run in written.runs if run.header.id not in written.retired)
+    fields = {
+        "report": written.path,
+        "runs": [header_json(run.header) for run in written.runs],
+        "retired": written.retired,
+        "unreadable": written.unreadable,
+    }
+    print_result(commands.report_blocks(written), fields, as_json)
     for problem in written.unreadable:
         warn(f"Unreadable: {problem}")
     if written.lost:
-        warn("Error: what may be a latest run cannot be read. Restore or delete its file, or run again.")
+        warn(
+            "Error: a run file cannot be read, and it may be the latest. Restore or delete it, or run again."
+        )
         raise typer.Exit(BAD_INPUT)
 
 
 def export(
-    table: Annotated[Literal["runs", "segments"], typer.Argument(help="What each row is.")],
+    table: Annotated[
+        Literal["runs", "segments"], typer.Argument(metavar="TABLE", help="The table to write.")
+    ],
     names: RunNames = None,
     systems: Systems = None,
     corpora: Corpora = None,
     output: Annotated[
-        Path | None, typer.Option(help="A .csv, .tsv or .xlsx file. By default, results/TABLE.csv.")
+        Path | None, typer.Option(help="A .csv, .tsv or .xlsx file. Default: results/TABLE.csv.")
     ] = None,
     include_withheld: Annotated[
         bool, typer.Option("--include-withheld", help="Write the text of restricted test sets too.")
     ] = False,
     as_json: Json = False,
 ) -> None:
-    """Write a table: of every stored run, or of the segments of each system's latest run on each corpus."""
+    """Write stored runs as a table, for a spreadsheet or for pandas.
+
+    `runs` has a row for each stored run. `segments` has a row for each segment of each system's latest run.
+    """
     written = mteval.export(
         table,
         runs=names or (),
@@ -304,9 +232,4 @@ def export(
     )
     for problem in written.unreadable:
         warn(f"Skipped: {problem}")
-    if as_json:
-        print_json(written)
-        return
-    say(f"Wrote {counted(written.rows, 'row')} to {written.path}.")
-    if written.withheld:
-        say(f"The text of {', '.join(written.withheld)} is withheld; --include-withheld writes it.")
+    print_result(commands.export_blocks(written), written, as_json)

@@ -13,17 +13,21 @@ _REFERENCES = "References: one per line, TMX, XLIFF, PO, JSON Lines or sacrebleu
 Json = Annotated[bool, typer.Option("--json", help="Print one JSON object in place of tables.")]
 Encoding = Annotated[str, typer.Option("--encoding", help="The input files' encoding, such as cp932.")]
 PairOption = Annotated[str, typer.Option("--pair", help="Source and target language, such as ja-en.")]
-References = Annotated[list[Path], typer.Option("--ref", help=_REFERENCES)]
-Systems = Annotated[list[str] | None, typer.Option("--system", help="Only this system. Repeat for more.")]
+References = Annotated[list[Path], typer.Option("--ref", metavar="FILE", help=_REFERENCES)]
+Systems = Annotated[
+    list[str] | None, typer.Option("--system", metavar="NAME", help="Only this system. Repeat for more.")
+]
 Corpora = Annotated[
-    list[str] | None, typer.Option("--corpus", help="Only this corpus or study. Repeat for more.")
+    list[str] | None,
+    typer.Option("--corpus", metavar="NAME", help="Only this corpus or study. Repeat for more."),
 ]
 
 
-RunNames = Annotated[list[str] | None, typer.Argument(metavar="[RUN]...", help="Runs, by id, label or file.")]
-OptionalReferences = Annotated[list[Path] | None, typer.Option("--ref", help=_REFERENCES)]
+RunNames = Annotated[list[str] | None, typer.Argument(metavar="RUN", help="Runs, by id, label or file.")]
+OptionalReferences = Annotated[list[Path] | None, typer.Option("--ref", metavar="FILE", help=_REFERENCES)]
 Glossary = Annotated[
-    Path | None, typer.Option("--glossary", help="Terms that translations must use: a table, or TBX.")
+    Path | None,
+    typer.Option("--glossary", metavar="FILE", help="Terms that translations must use: a table, or TBX."),
 ]
 ChecksOff = Annotated[
     list[str] | None,
@@ -31,7 +35,7 @@ ChecksOff = Annotated[
 ]
 ProjectFolder = Annotated[
     Path | None,
-    typer.Option("--project", metavar="DIR", help="Take the settings of this project, as `run` does."),
+    typer.Option("--project", metavar="DIR", help="Use this project's settings, as `mteval run` does."),
 ]
 WithholdText = Annotated[
     bool, typer.Option("--withhold-text", help="Name segments without showing their text.")
@@ -40,7 +44,7 @@ Verbose = Annotated[bool, typer.Option("--verbose", "-v", help="Show every reaso
 
 
 def refuse_file_options(context: typer.Context, allowed: Collection[str]) -> None:
-    """Runs are judged by their project's settings, and an option must never be ignored."""
+    """Refuse the options that only plain files take, which a project's runs would ignore."""
     for option in context.command.params:
         if option.name not in allowed and context.params.get(option.name or "") not in (
             option.default,

@@ -6,7 +6,7 @@ from typing import Annotated
 import typer
 from msgspec.structs import asdict
 
-from mteval.cli.console import print_json, print_table, progress, say, warn
+from mteval.cli.console import print_result, progress
 from mteval.cli.options import (
     ChecksOff,
     Corpora,
@@ -22,7 +22,7 @@ from mteval.cli.options import (
 from mteval.cli.score import MetricNames, MetricsFile, SentencePiece, TokenizerOption, chosen_metrics
 from mteval.errors import InputError
 from mteval.project.ranking import rank_files, rank_runs
-from mteval.report.tables import CLUSTERS, ranking_table
+from mteval.report.commands import rank_blocks
 from mteval.report.wording import sentence
 
 
@@ -30,9 +30,7 @@ def rank(
     context: typer.Context,
     inputs: Annotated[
         list[str] | None,
-        typer.Argument(
-            metavar="[HYP]...", help="Files of translations; without --pair, runs, by default the latest."
-        ),
+        typer.Argument(metavar="HYP", help="Files of translations with --pair, or else stored runs."),
     ] = None,
     pair: Annotated[str | None, typer.Option(help="Source and target language, such as ja-en.")] = None,
     references: OptionalReferences = None,
@@ -52,7 +50,11 @@ def rank(
     encoding: Encoding = "utf-8",
     as_json: Json = False,
 ) -> None:
-    """Put systems in order, with intervals, significance clusters and the findings of each."""
+    """Put systems in order, with intervals, significance clusters and the findings of each.
+
+    With --pair and --ref it ranks plain files. Without them it ranks a project's runs: by default, the
+    latest run of each system.
+    """
     if pair is None:
         refuse_file_options(context, ("inputs", "by", "systems", "corpora", "project", "as_json"))
         rankings = rank_runs(
@@ -80,17 +82,11 @@ def rank(
                 track=progress,
             )
         ]
-    notes = [sentence(note) for each in rankings for note in each.notes]
-    for note in notes:
-        warn(f"Note: {note}")
-    if as_json:
-        ranked = [
-            asdict(system) | {"corpus": each.corpus, "by": each.by}
-            for each in rankings
-            for system in each.systems
-        ]
-        print_json({"systems": ranked, "notes": notes})
-        return
-    for table in map(ranking_table, rankings):
-        print_table(table.columns, table.rows, table.subject)
-    say(CLUSTERS)
+    notes = [note for each in rankings for note in each.notes]
+    ranked = [
+        asdict(system) | {"corpus": each.corpus, "by": each.by}
+        for each in rankings
+        for system in each.systems
+    ]
+    fields = {"systems": ranked, "notes": list(map(sentence, notes))}
+    print_result(rank_blocks(rankings), fields, as_json, notes)

@@ -18,7 +18,7 @@ Next:
 
 
 def init(
-    folder: Annotated[Path, typer.Argument(metavar="[DIR]", help="The project's root.")] = Path(),
+    folder: Annotated[Path, typer.Argument(metavar="DIR", help="The project's root.")] = Path(),
     as_json: Json = False,
 ) -> None:
     """Start a project, with a nightly GitHub Actions workflow. Existing files are kept."""
@@ -26,24 +26,24 @@ def init(
     if as_json:
         print_json({"root": folder.absolute(), "written": started.written, "kept": started.kept})
         return
-    say(
-        "\n".join(
-            [*(f"Wrote {name}" for name in started.written), *(f"Kept {name}" for name in started.kept)]
-        )
-    )
+    for name in started.written:
+        say(f"Wrote {name}")
+    for name in started.kept:
+        say(f"Kept {name}")
     say(_NEXT_STEPS)
 
 
 def demo(
-    folder: Annotated[Path, typer.Argument(metavar="[DIR]", help="A new or empty folder.")] = Path(
+    folder: Annotated[Path, typer.Argument(metavar="DIR", help="A new or empty folder.")] = Path(
         "mteval-demo"
     ),
     as_json: Json = False,
 ) -> None:
-    """Copy out the example project, run both workflows and the gate, and catch a planted regression."""
-    from mteval.cli.log import print_headers, print_runs
+    """Copy the example project into a folder, run it, and watch the gate catch planted faults."""
+    from mteval.cli.log import print_log
     from mteval.cli.toefl import print_study
     from mteval.project.demo import run_demo
+    from mteval.report.log import runs_log
     from mteval.report.toefl import study_json
     from mteval.report.verdict_json import header_json
 
@@ -61,12 +61,12 @@ def demo(
         return
     say(f"The example is in {folder}. Its texts are model-written, and its people are simulated.\n")
     say("1. The release: each system is scored, and marked alongside the learners.\n")
-    print_headers([run.header for run in shown.release])
+    print_log(runs_log(shown.release))
     if shown.study:
-        say("2. The reading study: how much do readers understand of each translation?\n")
+        say("\n2. The reading study: how much do readers understand of each translation?\n")
         print_study(shown.study)
-    say("\n3. The gate: faults are planted in the next `app` and `nightly`. In CI this would exit 1.\n")
+    say("\n3. The gate: new versions of `app` and `nightly` have planted faults. CI would fail.\n")
     for run in shown.tonight:
-        print_runs([run], as_json=False)
+        print_log(runs_log([run]))
         say("")
     say(f"Report: {shown.report}")

@@ -1,60 +1,62 @@
-"""The few lines that a reader sees first, in the log and in a pull request."""
+"""Choosing the few lines that a reader sees first, in the log and in a pull request."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from typing import TYPE_CHECKING
+from enum import IntEnum, auto
 
-if TYPE_CHECKING:
-    from mteval.report.explanation import Example, Explanation
+from mteval.report.explanation import Explanation, Style
 
 BRIEF_LINES = 25
 
 
-@dataclass(frozen=True)
-class Style:
-    """How each part of an explanation is written, as lines."""
+class Priority(IntEnum):
+    """The order in which parts are given room."""
 
-    headline: Callable[["Explanation"], list[str]]
-    reason: Callable[[str], list[str]]
-    example: Callable[["Example"], list[str]]
-    note: Callable[[str], list[str]]
-
-
-PLAIN = Style(
-    headline=lambda explanation: [explanation.headline],
-    reason=lambda reason: f"  - {reason}".split("\n"),
-    example=lambda example: [f"  {example.title}", *(f"    {line}" for line in example.lines())],
-    note=lambda note: [f"  Note: {note}"],
-)
+    ALWAYS = auto()
+    FAILURE = auto()
+    """Each failure's headline and first reason, and the first failure's worst segment."""
+    WORST_SEGMENT = auto()
+    FURTHER_REASON = auto()
+    PASS = auto()
+    DETAIL = auto()
+    """Notes, and further segments."""
+    PASS_TABLE = auto()
+    FAILURE_TABLE = auto()
+    """It comes last, since a failure's reasons already give its figures."""
 
 
 @dataclass(frozen=True)
 class Part:
-    priority: tuple[int, ...]
-    """Lower ones are given room first."""
+    """Lines that are shown together or not at all."""
+
     lines: Sequence[str]
-    opens: bool = False
-    """It is a headline, without which the parts after it would be misread."""
+    priority: Priority
+    turn: int = 0
+    """Within a priority, every result's first part is given room before any result's second."""
+    is_headline: bool = False
 
 
-def parts_of(explanations: "Sequence[Explanation]", style: Style) -> Iterator[Part]:
-    """Each result takes its turn: for its first reason, its worst line, its other reasons, and the rest."""
+def parts_of(explanations: Sequence[Explanation], style: Style) -> Iterator[Part]:
     for n, explanation in enumerate(explanations):
         first, *others = [style.reason(reason) for reason in explanation.reasons] or [[]]
-        yield Part((0 if explanation.reasons else 3, n), [*style.headline(explanation), *first], opens=True)
-        yield from (Part((2, turn, n), lines) for turn, lines in enumerate(others))
-        examples = enumerate(map(style.example, explanation.examples))
-        yield from (Part((4, turn - 1, n) if turn else (min(n, 1), n), lines) for turn, lines in examples)
-        yield from (Part((4, turn, n), style.note(note)) for turn, note in enumerate(explanation.notes))
+        opening = [*style.headline(explanation), *first]
+        yield Part(opening, Priority.FAILURE if explanation.reasons else Priority.PASS, is_headline=True)
+        yield from (Part(lines, Priority.FURTHER_REASON, turn) for turn, lines in enumerate(others))
+        if explanation.examples:
+            worst, *further = map(style.example, explanation.examples)
+            yield Part(worst, Priority.WORST_SEGMENT if n else Priority.FAILURE)
+            yield from (Part(lines, Priority.DETAIL, turn) for turn, lines in enumerate(further))
+        for turn, note in enumerate(explanation.notes):
+            yield Part(style.note(note), Priority.DETAIL, turn)
 
 
 def fitted(parts: Sequence[Part], room: int) -> tuple[list[str], bool]:
-    """The lines of the most urgent parts that fit, in their own order; and whether any was left out."""
-    kept, headless = set(), False
-    for n in sorted(range(len(parts)), key=lambda n: parts[n].priority):
-        if len(parts[n].lines) <= room and not headless:
+    """The lines of as many parts as fit, in their own order; and whether any part was left out."""
+    kept = set()
+    for n in sorted(range(len(parts)), key=lambda n: (parts[n].priority, parts[n].turn)):
+        if len(parts[n].lines) <= room:
             kept.add(n)
             room -= len(parts[n].lines)
-        elif parts[n].opens:
-            headless = True
+        elif parts[n].is_headline:
+            break  # Its result's other parts would seem to belong to the result above.
     return [line for n, part in enumerate(parts) if n in kept for line in part.lines], len(kept) < len(parts)

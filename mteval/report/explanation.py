@@ -1,28 +1,24 @@
 """A verdict in words, with the segments that show it: the record behind the log, the summary and JUnit."""
 
-import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from itertools import chain, zip_longest
 
 from mteval.gate.comparison import Comparison
 from mteval.gate.run import Run, RunHeader, SegmentResult
 from mteval.gate.verdict import Status, Verdict
-from mteval.report.brief import PLAIN, parts_of
 from mteval.report.findings import message
-from mteval.report.project import placement_text, reading_text, score_text, toefl_cell
+from mteval.report.tables import score_text
 from mteval.report.wording import counted, decimals, sentence
 
 EXAMPLES = 5
 LONGEST_EXCERPT = 400
 SEVERITY: tuple[Status, ...] = ("error", "regressed", "ungated", "pass")
 
-_UNPRINTABLE = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\ud800-\udfff\ufffe\uffff]")
-
 
 @dataclass(frozen=True)
 class Example:
-    """The texts are excerpts on one line, or `None` where they are withheld or were not given."""
+    """A segment that shows a regression. Its texts are one-line excerpts, or `None` if withheld or absent."""
 
     segment: str
     kinds: tuple[str, ...]
@@ -45,6 +41,8 @@ class Example:
 
 @dataclass(frozen=True)
 class Explanation:
+    """What `mteval.explain` returns."""
+
     suite: str
     name: str
     """CI follows a test from night to night by its suite and name, so neither holds a score."""
@@ -70,7 +68,31 @@ class Explanation:
 
     def lines(self) -> list[str]:
         """As plain text: what fell, and then where."""
-        return [line for part in parts_of([self], PLAIN) for line in part.lines]
+        pieces = [
+            PLAIN.headline(self),
+            *map(PLAIN.reason, self.reasons),
+            *map(PLAIN.example, self.examples),
+            *map(PLAIN.note, self.notes),
+        ]
+        return list(chain(*pieces))
+
+
+@dataclass(frozen=True)
+class Style:
+    """How each piece of an explanation is written, as lines."""
+
+    headline: Callable[[Explanation], list[str]]
+    reason: Callable[[str], list[str]]
+    example: Callable[[Example], list[str]]
+    note: Callable[[str], list[str]]
+
+
+PLAIN = Style(
+    headline=lambda explanation: [explanation.headline],
+    reason=lambda reason: f"  - {reason}".split("\n"),
+    example=lambda example: [f"  {example.title}", *(f"    {line}" for line in example.lines())],
+    note=lambda note: [f"  Note: {note}"],
+)
 
 
 def explain(run: Run, name: str | None = None) -> Explanation:
@@ -96,20 +118,6 @@ def by_severity(explanations: Iterable[Explanation]) -> list[Explanation]:
     return sorted(explanations, key=lambda explanation: SEVERITY.index(explanation.status))
 
 
-def shared_notes(explanations: Sequence[Explanation]) -> dict[str, list[str]]:
-    """The runs that each note is about. A run that has reasons shows its own notes beside them instead."""
-    subjects: dict[str, list[str]] = {}
-    for explanation in explanations:
-        for note in () if explanation.reasons else explanation.notes:
-            subjects.setdefault(note, []).append(f"{explanation.name} on {explanation.suite}")
-    return subjects
-
-
-def visible(text: str) -> str:
-    """With the characters that XML forbids, and that a page would hide, spelt out as in Python."""
-    return _UNPRINTABLE.sub(lambda match: ascii(match[0])[1:-1], text)
-
-
 def telling_segments(verdict: Verdict) -> list[str]:
     """The segments that best show a regression. Each cause takes its turn, so that none goes without one."""
     if verdict.comparison is None or verdict.status != "regressed":
@@ -130,14 +138,20 @@ def _summary(header: RunHeader) -> str:
         + (f" ({result.delta:+.{decimals(result.span)}f})" if (result := compared.get(name)) else "")
         for name, score in header.scores.items()
     ]
-    parts = [
-        ", ".join(scores),
-        placement_text(header),
-        f"TOEFL-style: {toefl_cell(header)}" if header.toefl else None,
-        reading_text(header),
-        header.id and f"run {header.id}",
-    ]
-    return "; ".join(filter(None, parts))
+    parts = [", ".join(scores)]
+    if header.toeic:
+        from mteval.report.toeic import describe
+
+        parts.append(describe(header.toeic))
+    if header.toefl:
+        from mteval.report.toefl import run_score_cell
+
+        parts.append(f"TOEFL-style: {run_score_cell(header.toefl)}")
+    if header.reading:
+        from mteval.report.toefl import describe_reading
+
+        parts.append(describe_reading(header.reading))
+    return "; ".join(filter(None, [*parts, header.id and f"run {header.id}"]))
 
 
 def _examples(run: Run) -> tuple[Example, ...]:
@@ -167,7 +181,7 @@ def _example(line: SegmentResult, comparison: Comparison, withheld: bool) -> Exa
 
 
 def _first_difference(old: str, new: str) -> int:
-    """Long texts are shown from just before the first place where they differ."""
+    """Where excerpts of two texts start: at 0, or just before the first difference if that is far in."""
     pairs = enumerate(zip(old, new, strict=False))
     same = next((n for n, (a, b) in pairs if a != b), min(len(old), len(new)))
     return same - LONGEST_EXCERPT // 4 if same > LONGEST_EXCERPT * 3 // 4 else 0

@@ -1,4 +1,4 @@
-"""The gate's reasons and notes in words, the same in the log, the summary and the report."""
+"""The wording of the reasons and notes that `gate/` gives."""
 
 from mteval.reasons import Reason
 from mteval.report.wording import Sentences, amount, counted, decimals, listed, p_text
@@ -29,7 +29,7 @@ _STATES = {
     "garbled",
     "tokenized",
 }
-"""The kinds whose name says what a segment is."""
+"""The kinds of check whose names read as adjectives, as in "newly empty"."""
 
 
 def _kind_change(reason: Reason) -> str:
@@ -45,24 +45,26 @@ def _kind_change(reason: Reason) -> str:
         state = f"{'is' if one else 'are'} newly {kind or 'broken, in several ways'}"
     else:
         state = "failed" if kind == "failed" else f"newly {'fails' if one else 'fail'} the `{kind}` check"
+    if one:
+        return f"Segment {listed(reason.segments)} {state} ({ground})."
     return f"{counted(f['broken'], 'segment')} {state} ({ground}): {listed(reason.segments)}."
 
 
 def _too_small(reason: Reason) -> str:
     f = reason.figures
     drop = "only a collapse" if f["collapse_shows"] else "no drop"
-    doubt = ", and an interval is too narrow to trust" * f["narrow"]
+    doubt = ", and the interval is narrower than it should be" * f["narrow"]
     return (
         f"With only {counted(f['units'], f['unit'])}, {drop} in {' or '.join(f['metrics'])} "
-        f"can be significant{doubt}. Use more of them."
+        f"can be significant{doubt}. Use more {f['unit']}s."
     )
 
 
 def _narrow_interval(reason: Reason) -> str:
     f = reason.figures
     return (
-        f"With only {counted(f['units'], f['unit'])}, an interval of {' or '.join(f['metrics'])} "
-        "is too narrow to trust. The p-value holds."
+        f"With only {counted(f['units'], f['unit'])}, the interval of {' or '.join(f['metrics'])} "
+        "is narrower than it should be. The p-value can still be trusted."
     )
 
 
@@ -75,7 +77,9 @@ def _spending(reason: Reason) -> str:
     f, name = reason.figures, reason.subject
     scale, unit = (1, "s a request") if name.startswith("latency") else (1000, "for 1,000 segments")
     times = f" ({f['candidate'] / f['baseline']:.1f} times)" if f["baseline"] else ""
-    limit = f"the limit is {f['limit']:g} times" if f["limit"] else "`max_ratio` under [gate] can limit that"
+    limit = (
+        f"the limit is {f['limit']:g} times" if f["limit"] else "to limit that, set `max_ratio` under [gate]"
+    )
     old, new = (amount(scale * f[side]) for side in ("baseline", "candidate"))
     return f"{name} rose from {old} to {new} {unit}{times}; {limit}."
 
@@ -103,8 +107,8 @@ SENTENCES: Sentences = {
     "gate.narrow-interval": _narrow_interval,
     "gate.no-documents": "The test set names no documents, so segments were resampled.",
     "gate.many-tags": "Results by tag cover the {most} largest tags.",
-    "gate.added": "{count} added since the baseline, and held only to strict checks: {ids}.",
-    "gate.failed-before": "{count} failed in the baseline, and held only to strict checks: {ids}.",
+    "gate.added": "Only strict checks apply to {count} that the baseline lacks: {ids}.",
+    "gate.failed-before": "Only strict checks apply to {count} that the baseline failed to translate: {ids}.",
     "gate.little-shared": (
         "Only {shared:,} of the {tried:,} segments are in the baseline {subject}; a comparison needs "
         "{least:.0%}. Run the release on today's corpus, and pin that run with "
@@ -114,11 +118,11 @@ SENTENCES: Sentences = {
         "`{subject}` gave no usable reply for {count} of {system}, which its score leaves out: {ids}."
     ),
     "gate.little-reviewed": (
-        "`{subject}` judged only {judged:,} of the {segments:,} segments on both sides, which is too few to "
-        "gate on. Look at the others, or choose a model that follows instructions better."
+        "`{subject}` judged only {judged:,} of the {segments:,} segments in both versions, which is too few "
+        "to gate on. Look at the others, or choose a model that follows instructions better."
     ),
-    "gate.unscored": "{count} failed, and went unscored: {ids}.",
-    "gate.unreferenced": "The metrics that need a reference leave out {count} with none: {ids}.",
+    "gate.unscored": "The scores leave out {count} that failed: {ids}.",
+    "gate.unreferenced": "The metrics that need a reference leave out {count} without one: {ids}.",
     "gate.advisory-failed": _advisory_failed,
     "gate.incomplete": lambda r: (
         r.message or "The run failed. Its message may quote the test set, so it is only in the run file."

@@ -1,48 +1,44 @@
 """JUnit XML, in the shape that GitLab and Jenkins read."""
 
-import io
 from collections import Counter
 from collections.abc import Sequence
+from xml.etree.ElementTree import Element, SubElement, tostring
 
-from junitparser import Error, Failure, JUnitXml, Skipped, TestCase, TestSuite
+from mteval.report.explanation import Explanation
+from mteval.report.wording import visible
 
-from mteval.report.explanation import Explanation, visible
-
-_OUTCOMES = {"regressed": Failure, "error": Error, "ungated": Skipped}
+_OUTCOMES = {"pass": "system-out", "regressed": "failure", "error": "error", "ungated": "skipped"}
 _LONGEST_MESSAGE = 1000
 
 
 def junit_xml(results: Sequence[Explanation]) -> bytes:
     """One test case for each verdict. A run that was not gated is skipped, never passed."""
-    suite = TestSuite("mteval")
-    seen: Counter[str] = Counter()
-    for result in results:
-        # GitLab counts only the first of two tests with one name.
-        seen[key := f"{result.suite}\n{result.name}"] += 1
-        suite.add_testcase(
-            _test_case(result, result.name if seen[key] == 1 else f"{result.name} ({seen[key]})")
-        )
-    document = JUnitXml("mteval")
-    document.add_testsuite(suite)
-    suite.update_statistics()  # type: ignore[no-untyped-call]
+    counts = Counter(result.status for result in results)
+    totals = {
+        "name": "mteval",
+        "tests": str(len(results)),
+        "failures": str(counts["regressed"]),
+        "errors": str(counts["error"]),
+        "time": _seconds(sum(result.seconds for result in results)),
+    }
+    document = Element("testsuites", totals)
     # Jenkins's schema allows `skipped` on a suite, but not on the root.
-    for name in ("tests", "failures", "errors", "time"):
-        setattr(document, name, getattr(suite, name))
-    content = io.BytesIO()
-    document.write(content)
-    return content.getvalue()
+    suite = SubElement(document, "testsuite", totals, skipped=str(counts["ungated"]))
+    seen: Counter[tuple[str, str]] = Counter()
+    for result in results:
+        # Jenkins splits the class name at its last dot.
+        classname, name = f"mteval.{visible(result.suite).replace('.', '_')}", visible(result.name)
+        # GitLab counts only the first of two tests with one name.
+        seen[classname, name] += 1
+        unique = name if seen[classname, name] == 1 else f"{name} ({seen[classname, name]})"
+        case = SubElement(suite, "testcase", name=unique, classname=classname, time=_seconds(result.seconds))
+        outcome = SubElement(case, _OUTCOMES[result.status])
+        outcome.text = visible("\n".join([*result.lines(), result.summary]))
+        if result.status != "pass":
+            outcome.set("message", visible(" ".join(result.reasons) or result.summary)[:_LONGEST_MESSAGE])
+    content: bytes = tostring(document, encoding="utf-8", xml_declaration=True)
+    return content
 
 
-def _test_case(result: Explanation, name: str) -> TestCase:
-    # Jenkins splits the class name at its last dot.
-    case = TestCase(
-        visible(name), f"mteval.{visible(result.suite).replace('.', '_')}", round(result.seconds, 3)
-    )
-    text = visible("\n".join([*result.lines(), result.summary]))
-    if result.status == "pass":
-        case.system_out = text
-        return case
-    outcome = _OUTCOMES[result.status](visible(" ".join(result.reasons) or result.summary)[:_LONGEST_MESSAGE])
-    outcome.text = text
-    case.result = [outcome]
-    return case
+def _seconds(seconds: float) -> str:
+    return str(round(seconds, 3))

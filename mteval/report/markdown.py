@@ -6,10 +6,10 @@ from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import accumulate
 
-from mteval.report.brief import BRIEF_LINES, Style, fitted, parts_of
-from mteval.report.explanation import Example, Explanation, by_severity, visible
+from mteval.report.brief import BRIEF_LINES, fitted, parts_of
+from mteval.report.explanation import Example, Explanation, Style, by_severity
 from mteval.report.tables import comparison_tables
-from mteval.report.wording import tally
+from mteval.report.wording import tally, visible
 
 STEP_SUMMARY_BYTES = 2**20
 """GitHub drops the whole summary of a step that writes more."""
@@ -17,6 +17,7 @@ COMMENT_BYTES = 65_000
 """A comment on a pull request holds little more."""
 
 _BRIEF_ROWS = 6
+_LONGEST_POINT = 1000
 _FOLD, _UNFOLD = "\n<details><summary>All reasons, lines and figures</summary>\n\n", "\n</details>\n"
 _TRIMMED = "\n\n*The rest is left out to fit the size limit; the report has all of it.*\n"
 _STATUS = {
@@ -37,7 +38,7 @@ def summary_markdown(results: Sequence[Explanation], limit: int = STEP_SUMMARY_B
     """
     results = by_severity(results)
     counts = Counter(result.label for result in results)
-    top = [f"## mteval: {tally(counts) or 'nothing was checked'}", "", *_table(results[:_BRIEF_ROWS]), ""]
+    top = [f"## mteval: {tally(counts) or 'nothing was checked'}", "", *_verdicts(results[:_BRIEF_ROWS]), ""]
     explained = [result for result in results if result.reasons] or [
         result for result in results if result.notes
     ]
@@ -50,9 +51,9 @@ def summary_markdown(results: Sequence[Explanation], limit: int = STEP_SUMMARY_B
     return "".join(kept) + _TRIMMED + _UNFOLD * (_FOLD in kept) if kept else ""
 
 
-def _table(results: Sequence[Explanation]) -> list[str]:
-    rows = (_row((_STATUS[r.label], _title(r), _text(r.summary[:1000]))) for r in results)
-    return "".join([_header(("verdict", "check", "result")), *rows]).splitlines()
+def _verdicts(results: Sequence[Explanation]) -> list[str]:
+    rows = [(_STATUS[r.label], _title(r), _text(r.summary[:_LONGEST_POINT])) for r in results]
+    return _table(("verdict", "run", "result"), rows)
 
 
 def _worst_line(example: Example) -> list[str]:
@@ -64,15 +65,15 @@ def _worst_line(example: Example) -> list[str]:
 
 _LISTED = Style(
     headline=lambda result: [f"- {_STATUS[result.label]}: {_title(result)}"],
-    reason=lambda reason: [f"  - {_text(reason[:1000])}"],
+    reason=lambda reason: [f"  - {_text(reason[:_LONGEST_POINT])}"],
     example=_worst_line,
-    note=lambda note: [f"  - Note: {_text(note[:1000])}"],
+    note=lambda note: [f"  - Note: {_text(note[:_LONGEST_POINT])}"],
 )
 
 
 def _folded(results: Sequence[Explanation]) -> Iterator[str]:
     if len(results) > _BRIEF_ROWS:
-        yield from (f"{line}\n" for line in _table(results[_BRIEF_ROWS:]))
+        yield from (f"{line}\n" for line in _verdicts(results[_BRIEF_ROWS:]))
     for result in results:
         yield from _grounds(result)
     for result in results:
@@ -94,28 +95,21 @@ def _example(example: Example) -> str:
 
 def _figures(result: Explanation) -> Iterator[str]:
     if result.comparison:
-        tables = (
-            f"\n{table.subject.capitalize()}:\n\n"
-            + _header(map(_text, table.columns))
-            + "".join(_row(map(_text, row)) for row in table.rows)
-            for table in comparison_tables(result.comparison)
-        )
-        yield f"\n#### Figures for {_title(result)}\n{''.join(tables)}"
+        lines = ["", f"#### Figures for {_title(result)}"]
+        for table in comparison_tables(result.comparison):
+            rows = [[_text(str(cell)) for cell in row] for row in table.rows]
+            lines += ["", f"{table.title.capitalize()}:", "", *_table(list(map(_text, table.columns)), rows)]
+        yield "\n".join([*lines, ""])
 
 
 def _title(result: Explanation) -> str:
     return _text(f"{result.name} ({result.suite})")
 
 
-def _header(columns: Iterable[str]) -> str:
-    names = list(columns)
-    return _row(names) + _row(["---"] * len(names))
-
-
-def _row(cells: Iterable[str]) -> str:
-    return f"| {' | '.join(cells)} |\n"
+def _table(columns: Sequence[str], rows: Iterable[Sequence[str]]) -> list[str]:
+    return [f"| {' | '.join(cells)} |" for cells in (columns, ["---"] * len(columns), *rows)]
 
 
 def _text(text: str) -> str:
-    """On one line, and shown exactly as it is."""
+    """`text` on one line, escaped so that none of it is read as markup."""
     return _MARKUP.sub(lambda match: f"{match[0][:-1]}\\{match[0][-1]}", visible(" ".join(text.split())))

@@ -14,22 +14,23 @@ from mteval.checks.base import Span
 from mteval.corpus.languages import UNSPACED
 from mteval.gate.comparison import Comparison, Slice
 from mteval.gate.ranking import Ranking
-from mteval.gate.run import Run, RunHeader
+from mteval.gate.run import Run, RunHeader, SegmentResult
 from mteval.io.templates import render_in_pieces
 from mteval.reasons import Reason
-from mteval.report.explanation import SEVERITY, Example, Explanation, explain, visible
+from mteval.report.blocks import TitledTable
+from mteval.report.explanation import SEVERITY, Example, Explanation, explain
 from mteval.report.figures import Axis, axis_around
 from mteval.report.page_overview import overview, spending_figures, when
 from mteval.report.page_segments import Remark, Remarks, data_elements, remarks_of
 from mteval.report.page_trends import trends_of
-from mteval.report.tables import CLUSTERS, TextTable, comparison_tables, ranking_table
+from mteval.report.tables import CLUSTERS, comparison_tables, ranking_table
 from mteval.report.toefl_section import StudySection
 from mteval.report.toeic import caveats, points
 from mteval.report.toeic_figures import rulers_of
-from mteval.report.wording import amount, counted, sentence, tally
+from mteval.report.wording import amount, counted, sentence, tally, visible
 
 _AROUND_ID = "\ud800"
-"""A lone surrogate, which no stored text can hold."""
+"""Sets off the segment ids in a sentence. It is a lone surrogate, which no stored text can hold."""
 
 
 @dataclass(frozen=True)
@@ -44,20 +45,26 @@ class Past:
 
 
 @dataclass(frozen=True)
-class _Figure:
-    """A table of the gate's. One by tag or length has a slice for each row, and an axis for each metric."""
+class _GateTable:
+    """A table of the gate's figures. One by tag or by length also draws each change with its interval."""
 
-    table: TextTable
+    table: TitledTable
     slices: Sequence[Slice]
+    """One for each row; none in the other tables."""
     axes: dict[str, Axis]
+    """By metric."""
 
 
 @dataclass(frozen=True)
 class _Card:
+    """What the page shows of one run."""
+
     run: Run
     explanation: Explanation
-    figures: Sequence[_Figure]
+    tables: Sequence[_GateTable]
     remarks: Remarks
+    spans: dict[str, dict[str, list[Span]]]
+    """What to mark in each example, by segment and then by side."""
     later: Sequence[RunHeader]
     """The runs of this system on this corpus that came after it."""
 
@@ -70,29 +77,16 @@ class _Card:
         return self.header.pair.partition("-")[2] in UNSPACED
 
     def counts(self) -> dict[str, int]:
-        """The segments with a remark in each state that has any; failing those, the ones with any remark."""
+        """How many segments have a remark in each state; or, if no remark has a state, how many have any."""
         counts = Counter(state for found in self.remarks.values() for state in {r.state for r in found})
         notable = {state: counts[state] for state in ("new", "known", "waived", "judged") if counts[state]}
         return notable or ({"flagged": len(self.remarks)} if self.remarks else {})
-
-    def spans(self, example: Example) -> dict[str, list[Span]]:
-        """By side. They count from the start of the whole text, so an excerpt gets none."""
-        line = next(line for line in self.run.segments if line.segment == example.segment)
-        remarks: Sequence[Remark] = self.remarks.get(example.segment, ())
-        sides = {
-            "source": (example.source, line.source, [remark.source_span for remark in remarks]),
-            "new": (example.new, line.hypothesis, [remark.span for remark in remarks]),
-        }
-        return {
-            side: [span for span in spans if span] if visible(shown or "") == whole else []
-            for side, (shown, whole, spans) in sides.items()
-        }
 
 
 def report_html(
     runs: Sequence[Run], past: Past, rankings: Sequence[Ranking], studies: Sequence[StudySection]
 ) -> Iterator[bytes]:
-    """In pieces, so that only one run's segments are in memory at a time."""
+    """The report's bytes. They come in pieces, so that only one run's segments are in memory at a time."""
     runs = sorted((run.redacted() for run in runs), key=lambda run: run.header.corpus)
     cards = sorted((_card(run, past.history) for run in runs), key=_urgency)
     headers, listed = [card.header for card in cards], [card for card in cards if card.run.segments]
@@ -133,24 +127,44 @@ def report_html(
 
 
 def address(header: RunHeader, **state: str) -> str:
-    """Of the table of segments, showing this run. `table.js` reads it."""
+    """The link to this run in the table of segments. `table.js` reads it."""
     return f"#segments?{urlencode({'run': header.id, **state})}"
 
 
 def pieces(reason: Reason) -> tuple[str, ...]:
-    """Its sentence, cut so that every second piece is a segment's id."""
+    """A reason's sentence, cut so that every second piece is a segment's id."""
     fenced = tuple(f"{_AROUND_ID}{segment}{_AROUND_ID}" for segment in reason.segments)
     return tuple(sentence(replace(reason, segments=fenced)).split(_AROUND_ID))
 
 
 def _card(run: Run, history: Sequence[RunHeader]) -> _Card:
-    header, comparison = run.header, run.header.verdict.comparison
+    header, loaded = run.header, Run(run.header, list(run.segments))
+    explanation, remarks = explain(loaded), remarks_of(loaded)
+    examples = {example.segment: example for example in explanation.examples}
+    spans = {
+        line.segment: _spans(examples[line.segment], line, remarks.get(line.segment, ()))
+        for line in loaded.segments
+        if line.segment in examples
+    }
     later = [
         other
         for other in history
         if other.sequence > header.sequence and (other.system, other.corpus) == (header.system, header.corpus)
     ]
-    return _Card(run, explain(run), _figures(comparison) if comparison else [], remarks_of(run), later)
+    tables = _gate_tables(header.verdict.comparison) if header.verdict.comparison else []
+    return _Card(run, explanation, tables, remarks, spans, later)
+
+
+def _spans(example: Example, line: SegmentResult, remarks: Sequence[Remark]) -> dict[str, list[Span]]:
+    """Spans count from the start of the whole text, so a text that is shown only in part gets none."""
+    sides = {
+        "source": (example.source, line.source, [remark.source_span for remark in remarks]),
+        "new": (example.new, line.hypothesis, [remark.span for remark in remarks]),
+    }
+    return {
+        side: [span for span in spans if span] if visible(shown or "") == whole else []
+        for side, (shown, whole, spans) in sides.items()
+    }
 
 
 def _urgency(card: _Card) -> tuple[int, bool]:
@@ -164,14 +178,14 @@ def _shared_notes(cards: Sequence[_Card]) -> list[tuple[Reason, list[RunHeader]]
     shared: dict[tuple[str, str], tuple[Reason, list[RunHeader]]] = {}
     for header in (card.header for card in cards if not card.header.verdict.reasons):
         for note in header.verdict.notes:
-            # Its ids link to one run.
+            # A note's segment ids link to one run, so such a note is not shared.
             key = (sentence(note), header.id if note.segments else "")
             shared.setdefault(key, (note, []))[1].append(header)
     return list(shared.values())
 
 
 def _caveats(headers: Sequence[RunHeader]) -> dict[str, list[str]]:
-    """The systems whose placement each one is about."""
+    """Each caveat on a placement, with the systems that it is about."""
     systems: dict[str, list[str]] = {}
     for header in headers:
         for caveat in caveats(header.toeic) if header.toeic else ():
@@ -184,10 +198,12 @@ def _rank_axis(ranking: Ranking) -> Axis:
     return axis_around(end for score in scores for end in (score.low, score.high))
 
 
-def _figures(comparison: Comparison) -> list[_Figure]:
+def _gate_tables(comparison: Comparison) -> list[_GateTable]:
     slices = {"tag": comparison.by_tag, "length": comparison.by_length}
     axes = {name: _change_axis(comparison, name) for name in comparison.metrics}
-    return [_Figure(table, slices.get(table.columns[0], ()), axes) for table in comparison_tables(comparison)]
+    return [
+        _GateTable(table, slices.get(table.columns[0], ()), axes) for table in comparison_tables(comparison)
+    ]
 
 
 def _change_axis(comparison: Comparison, metric: str) -> Axis:

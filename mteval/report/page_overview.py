@@ -7,7 +7,7 @@ from typing import NamedTuple
 from mteval.gate.comparison import MetricResult
 from mteval.gate.run import RunHeader
 from mteval.report import toefl, toeic
-from mteval.report.project import score_text
+from mteval.report.tables import score_text
 from mteval.report.wording import amount, decimals
 from mteval.toeic.placement import Placement
 
@@ -22,9 +22,9 @@ class Cell(NamedTuple):
     figure: str
     detail: str = ""
     change: str = ""
-    """Against the baseline."""
+    """The change from the baseline."""
     tone: str = "muted"
-    """The class of `change`."""
+    """The CSS class of `change`."""
 
 
 def when(header: RunHeader) -> str:
@@ -37,7 +37,7 @@ def exam_name(placement: Placement, suffix: str = "") -> str:
 
 
 def spending_figures(header: RunHeader) -> dict[str, float]:
-    """By a name that gives the unit."""
+    """A run's time, cost and usage, each under a name that gives its unit."""
     return {
         _SPENDING.get(name, f"{name.replace('_', ' ')} per 1,000 segments"): (
             value if name.startswith("latency") else 1000 * value
@@ -47,7 +47,7 @@ def spending_figures(header: RunHeader) -> dict[str, float]:
 
 
 def overview(headers: Sequence[RunHeader]) -> tuple[list[str], dict[str, dict[str, Cell]]]:
-    """The columns that any run fills; and by run id, its cells by column."""
+    """The columns that any run fills, and each run's cells, by its id and then by column."""
     cells: dict[str, dict[str, Cell]] = {header.id: {} for header in headers}
     columns: dict[str, None] = {}
     for group in (_placement, _reading, _metrics, _spending):
@@ -87,7 +87,7 @@ def _compared(header: RunHeader) -> dict[str, MetricResult]:
 
 
 def _change(text: str, result: MetricResult) -> tuple[str, str]:
-    """With a shape as well as a tone, where it counts."""
+    """A cell's `change` and `tone`. A significant change gets an arrow as well as a colour."""
     if result.regressed:
         return f"▼ {text}", "bad"
     return (f"▲ {text}", "good") if result.improved else (text, "muted")

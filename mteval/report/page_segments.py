@@ -19,7 +19,7 @@ class Remark(msgspec.Struct, frozen=True, omit_defaults=True):
     kind: str
     message: str
     state: Literal["new", "known", "waived", "judged", ""] = ""
-    """The baseline has neither a `new` finding nor a `known` one, which the run before also had."""
+    """A finding that the baseline lacks is `known` if the run before had it too, and otherwise `new`."""
     standing: str = ""
     """The state in words, such as "known since 2026-10-01"; for a judge's comment, its severity."""
     waiver: str = ""
@@ -66,7 +66,8 @@ def remarks_of(run: Run) -> Remarks:
 def data_elements(runs: Sequence[tuple[Run, Remarks]]) -> Iterator[bytes]:
     """A `script` element for each run, and one for each version of a test set, which its runs share."""
     written = set()
-    for run, remarks in runs:
+    for stored, remarks in runs:
+        run = Run(stored.header, list(stored.segments))
         header, referenced = run.header, any(line.references for line in run.segments)
         test_set = f"set/{header.corpus}/{header.fingerprint}/{header.withhold_text:d}{referenced:d}"
         if test_set not in written:

@@ -10,7 +10,7 @@ from typing import Literal, NamedTuple
 from mteval.gate.run import RunHeader
 from mteval.report.figures import Axis, axis_around
 from mteval.report.page_overview import exam_name, spending_figures, when
-from mteval.report.project import score_text
+from mteval.report.tables import score_text
 from mteval.report.wording import amount, counted, sentence
 
 MOST_RUNS = 120
@@ -23,7 +23,7 @@ _MOST_DATES = 4
 EventKind = Literal["error", "regressed", "recovered", "partial", "change", "baseline"]
 
 
-class _Reading(NamedTuple):
+class _Value(NamedTuple):
     """One figure of one run."""
 
     value: float
@@ -57,7 +57,7 @@ class Chart:
 
 @dataclass
 class Event:
-    """Something that happened in one run, or in several in a row. `text` is of the last."""
+    """Something that happened in one run, or in several in a row. `text` describes the last."""
 
     kind: EventKind
     text: str
@@ -77,13 +77,13 @@ class Trend:
     events: Sequence[Event]
     """Newest first."""
     pinned: RunHeader | None
-    """Today's baseline, if none of these runs was gated against it last."""
+    """Today's baseline, if it was pinned after the last gated run."""
 
 
 def trends_of(
     reported: Sequence[RunHeader], history: Sequence[RunHeader], baselines: Sequence[RunHeader]
 ) -> list[Trend]:
-    """For each reported system that had run before. `history` is oldest first."""
+    """A trend for each reported system that had run before. `history` is oldest first."""
     pairs: dict[tuple[str, str], list[RunHeader]] = {(h.system, h.corpus): [] for h in reported}
     for header in (*history, *reported):
         pairs.get((header.system, header.corpus), []).append(header)
@@ -116,11 +116,11 @@ def _trend(headers: Sequence[RunHeader], pinned: RunHeader | None) -> Trend:
     axis = axis_around(times, least_span=2)
     xs = {header.id: axis.x(time) for header, time in zip(headers, times, strict=True)}
     titles = {h.id: ", ".join(filter(None, (h.verdict.status, when(h), h.label))) for h in headers}
-    series: dict[str, dict[str, _Reading]] = {}
+    series: dict[str, dict[str, _Value]] = {}
     for header in headers:
-        for name, reading in _readings(header):
-            series.setdefault(name, {})[header.id] = reading
-    if len(series) > 1 and not any(reading.value for reading in series.get(_BROKEN, {}).values()):
+        for name, figure in _values(header):
+            series.setdefault(name, {})[header.id] = figure
+    if len(series) > 1 and not any(figure.value for figure in series.get(_BROKEN, {}).values()):
         series.pop(_BROKEN, None)
     spent = {name for header in headers for name in spending_figures(header)}
     names, events = sorted(series, key=lambda name: (name in spent, name == _BROKEN)), _events(headers)
@@ -145,14 +145,14 @@ def dated_ticks(axis: Axis) -> list[tuple[float, str]]:
     ]
 
 
-def _readings(header: RunHeader) -> Iterator[tuple[str, _Reading]]:
+def _values(header: RunHeader) -> Iterator[tuple[str, _Value]]:
     for name, (value, signature) in _scores(header).items():
-        yield name, _Reading(value, score_text(name, value), signature)
+        yield name, _Value(value, score_text(name, value), signature)
     if comparison := header.verdict.comparison:
         count = len({finding.segment for finding in comparison.broken})
-        yield _BROKEN, _Reading(count, f"{count:,}", "count", from_zero=True)
+        yield _BROKEN, _Value(count, f"{count:,}", "count", from_zero=True)
     for name, value in spending_figures(header).items():
-        yield name, _Reading(value, amount(value), "spent", from_zero=True)
+        yield name, _Value(value, amount(value), "spent", from_zero=True)
 
 
 def _scores(header: RunHeader) -> dict[str, tuple[float, str | None]]:
@@ -173,30 +173,30 @@ def _scores(header: RunHeader) -> dict[str, tuple[float, str | None]]:
 
 def _chart(
     name: str,
-    readings: dict[str, _Reading],
+    figures: dict[str, _Value],
     headers: Sequence[RunHeader],
     xs: dict[str, float],
     titles: dict[str, str],
 ) -> Chart:
-    """`readings`, `xs` and `titles` are by run id. A line joins only figures that can be compared."""
-    values = [reading.value for reading in readings.values()]
+    """`figures`, `xs` and `titles` are by run id. A line joins only figures that can be compared."""
+    values = [figure.value for figure in figures.values()]
     axis = axis_around(values, least_span=0.05 * max(map(abs, values)))
-    from_zero = next(iter(readings.values())).from_zero
+    from_zero = next(iter(figures.values())).from_zero
     if from_zero:
         axis = Axis(0, max(1.1 * max(values), 4 if name == _BROKEN else 0) or 1)
     points, bases, joined = [], [], []
     for header in headers:
-        if reading := readings.get(header.id):
+        if figure := figures.get(header.id):
             # Failed segments go unscored, so such a run was scored on a test set of its own.
             partial, status = header.failed and not from_zero, header.verdict.status
             shape = "partial" if partial and status in ("pass", "ungated") else status
-            title = f"{reading.text}, {titles[header.id]}"
-            points.append(TrendPoint(xs[header.id], axis.y(reading.value), shape, title))
-            bases.append((header.fingerprint, reading.signature))
-            joined.append(bases[-1] if reading.signature and not partial else None)
+            title = f"{figure.text}, {titles[header.id]}"
+            points.append(TrendPoint(xs[header.id], axis.y(figure.value), shape, title))
+            bases.append((header.fingerprint, figure.signature))
+            joined.append(bases[-1] if figure.signature and not partial else None)
     stretches = groupby(zip(joined, points, strict=True), lambda pair: pair[0])
     lines = [[point for _, point in group] for basis, group in stretches if basis]
-    current = readings.get(headers[-1].id)
+    current = figures.get(headers[-1].id)
     return Chart(
         name,
         current.text if current else None,
@@ -204,7 +204,7 @@ def _chart(
         points,
         [line for line in lines if len(line) > 1],
         [(a.x + b.x) / 2 for (a, old), (b, new) in pairwise(zip(points, bases, strict=True)) if old != new],
-        [xs[h.id] for h in headers if h.verdict.status == "error" and h.id not in readings],
+        [xs[h.id] for h in headers if h.verdict.status == "error" and h.id not in figures],
     )
 
 
@@ -223,13 +223,13 @@ def _events(headers: Sequence[RunHeader]) -> list[Event]:
 
 
 _Happening = tuple[EventKind, Hashable, str]
-"""With its cause and its sentence. Runs in a row that share a kind and a cause make one event."""
+"""An event's kind, cause and sentence. Runs in a row that share a kind and a cause make one event."""
 
 
 def _outcomes(header: RunHeader, earlier: Sequence[RunHeader]) -> Iterator[_Happening]:
     status, reasons = header.verdict.status, header.verdict.reasons
     if header.failed and header.complete:
-        yield "partial", None, f"{counted(header.failed, 'segment')} failed, and went unscored."
+        yield "partial", None, f"{counted(header.failed, 'segment')} failed, and could not be scored."
     if status == "error" or status == "regressed":
         causes = [sentence(reason).partition("\n")[0] for reason in reasons]
         text = " ".join(c if len(c) <= _LONGEST_CAUSE else f"{c[:_LONGEST_CAUSE]}…" for c in causes)

@@ -46,7 +46,11 @@ def comparison_result(verdict: Verdict, name: str) -> ComparisonResult:
 
 
 def header_json(header: RunHeader, *, with_learners: bool = False) -> dict[str, Any]:
-    """A learner's mark and score can identify them, so those stay out of logs and out of git."""
+    """A run's header, with its verdict in sentences too.
+
+    The learners' points are left out unless asked for: they can identify people, and must stay out of logs
+    and of git.
+    """
     verdict = header.verdict
     if header.toeic and header.toeic.scale and not with_learners:
         header = replace(header, toeic=replace(header.toeic, scale=replace(header.toeic.scale, points=[])))
@@ -66,7 +70,7 @@ def header_json(header: RunHeader, *, with_learners: bool = False) -> dict[str, 
 
 
 def _comparison_json(verdict: Verdict, comparison: Comparison) -> dict[str, Any]:
-    """It tells of a fall even where the system is not gated, and the run's own verdict cannot."""
+    """The comparison's own `verdict` is `regressed` on any fall, even that of a system that is not gated."""
     falls = [remark for remark in (*verdict.reasons, *verdict.notes) if remark.effect == "regressed"]
     notes = [note for note in verdict.notes if note not in falls]
     words = {

@@ -1,6 +1,7 @@
-"""Reasons and notes as sentences, and the small phrases that every output shares."""
+"""Reasons and notes as sentences, and the phrases and number formats that every output shares."""
 
 import math
+import re
 from collections.abc import Callable, Mapping, Sequence
 from importlib import import_module
 from typing import Any
@@ -10,9 +11,14 @@ from mteval.reasons import Reason
 Sentences = Mapping[str, str | Callable[[Reason], str]]
 """By kind: a function, or a template of the reason's figures, `subject`, `message`, `count` and `ids`."""
 
+_UNPRINTABLE = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\ud800-\udfff\ufffe\uffff]")
+
 
 def sentence(reason: Reason) -> str:
-    """The kind `toeic.kept-all` is worded by the `SENTENCES` of `report/toeic.py`."""
+    """A reason or a note in words.
+
+    Its kind's prefix names the module that words it: `toeic.kept-all` is in `SENTENCES` of `report/toeic.py`.
+    """
     sentences: Sentences = import_module(f"mteval.report.{reason.kind.partition('.')[0]}").SENTENCES
     wording = sentences[reason.kind]
     if callable(wording):
@@ -23,14 +29,19 @@ def sentence(reason: Reason) -> str:
     )
 
 
+def visible(text: str) -> str:
+    """`text` with control characters spelt out: they steer a terminal, break XML, and hide in a page."""
+    return _UNPRINTABLE.sub(lambda match: ascii(match[0])[1:-1], text)
+
+
 def counted(count: int, noun: str) -> str:
     return f"{count:,} {noun}{'' if count == 1 else 's'}"
 
 
 def tally(counts: Mapping[Any, int]) -> str:
-    """Counts by status, as in `1 error, 2 regressed, 6 passed`."""
+    """Counts by status or kind, as in `1 error, 2 regressed, 6 passed`."""
     words = {"pass": "passed", "error": "error" if counts.get("error") == 1 else "errors"}
-    return ", ".join(f"{count} {words.get(status, status)}" for status, count in counts.items())
+    return ", ".join(f"{count:,} {words.get(name, name)}" for name, count in counts.items())
 
 
 def listed(ids: Sequence[str], most: int = 20) -> str:
@@ -38,7 +49,7 @@ def listed(ids: Sequence[str], most: int = 20) -> str:
 
 
 def decimals(span: float) -> int:
-    """Two places for a score from 0 to 100, and four for one from 0 to 1."""
+    """How many places to show of a score: two if it runs from 0 to 100, and four if from 0 to 1."""
     return min(6, max(2, 4 - round(math.log10(span))))
 
 
@@ -48,4 +59,6 @@ def p_text(p_value: float) -> str:
 
 def amount(value: float) -> str:
     """A time, count or sum of money, to about three digits."""
-    return f"{value:,.0f}" if value >= 100 else f"{value:.3g}" if value >= 1e-4 else f"{value:.6f}"
+    if value >= 100:
+        return f"{value:,.0f}"
+    return f"{value:.6f}" if 0 < value < 1e-4 else f"{value:.3g}"

@@ -126,7 +126,7 @@ def test_plain_files_load_no_heavy_library(tmp_path):
 
     imports = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True, check=True).stderr
 
-    assert not [name for name in ("scipy", "pandas", "jinja2", "junitparser") if name in imports]
+    assert not [name for name in ("scipy", "pandas", "jinja2", "rich") if name in imports]
 
 
 def test_a_second_reference_after_one_ref_option_is_not_taken_for_the_baseline(cli, tmp_path):

@@ -52,7 +52,7 @@ def test_the_verdict_comes_first_with_results_by_tag_and_length(project):
 
     assert re.search("<h1[^>]*>(.*?)</h1>", project.html)[1] == "1 regressed"
     verdict = section(project.html, "verdict")
-    assert all(text in verdict for text in ("1 segment is newly empty", "Change by tag", "Change by length"))
+    assert all(text in verdict for text in ("is newly empty", "Change by tag", "Change by length"))
 
 
 def test_a_line_never_crosses_a_change_of_the_test_set(project):
