@@ -3,23 +3,23 @@
 import re
 from collections.abc import Iterator
 
-from mteval.checks.base import Flaw, Lines, original
-from mteval.checks.copies import MOST_FLAWS, Piece, differences, narrowed, surplus, unexcused
-from mteval.corpus.verbatim import ADDRESS, may_have_address
+import numpy as np
 
-_HANDLE = re.compile(r"@[A-Za-z0-9_]+")
-_UP_TO_PATH = re.compile(r"(?:\w+://)?[^/?#]*")
-_NOUN_AT = re.compile("[ァ-ヶー一-鿿]@")
+from mteval.checks.base import Flaw, Lines, originals_containing
+from mteval.checks.copies import ADDRESS_HINTS, MOST_FLAWS, Piece, differences, narrowed, surplus, unexcused
+from mteval.checks.wordlists import lazy_pattern
+from mteval.corpus.verbatim import ADDRESS
+
+_HANDLE = lazy_pattern(r"@[A-Za-z0-9_]+")
+_UP_TO_PATH = lazy_pattern(r"(?:\w+://)?[^/?#]*")
+_NOUN_AT = lazy_pattern("[ァ-ヶー一-鿿]@")
+_MAY_HAVE_ADDRESS = originals_containing(ADDRESS_HINTS)
 _LONGEST_MANGLED = 100
 _PUNCTUATION = ".:;!?*_~-&$"
 
 
 def url_lines(lines: Lines) -> Iterator[Flaw]:
-    return unexcused(
-        lines,
-        (n for n, segment in enumerate(lines.segments) if may_have_address(original(segment))),
-        _compare,
-    )
+    return unexcused(lines, np.flatnonzero(lines.expected(_MAY_HAVE_ADDRESS)).tolist(), _compare)
 
 
 def _compare(source: str, line: str) -> Iterator[Flaw]:
@@ -45,7 +45,10 @@ def _is_place(piece: Piece, source: str, line: str) -> bool:
 
 def _mangled(piece: Piece, line: str) -> Piece | None:
     """The address in full-width characters, or with spaces inside it."""
-    found = re.search(" ?".join(map(re.escape, piece.text[:_LONGEST_MANGLED])), narrowed(line))
+    address, narrow = piece.text[:_LONGEST_MANGLED], narrowed(line)
+    if address not in narrow.replace(" ", ""):
+        return None
+    found = re.search(" ?".join(map(re.escape, address)), narrow)
     if not found or (written := line[slice(*found.span())]) in piece.text:
         return None
     return Piece("", written, found.span())

@@ -8,17 +8,16 @@ from collections.abc import Iterator
 from html.entities import html5
 
 from mteval.checks.base import Flaw, Lines
-from mteval.checks.scanning import containing
-from mteval.checks.wordlists import load_words
+from mteval.checks.wordlists import lazy_pattern, load_words
 from mteval.corpus.corpus import Segment
 
 _FLAGS = re.IGNORECASE | re.VERBOSE
 
 # The spaces are those of a detokenizer that did not know an entity.
-_ENTITY = re.compile(r"& ?(?:# ?\d{1,7}|#[xX][0-9a-fA-F]{1,6}|apos|quot|amp|lt|gt) ?;|&(\w{2,31};)")
+_ENTITY = lazy_pattern(r"& ?(?:# ?\d{1,7}|#[xX][0-9a-fA-F]{1,6}|apos|quot|amp|lt|gt) ?;|&(\w{2,31};)")
 
 _MARKER_HINTS = ("<", ">>", "[", "@@", "##", "_", "```", "▁", "◁", "Ġ")
-_MARKER = re.compile(
+_MARKER = lazy_pattern(
     r"""(?:^|(?=[<◁\[`▁@\#Ġ]))(?:
     (?i:[<◁\[]/?(?:think|thinking|thought|reasoning|reflection|analysis|scratchpad)[>▷\]] | <think(?:ing)?\ )
     | </?(?:answer|translation|output|s|unk|pad|eos|bos|mask|start_of_turn|end_of_turn|extra_id_\d{1,3})>
@@ -33,7 +32,7 @@ _MARKER = re.compile(
 )
 
 _ABOUT_TRANSLATING = r"translat|interpret|[翻通語和英直意誤]訳|(?<!申し)訳[しすさ文者]"
-_TALK_OF_TRANSLATING = re.compile(
+_TALK_OF_TRANSLATING = lazy_pattern(
     r"""
     \bhere(?:['’]s|\ is|\ are)\b[^.:]{0,60}\btranslat
     | ^\W{0,4}(?:\w{1,12}[!,.]?\ ){0,4}translat(?:ion|ed)\b[^.:]{0,60}(?::|\ is\b)
@@ -79,7 +78,9 @@ _OPENINGS = {
     ),
     "disclaimer": (r"as\ an\ ai\b", r"(?-i:AI) | 人工知能"),
 }
-_OPENING = re.compile(
+_OPENING_HINTS = (":", "：", "let me", "let's", "let’s", "need to", "should", "the user", "as an ai")
+"""Each of those openings holds one of these."""
+_OPENING = lazy_pattern(
     r"\W{0,4}(?:" + "|".join(f"(?P<{name}>{chat})" for name, (chat, _) in _OPENINGS.items()) + ")",
     re.VERBOSE,  # For lower-cased text, which is searched faster than a pattern can ignore case.
 )
@@ -91,32 +92,35 @@ _MOST_QUOTED = 60
 
 def escaped_lines(lines: Lines) -> Iterator[Flaw]:
     """An HTML entity that neither the source nor a reference has."""
-    for position in containing(lines.hypotheses, "&"):
-        found = _new(_ENTITY, lines.hypotheses[position], lines.segments[position])
+    for position, line, segment in lines.where(lines.containing("&")):
+        found = _new(_ENTITY, line, segment)
         if entity := next((match for match in found if not match[1] or match[1] in html5), None):
             yield _flaw(position, "entity", entity)
 
 
 def leaked_lines(lines: Lines) -> Iterator[Flaw]:
     """A marker or chat that the source and references give no cause for."""
-    marked = containing(lines.hypotheses, _MARKER_HINTS)
-    chatty = containing(
-        lines.hypotheses, {"RANSLAT", *(hint for aside in _ASIDES for hint in aside["hints"])}
-    )
-    for position, (line, segment) in enumerate(zip(lines.hypotheses, lines.segments, strict=True)):
-        if position in marked and (markers := _new(_MARKER, line, segment)):
+    marked, opens = lines.containing(_MARKER_HINTS), lines.containing(_OPENING_HINTS)
+    chatty = lines.containing(hint for aside in _ASIDES for hint in aside["hints"])
+    for position, line, segment in lines.where(marked | chatty | opens):
+        if marked[position] and (markers := _new(_MARKER, line, segment)):
             yield _flaw(position, "marker", markers[0])
-        elif position in chatty and (flaw := _aside(position, line, segment)):
-            yield flaw
-        elif (opening := _OPENING.match(line[:120].lower())) and not _occurs(
-            _OPENINGS[opening.lastgroup or ""][1], segment
+        elif (chatty[position] and (flaw := _aside(position, line, segment))) or (
+            opens[position] and (flaw := _opening(position, line, segment))
         ):
-            yield Flaw(position, "chat", got=line[: opening.end()], span=opening.span())
+            yield flaw
+
+
+def _opening(position: int, line: str, segment: Segment) -> Flaw | None:
+    opening = _OPENING.match(line[:120].lower())
+    if not opening or _occurs(_OPENINGS[opening.lastgroup or ""][1], segment):
+        return None
+    return Flaw(position, "chat", got=line[: opening.end()], span=opening.span())
 
 
 def _aside(position: int, line: str, segment: Segment) -> Flaw | None:
     for aside in _ASIDES:
-        said = any(hint in line for hint in aside["hints"]) and re.search(aside["says"], line, _FLAGS)
+        said = any(map(line.__contains__, aside["hints"])) and re.search(aside["says"], line, _FLAGS)
         if said and not _occurs(aside["cause"], segment):
             return _flaw(position, aside["problem"], said)
     talk = ("ranslat" in line or "訳" in line or "RANSLAT" in line) and _TALK_OF_TRANSLATING.search(line)

@@ -1,12 +1,15 @@
 """What every check is: a rule that says what is wrong with one translation, and where."""
 
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
-from functools import lru_cache
+from functools import cached_property
+from itertools import chain
 from typing import Any, NamedTuple, TypeVar
 
 import msgspec
+import numpy as np
 
+from mteval.checks.texts import Texts
 from mteval.corpus.corpus import Corpus, Need, Segment
 from mteval.corpus.languages import Pair
 from mteval.reasons import Note
@@ -18,6 +21,8 @@ Span = tuple[int, int]
 
 _BESIDE_A_TRANSLATION = ("word", "simplified", "marker", "chat", "note")
 """The problems of `language` and `leaked` that leave the rest of a line to be checked."""
+
+_NO_OUTPUT = Texts((), "")
 
 REMEMBERED = 2**13
 """How many texts a rule keeps its analysis of, since a baseline's line is met again beside each candidate."""
@@ -58,9 +63,37 @@ class Finding(msgspec.Struct, frozen=True, omit_defaults=True):
         return Finding(self.segment, self.kind, self.strict, since=self.since)
 
 
+Found = Mapping[str, Sequence[Finding]]
+"""Findings by kind, in the order of the corpus."""
+
+
 def original(segment: Segment) -> str:
     """What a translation is held against: the source, or else the first reference."""
     return segment.source or next(iter(segment.references), "")
+
+
+def source_texts(corpus: Corpus) -> Texts:
+    return Texts([segment.source for segment in corpus.segments], corpus.pair.source)
+
+
+def referenced(corpus: Corpus) -> np.ndarray:
+    """Whether each segment has a reference."""
+    return np.array([bool(segment.references) for segment in corpus.segments], bool)
+
+
+def of_references(corpus: Corpus, analyse: Callable[[Texts], np.ndarray]) -> np.ndarray:
+    """(segments, most references, ...): `analyse` of each reference, and NaN where a segment has no more."""
+    references = [segment.references for segment in corpus.segments]
+    counts = np.fromiter(map(len, references), int)
+    values = analyse(Texts(list(chain.from_iterable(references)), corpus.pair.target))
+    table = np.full((len(references), counts.max(initial=0), *values.shape[1:]), np.nan)
+    table[np.arange(table.shape[1]) < counts[:, None]] = values
+    return table
+
+
+def originals_containing(needles: Sequence[str]) -> Callable[[Corpus], np.ndarray]:
+    """An analysis for `Lines.expected`: whether each segment's `original` holds any of the needles."""
+    return lambda corpus: Texts(list(map(original, corpus.segments)), "").containing(needles)
 
 
 @dataclass(frozen=True)
@@ -72,20 +105,47 @@ class Lines:
     """Each line's position in the corpus, ascending."""
     segments: Sequence[Segment]
     hypotheses: Sequence[str]
-    found: Mapping[str, Sequence[Finding]] = field(default_factory=dict)
+    found: Found = field(default_factory=dict)
     """By kind, what the checks that come earlier in the registry have found in this output."""
     other: "Lines | None" = None
     """For a check that needs a baseline: the other side's translations of the same segments."""
-    memo: dict[object, Any] = field(default_factory=dict)
-    """Work on the corpus that all its outputs share."""
-    output: Sequence[str | None] = ()
-    """This side's translation of every segment of the corpus, for a check that looks at neighbours."""
-    baseline: Sequence[str | None] = ()
-    """For a check that needs a baseline: all of the baseline's translations, whichever side is checked."""
+    output: Texts = _NO_OUTPUT
+    """This side's translation of every segment of the corpus, with an empty text where there is none."""
+    baseline: Texts = _NO_OUTPUT
+    """For a check that needs a baseline: the baseline's `output`, whichever side is checked."""
+    corpus_memo: dict[object, Any] = field(default_factory=dict)
+    """The results of `once`, which all the corpus's outputs share."""
+    sides_memo: dict[object, Any] = field(default_factory=dict)
+    """The results of `between`, which the two sides share."""
 
     @property
     def pair(self) -> Pair:
         return self.corpus.pair
+
+    @cached_property
+    def index(self) -> np.ndarray:
+        """`rows`, as an array."""
+        return np.asarray(self.rows, int)
+
+    def where(self, chosen: np.ndarray, excused: Collection[str] = ()) -> Iterator[tuple[int, str, Segment]]:
+        """The position, translation and segment of each `chosen` line whose segment's id is not `excused`."""
+        for position in np.flatnonzero(chosen).tolist():
+            if (segment := self.segments[position]).id not in excused:
+                yield position, self.hypotheses[position], segment
+
+    def containing(self, needles: Iterable[str]) -> np.ndarray:
+        """Whether each line holds any of the needles. A to Z match in either case."""
+        return np.asarray(self.output.containing(needles)[self.index])
+
+    def measured(self, analyse: Callable[[Texts], np.ndarray]) -> np.ndarray:
+        """Each line's row of `analyse(texts)`, which is worked out once for an output."""
+        if self.output is _NO_OUTPUT:  # The lines are learners' answers, which belong to no output.
+            return analyse(Texts(self.hypotheses, self.pair.target))
+        return np.asarray(self.output.analysed(analyse)[self.index])
+
+    def expected(self, analyse: Callable[[Corpus], np.ndarray]) -> np.ndarray:
+        """Each line's row of `analyse(corpus)`, which is worked out once for a corpus."""
+        return np.asarray(self.once(analyse)[self.index])
 
     def having(self, *kinds: str) -> set[str]:
         """The ids of the segments in which any of `kinds` has been found."""
@@ -101,22 +161,20 @@ class Lines:
         )
         return {finding.segment for finding in findings if finding.problem not in _BESIDE_A_TRANSLATION}
 
-    def analysed(self, analyse: Callable[[list[str], str], T]) -> T:
-        """`analyse(lines, language)` of this side's whole output, which several checks may ask for."""
-        result: T = _analysed(analyse, tuple(self.output), self.pair.target)
-        return result
-
     def once(self, analyse: Callable[[Corpus], T]) -> T:
         """`analyse(corpus)`, worked out once however many outputs are checked."""
-        if analyse not in self.memo:
-            self.memo[analyse] = analyse(self.corpus)
-        result: T = self.memo[analyse]
+        if analyse not in self.corpus_memo:
+            self.corpus_memo[analyse] = analyse(self.corpus)
+        result: T = self.corpus_memo[analyse]
         return result
 
-
-@lru_cache(maxsize=8)
-def _analysed(analyse: Callable[[list[str], str], Any], output: tuple[str | None, ...], language: str) -> Any:
-    return analyse([line or "" for line in output], language)
+    def between(self, compare: Callable[["Lines", "Lines"], T]) -> T:
+        """`compare` of this side and the other, worked out once. It must not depend on their order."""
+        assert self.other
+        if compare not in self.sides_memo:
+            self.sides_memo[compare] = compare(self, self.other)
+        result: T = self.sides_memo[compare]
+        return result
 
 
 @dataclass(frozen=True)

@@ -4,7 +4,6 @@ From the source alone, the evidence is length, the number of sentences, and how 
 translation, a line is at fault if it differs in length and fits the source and references worse.
 """
 
-import re
 from collections.abc import Iterator
 from functools import lru_cache
 
@@ -12,12 +11,12 @@ import numpy as np
 from rapidfuzz.distance import Postfix, Prefix
 
 from mteval.checks.base import REMEMBERED, Flaw, Lines, Span
-from mteval.checks.lengths import align, originals, sizes
-from mteval.checks.overlap import likeness, profiles
-from mteval.checks.wordlists import load_words, lowered
+from mteval.checks.lengths import align, lengths, originals, sentences_of, sizes
+from mteval.checks.overlap import likeness, profiles, shared_ends
+from mteval.checks.texts import Texts, sizes_of
+from mteval.checks.wordlists import lazy_pattern, load_words, lowered
 from mteval.corpus.corpus import Segment
 from mteval.corpus.languages import UNSPACED, Pair
-from mteval.corpus.sentences import split_sentences
 
 # In standard deviations from the expected length: enough alone, with a sentence more or fewer, or otherwise.
 _FAR_SHORTER, _FAR_LONGER, _SHORTER, _LONGER, _A_LITTLE = -4.0, 4.3, -2.0, 2.7, 1.3
@@ -25,6 +24,8 @@ _CLEARLY_WORSE = 6
 """The difference in misfit that convicts one of two translations that are worded differently."""
 _WEIGHT_OF_WORDING = 80
 _FAR_APART = 0.82
+_FRAGMENT = 0.7
+"""A line can be a fragment of another if it has at most this share of its characters."""
 _A_HABIT = 4
 _LEAST_PASSAGE = 20
 """The UTF-8 bytes of a passage that is more than a turn of phrase. Half will do for a whole sentence."""
@@ -33,39 +34,27 @@ _INVISIBLE = "".join(map(chr, [*range(0x21), 0x7F, 0x85, 0xA0, *range(0x2000, 0x
 _INVISIBLE += "\u202f\u205f\u2060\u3000\ufeff"
 _FINAL_PUNCTUATION = " .,;:!?…\"'”’)。．、，！？」』）"
 _STOPS = ".!?…。｡．！？।؟۔։።။។"
-_FINAL_STOP = re.compile(rf"[{_STOPS}]\W*$")
+_FINAL_STOP = lazy_pattern(rf"[{_STOPS}]\W*$")
 _WITHOUT_STOPS = ("th", "lo", "bo")
 _DANGLING = load_words("truncated")["dangling"]
-_WORD = re.compile(r"[^\W_]")
+_WORD = lazy_pattern(r"[^\W_]")
 _SHORT_FOR_ANOTHER_REASON = ("empty", "untranslated", "language", "shifted", "leaked")
 _LONG_FOR_ANOTHER_REASON = (*_SHORT_FOR_ANOTHER_REASON, "repeated", "garbled", "escaped", "tokenized")
 
 
 def empty_lines(lines: Lines) -> Iterator[Flaw]:
-    for position, (line, segment) in enumerate(zip(lines.hypotheses, lines.segments, strict=True)):
-        if not line.strip(_INVISIBLE) and _WORD.search(segment.source or "".join(segment.references)):
-            yield Flaw(position)
-
-
-def truncated_lines(lines: Lines) -> Iterator[Flaw]:
-    return _truncated_beside(lines, lines.other) if lines.other else _truncated_alone(lines)
-
-
-def omitted_lines(lines: Lines) -> Iterator[Flaw]:
-    return _omitted_beside(lines, lines.other) if lines.other else _omitted_alone(lines)
-
-
-def added_lines(lines: Lines) -> Iterator[Flaw]:
-    return _added_beside(lines, lines.other) if lines.other else _added_alone(lines)
+    for position, line in enumerate(lines.hypotheses):
+        if line[:1] in _INVISIBLE and not line.strip(_INVISIBLE):
+            segment = lines.segments[position]
+            if _WORD.search(segment.source or "".join(segment.references)):
+                yield Flaw(position)
 
 
 def _suspects(lines: Lines, chosen: np.ndarray, excused: set[str]) -> Iterator[tuple[int, str, Segment]]:
-    for position in np.flatnonzero(chosen).tolist():
-        if (segment := lines.segments[position]).id not in excused:
-            yield position, lines.hypotheses[position].rstrip(), segment
+    return ((position, line.rstrip(), segment) for position, line, segment in lines.where(chosen, excused))
 
 
-def _truncated_alone(lines: Lines) -> Iterator[Flaw]:
+def truncated_lines(lines: Lines) -> Iterator[Flaw]:
     """A short line that breaks off; or a far shorter one, where there is only one sentence to lose."""
     size, pair = sizes(lines), lines.pair
     short = size.under & (size.excess < -_A_LITTLE)
@@ -78,7 +67,7 @@ def _truncated_alone(lines: Lines) -> Iterator[Flaw]:
             yield Flaw(position, "short", span=_ending(line))
 
 
-def _omitted_alone(lines: Lines) -> Iterator[Flaw]:
+def omitted_lines(lines: Lines) -> Iterator[Flaw]:
     """A short line with fewer sentences than its source and references; or a far shorter paragraph."""
     size, pair = sizes(lines), lines.pair
     excused = lines.having("truncated", *_SHORT_FOR_ANOTHER_REASON)
@@ -90,7 +79,7 @@ def _omitted_alone(lines: Lines) -> Iterator[Flaw]:
             yield _omission(position, line, segment, pair)
 
 
-def _added_alone(lines: Lines) -> Iterator[Flaw]:
+def added_lines(lines: Lines) -> Iterator[Flaw]:
     """A long line with more sentences than its source and references; or a far longer one."""
     size, pair = sizes(lines), lines.pair
     excused = lines.having(*_LONG_FOR_ANOTHER_REASON)
@@ -100,13 +89,17 @@ def _added_alone(lines: Lines) -> Iterator[Flaw]:
             yield _addition(position, line, segment, pair)
 
 
-def _truncated_beside(lines: Lines, others: Lines) -> Iterator[Flaw]:
+def truncated_beside(lines: Lines, others: Lines) -> Iterator[Flaw]:
     """A line that is the start or the end of the other, or far shorter."""
     pair, omitted = lines.pair, lines.having("omitted")
     # A loop or a leak is no yardstick.
     excused = lines.having("truncated", *_SHORT_FOR_ANOTHER_REASON)
     excused |= others.having("repeated", "leaked", "untranslated")
-    for position, line, segment in _suspects(lines, sizes(lines).length < sizes(others).length, excused):
+    shorter = lines.measured(lengths) < others.measured(lengths)
+    far_shorter = lines.measured(_stripped_sizes) <= _FRAGMENT * others.measured(_stripped_sizes)
+    for position, line, segment in _suspects(
+        lines, shorter & (far_shorter | lines.between(_nested)), excused
+    ):
         other = others.hypotheses[position].rstrip()
         lost = _passage(other, line)
         if (
@@ -130,10 +123,10 @@ def _is_cut(line: str, other: str, lost: Span, segment: Segment, pair: Pair) -> 
     return _matters(other, lost) and _worse_by(line, other, segment, pair) > 0
 
 
-def _omitted_beside(lines: Lines, others: Lines) -> Iterator[Flaw]:
+def omitted_beside(lines: Lines, others: Lines) -> Iterator[Flaw]:
     """A line that is the other less a passage which belongs; or a short one that fits far worse."""
     found, truncated = lines.having("omitted"), lines.having("truncated")
-    for position, (passage, blame) in _differences(lines, others).items():
+    for position, (passage, blame) in _differences(lines, others, lines.between(_nested)).items():
         line, other, segment = (
             lines.hypotheses[position],
             others.hypotheses[position],
@@ -145,10 +138,10 @@ def _omitted_beside(lines: Lines, others: Lines) -> Iterator[Flaw]:
             yield flaw._replace(problem="passage", got=other[slice(*passage)].strip()) if passage else flaw
 
 
-def _added_beside(lines: Lines, others: Lines) -> Iterator[Flaw]:
+def added_beside(lines: Lines, others: Lines) -> Iterator[Flaw]:
     """A line that is the other plus a passage which does not belong; or a long one that fits far worse."""
     found, cut = lines.having("added"), others.having("truncated")
-    for position, (passage, blame) in _differences(others, lines).items():
+    for position, (passage, blame) in _differences(others, lines, lines.between(_nested)).items():
         line, segment = lines.hypotheses[position], lines.segments[position]
         if blame >= 0 or segment.id in found or segment.id in cut:
             continue
@@ -158,7 +151,7 @@ def _added_beside(lines: Lines, others: Lines) -> Iterator[Flaw]:
             yield _addition(position, line, segment, lines.pair)
 
 
-def _differences(shorter: Lines, longer: Lines) -> dict[int, tuple[Span | None, float]]:
+def _differences(shorter: Lines, longer: Lines, nested: np.ndarray) -> dict[int, tuple[Span | None, float]]:
     """Where one side says less: the passage that it lacks, if it is otherwise the same, and the blame.
 
     Blame is positive where the shorter is at fault, and negative where the longer is.
@@ -169,9 +162,10 @@ def _differences(shorter: Lines, longer: Lines) -> dict[int, tuple[Span | None, 
     far_apart = unusual & (small.length < _FAR_APART * large.length)
     found: dict[int, tuple[Span | None, float]] = {}
     sentences = []
-    for position, line, segment in _suspects(shorter, small.length < large.length, excused):
+    chosen = (small.length < large.length) & (nested | far_apart)
+    for position, line, segment in _suspects(shorter, chosen, excused):
         other = longer.hypotheses[position].rstrip()
-        if passage := _passage(other, line):
+        if nested[position] and (passage := _passage(other, line)):
             if _matters(other, passage):
                 found[position] = passage, _worse_by(line, other, segment, pair)
                 sentences += [position] * _is_sentence(other, passage)
@@ -199,7 +193,7 @@ def _addition(position: int, line: str, segment: Segment, pair: Pair) -> Flaw:
 
 @lru_cache(REMEMBERED)
 def _count(text: str, language: str) -> int:
-    return sum(bool(_WORD.search(piece)) for piece in split_sentences(text, language))
+    return sum(bool(_WORD.search(piece)) for piece in sentences_of(text, language))
 
 
 def _finished(text: str) -> bool:
@@ -231,11 +225,25 @@ def _ending(line: str) -> Span:
     return max(len(line) - 6, line.rfind(" ") + 1 if line[-1:].isascii() else 0), len(line)
 
 
-@lru_cache(REMEMBERED)
+def _nested(lines: Lines, others: Lines) -> np.ndarray:
+    """Whether each line may be the other side's less one `_passage`, or plus one."""
+    ours, theirs = ([_bare(line.rstrip()) for line in side.hypotheses] for side in (lines, others))
+    sizes = sizes_of(ours), sizes_of(theirs)
+    return np.asarray((sizes[0] != sizes[1]) & (shared_ends(ours, theirs) >= np.minimum(*sizes)))
+
+
+def _bare(text: str) -> str:
+    return lowered(text.rstrip(_FINAL_PUNCTUATION))
+
+
+def _stripped_sizes(texts: Texts) -> np.ndarray:
+    return sizes_of(list(map(str.strip, texts.lines)))
+
+
 def _passage(longer: str, shorter: str) -> Span | None:
     """The one stretch of `longer` without which it is `shorter`, but for case and final punctuation."""
-    whole, rest = (lowered(text.rstrip(_FINAL_PUNCTUATION)) for text in (longer, shorter))
-    if not rest or len(whole) <= len(rest) or (whole[0] != rest[0] and whole[-1] != rest[-1]):
+    whole, rest = _bare(longer), _bare(shorter)
+    if not rest or len(whole) <= len(rest):
         return None
     start, kept = Prefix.similarity(whole, rest), Postfix.similarity(whole, rest)
     if start + kept < len(rest):
@@ -269,7 +277,7 @@ def _worse_by(line: str, other: str, segment: Segment, pair: Pair) -> float:
     """How much worse `line` fits than `other`: its sentences' lengths, and the references' wording."""
     texts = originals(segment, pair)
     ours, theirs = (sum(align(*text, each, pair.target).cost for text in texts) for each in (line, other))
-    shapes = profiles([line, other, *segment.references])
+    shapes = profiles(Texts([line, other, *segment.references], pair.target))
     each_reference = np.arange(2, len(shapes)).repeat(2).reshape(-1, 2)
     ours_alike, theirs_alike = likeness(shapes[:2], shapes, each_reference).max(axis=0, initial=0)
     return float((ours - theirs) / max(len(texts), 1) + _WEIGHT_OF_WORDING * (theirs_alike - ours_alike))
@@ -277,10 +285,9 @@ def _worse_by(line: str, other: str, segment: Segment, pair: Pair) -> float:
 
 def _is_fragment(line: str, other: str, segment: Segment) -> bool:
     """Whether `line` is a piece of `other`, or far shorter; the reference's length alone cannot tell."""
-    if len(line) > 0.7 * len(other) or not segment.references:
+    if len(line) > _FRAGMENT * len(other) or not segment.references:
         return False
-    lengths = sorted(map(len, segment.references))
-    expected = lengths[(len(lengths) - 1) // 2]
+    expected = sorted(map(len, segment.references))[(len(segment.references) - 1) // 2]
     if len(line) < 0.4 * len(other) and len(line) < 0.5 * expected:
         return True
     piece = line.rstrip(_FINAL_PUNCTUATION).casefold()

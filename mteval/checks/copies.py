@@ -10,6 +10,9 @@ from mteval.checks.base import Flaw, Lines, Span, original
 MOST_FLAWS = 20
 """Of one kind in one line."""
 
+ADDRESS_HINTS = ("://", "@", "www.", ".com", ".org", ".net", ".gov", ".edu", ".io", ".jp")
+"""Every address holds one of these."""
+
 _EXCUSABLE = ("missing", "added")
 """A reference may do without something, or add it. That is no excuse for mangling it."""
 

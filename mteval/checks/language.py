@@ -1,72 +1,70 @@
 """Lines in another language than the target, and words of one left in a line."""
 
-import re
 from collections.abc import Iterator, Sequence
-from functools import cache
-from string import ascii_lowercase
+from functools import cache, lru_cache
 
 import numpy as np
 import pycld2
 import regex
 
-from mteval.checks.base import Flaw, Lines, Span
-from mteval.checks.scanning import counts, occurrences
+from mteval.checks.base import REMEMBERED, Flaw, Lines, Span, referenced
+from mteval.checks.texts import Texts
 from mteval.checks.untranslated import LATIN, in_wrong_script, letters_of, prose, script_of
-from mteval.checks.wordlists import any_of, load_words
+from mteval.checks.wordlists import any_of, lazy_pattern, load_words
 from mteval.corpus.corpus import Segment
 from mteval.corpus.languages import Pair, language_code, language_name
 
 _WORDS = load_words("language")
 _GROUP = {code: group for group in _WORDS["groups"] for code in group.split()}
 _ENGLISH_GRAMMAR = frozenset(f"{_WORDS['en']['common']} {_WORDS['en']['grammar']}".split())
-_SURELY_ENGLISH = re.compile(f" {any_of(_WORDS['en']['common'].split())} ")
+_SURELY_ENGLISH = lazy_pattern(f" {any_of(_WORDS['en']['common'].split())} ")
 _LEAST_SCORE = 450
 _NOT_WORDS = regex.compile(r"[^\p{L}\p{M}'’-]+")
-_QUOTED = re.compile(r"""[(（\[【「『"“‘`«《][^()（）\[\]【】「」『』"“”`«»《》]{1,24}[)）\]】」』"”’`»》]""")
-_KANA, _HAN = re.compile("[ぁ-ゖァ-ヺ]"), regex.compile("[一-鿿]")
+_QUOTED = lazy_pattern(
+    r"""[(（\[【「『"“‘`«《][^()（）\[\]【】「」『』"“”`«»《》]{1,24}[)）\]】」』"”’`»》]"""
+)
+_KANA, _HAN = lazy_pattern("[ぁ-ゖァ-ヺ]"), regex.compile("[一-鿿]")
 _LOWER_WORD = r"[a-z](?<![!-~].)[a-z]{1,30}(?![!-+\-/-~]|\.\w)"
-_LEFT_IN_JAPANESE = re.compile(rf"{_LOWER_WORD}(?:,? [A-Za-z']{{1,30}}(?![!-+\-/-~]))*")
-_ENGLISH_ENDING = re.compile(f"[a-z]{{3}}{any_of(_WORDS['en']['endings'].split())}s?$")
+_LOWER_LETTERS = lazy_pattern("[a-z](?<![A-Za-z].)[a-z]")
+_LEFT_IN_JAPANESE = lazy_pattern(rf"{_LOWER_WORD}(?:,? [A-Za-z']{{1,30}}(?![!-+\-/-~]))*")
+_ENGLISH_ENDING = lazy_pattern(f"[a-z]{{3}}{any_of(_WORDS['en']['endings'].split())}s?$")
 
 
 def language_lines(lines: Lines) -> Iterator[Flaw]:
-    return _beside(lines, lines.other) if lines.other else _alone(lines)
-
-
-def _beside(lines: Lines, others: Lines) -> Iterator[Flaw]:
-    """With no reference, the other side's Japanese shows that an English word is no name."""
-    excused = lines.having("language", "untranslated", "leaked", "garbled")
-    rows = zip(lines.hypotheses, others.hypotheses, lines.segments, strict=True)
-    for position, (line, other, segment) in enumerate(rows) if lines.pair.target == "ja" else ():
-        judged = segment.references or segment.id in excused
-        if not judged and _KANA.search(line) and _KANA.search(other) and (span := _left_over(line, [other])):
-            yield _word(position, line, span)
-
-
-def _alone(lines: Lines) -> Iterator[Flaw]:
-    pair, script, excused = lines.pair, script_of(lines.pair.target), lines.having("leaked", "garbled")
-    foreign = counts(lines.hypotheses, rf"[[\p{{L}}\uffff]--[{_at_home(script)}]]") > 0
-    for position in np.flatnonzero(foreign | _doubtful(lines)).tolist():
-        line, segment = lines.hypotheses[position], lines.segments[position]
-        if segment.id in excused:
-            continue
+    pair, script, foreign = lines.pair, script_of(lines.pair.target), lines.measured(_has_foreign_letters)
+    in_own_script = _not_japanese if pair.target == "ja" else _other_language
+    chosen = foreign | lines.measured(_doubtful)
+    for position, line, segment in lines.where(chosen, lines.having("leaked", "garbled")):
         flaw = _other_script(position, line, segment, pair) if foreign[position] else None
-        flaw = flaw or (_not_japanese if pair.target == "ja" else _other_language)(
-            position, line, segment, pair
-        )
+        flaw = flaw or in_own_script(position, line, segment, pair)
         if flaw and (segment.source or not in_wrong_script(line, segment, script)):
             yield flaw
 
 
-def _doubtful(lines: Lines) -> np.ndarray:
+def language_beside(lines: Lines, others: Lines) -> Iterator[Flaw]:
+    """With no reference, the other side's Japanese shows that an English word is no name."""
+    if lines.pair.target != "ja":
+        return
+    excused = lines.having("language", "untranslated", "leaked", "garbled")
+    for position, line, _ in lines.where(~lines.expected(referenced) & lines.measured(_doubtful), excused):
+        other = others.hypotheses[position]
+        if _KANA.search(line) and _KANA.search(other) and (span := _left_over(line, [other])):
+            yield _word(position, line, span)
+
+
+def _has_foreign_letters(texts: Texts) -> np.ndarray:
+    return texts.count(_foreign_letters(script_of(texts.language)).findall(" ".join(texts.alphabet))) > 0
+
+
+def _doubtful(texts: Texts) -> np.ndarray:
     """Whether each line needs a closer look, though it has no foreign script."""
-    texts, language = lines.hypotheses, lines.pair.target
-    if language == "ja":
-        foreign = occurrences(texts, _simplified_characters().union(ascii_lowercase))
-        return np.asarray((counts(texts, _KANA.pattern) == 0) | (foreign > 0))
-    if language == "en":
-        return np.array([not _SURELY_ENGLISH.search(text) for text in texts])
-    return np.full(len(texts), language in _GROUP)
+    if texts.language == "ja":
+        simplified = texts.count(_simplified_characters().intersection(texts.alphabet)) > 0
+        no_kana = texts.count(_KANA.findall(texts.alphabet)) == 0
+        return np.asarray(no_kana | simplified | (texts.count_matches(_LOWER_LETTERS) > 0))
+    if texts.language == "en":
+        return np.array([not _SURELY_ENGLISH.search(line) for line in texts.lines], bool)
+    return np.full(len(texts.lines), texts.language in _GROUP)
 
 
 def _at_home(script: str) -> str:
@@ -80,6 +78,7 @@ def _foreign_letters(script: str) -> "regex.Pattern[str]":
     )
 
 
+@lru_cache(REMEMBERED)
 def _identified(text: str, expected: str = "") -> tuple[str, float]:
     """The language of the text's words, and the identifier's score, which is near 1,000 for typical text."""
     hint = {"hintLanguage": expected} if expected else {}

@@ -5,15 +5,15 @@ were fitted to people's translations, in both directions. Other languages have r
 """
 
 import math
-from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cache, lru_cache
-from itertools import accumulate, product
+from itertools import accumulate
+from typing import NamedTuple, TypeVar
 
 import numpy as np
 
-from mteval.checks.base import REMEMBERED, Lines, Span
-from mteval.checks.scanning import PLANE, totals
+from mteval.checks.base import REMEMBERED, Lines, Span, of_references, source_texts
+from mteval.checks.texts import Texts, code_points
 from mteval.corpus.corpus import Corpus, Segment
 from mteval.corpus.languages import Pair
 from mteval.corpus.sentences import split_sentences
@@ -36,8 +36,11 @@ _PADDING = 10
 
 # Gale and Church (1993): the cost of pairing so many of the original's sentences with so many translated.
 _BEADS = {(1, 1): 0, (1, 2): 2, (2, 1): 2.3, (1, 3): 4, (3, 1): 4.5, (2, 2): 4.5, (1, 0): 7, (0, 1): 7}
+_LONGEST_BEAD = max(map(max, _BEADS))
 _MOST_SENTENCES = 24
 """The rest of a longer text is aligned as one piece, so that the time stays linear."""
+
+_Length = TypeVar("_Length", float, np.ndarray)
 
 
 @dataclass(frozen=True)
@@ -62,34 +65,44 @@ class Alignment:
     """A sentence of the translation that has none."""
 
 
+class _Sentences(NamedTuple):
+    cuts: list[int]
+    """The position of each boundary, with the text's start and end."""
+    runs: list[list[tuple[float, float]]]
+    """By boundary, the `_run` of the last 0, 1, 2 and 3 sentences before it."""
+    whole: tuple[float, float]
+
+
 def sizes(lines: Lines) -> Sizes:
-    expected, spread, least, most = lines.once(_expectations)[:, np.asarray(lines.rows)]
-    length = line_lengths(lines)
+    expected, spread, least, most = lines.expected(_expectations).T
+    length = lines.measured(lengths)
     excess = np.log((length + _PADDING) / (expected + _PADDING)) / spread
     return Sizes(length, excess, length < 0.88 * least, length > 1.15 * most)
 
 
-def line_lengths(lines: Lines) -> np.ndarray:
-    return np.asarray(lines.analysed(lengths)[np.asarray(lines.rows)])
-
-
-def lengths(texts: Sequence[str], language: str) -> np.ndarray:
-    wordiness = next((factor for codes, factor in _WORDINESS.items() if language in codes.split()), 1)
-    return np.asarray(totals(texts, _weights()) / (100 * wordiness))
+def lengths(texts: Texts) -> np.ndarray:
+    hundredths = 100 * texts.characters + texts.totals(_extra_weights())
+    return np.asarray(hundredths / (100 * _wordiness(texts.language)))
 
 
 @cache
-def _weights() -> np.ndarray:
-    """By code point, in hundredths."""
-    weights = np.full(PLANE, 100, np.int32)
+def _wordiness(language: str) -> float:
+    return next((factor for codes, factor in _WORDINESS.items() if language in codes.split()), 1)
+
+
+@cache
+def _extra_weights() -> np.ndarray:
+    """By code point, how much more it weighs than a letter of English, in hundredths."""
+    weights = np.zeros(max(last for _, last in _WEIGHTS) + 2, np.int32)
     for (first, last), weight in _WEIGHTS.items():
-        weights[first : last + 1] = round(100 * weight)
+        weights[first : last + 1] = round(100 * weight) - 100
     return weights
 
 
-def _variance(length: float) -> float:
+def _variance(length: _Length) -> _Length:
     """Of the logarithm of the ratio of two translations' lengths."""
-    return 0.0144 + 1 / (length + _PADDING)
+    variance: _Length = 0.0144 + 1 / (length + _PADDING)
+    return variance
 
 
 def deviation(length: np.ndarray, expected: np.ndarray) -> np.ndarray:
@@ -99,21 +112,18 @@ def deviation(length: np.ndarray, expected: np.ndarray) -> np.ndarray:
 
 def source_lengths(corpus: Corpus) -> np.ndarray:
     """The length that each source suggests for its translation."""
-    return np.asarray(_GROWTH * lengths([segment.source for segment in corpus.segments], corpus.pair.source))
+    return np.asarray(_GROWTH * lengths(source_texts(corpus)))
 
 
 def _expectations(corpus: Corpus) -> np.ndarray:
-    """(4, segments): the expected length, its spread, and the least and most that any text suggests."""
-    texts = [text for segment in corpus.segments for text in segment.references]
-    references = iter(lengths(texts, corpus.pair.target).tolist())
+    """(segments, 4): the expected length, its spread, and the least and most that any text suggests."""
+    source = source_lengths(corpus)
+    suggested = np.column_stack([of_references(corpus, lengths), np.where(source > 0, source, np.nan)])
+    suggested[np.isnan(suggested).all(axis=1), 0] = 0
+    expected, several = np.nanmean(suggested, axis=1), np.isfinite(suggested).sum(axis=1) > 1
     doubt = 1 if {corpus.pair.source, corpus.pair.target} == {"ja", "en"} else 1.15
-    rows = []
-    for segment, source in zip(corpus.segments, source_lengths(corpus).tolist(), strict=True):
-        known = [next(references) for _ in segment.references] + [source] * bool(source) or [0]
-        expected = sum(known) / len(known)
-        spread = math.sqrt(_variance(expected)) * (0.8 if len(known) > 1 else 1) * doubt
-        rows.append((expected, spread, min(known), max(known)))
-    return np.array(rows).T
+    spread = np.sqrt(_variance(expected)) * np.where(several, 0.8, 1) * doubt
+    return np.column_stack([expected, spread, np.nanmin(suggested, axis=1), np.nanmax(suggested, axis=1)])
 
 
 def originals(segment: Segment, pair: Pair) -> list[tuple[str, str]]:
@@ -125,38 +135,65 @@ def originals(segment: Segment, pair: Pair) -> list[tuple[str, str]]:
 @lru_cache(REMEMBERED)
 def align(original: str, original_language: str, line: str, language: str) -> Alignment:
     """The likeliest pairing of the two texts' sentences, by their lengths."""
-    (cuts, sums), (line_cuts, line_sums) = _sentences(original, original_language), _sentences(line, language)
-    growth = 1 if original_language == language else _GROWTH
-    best: dict[tuple[int, int], tuple[float, Span | None, Span | None]] = {(0, 0): (0, None, None)}
-    for i, j in product(range(len(sums)), range(len(line_sums))):
-        paths = []
-        for (taken, given), prior in _BEADS.items():
-            if taken <= i and given <= j:
-                cost, dropped, extra = best[i - taken, j - given]
-                if not given:
-                    dropped = cuts[i - 1], cuts[i]
-                elif not taken:
-                    extra = line_cuts[j - 1], line_cuts[j]
-                else:
-                    cost += _mismatch(
-                        growth * (sums[i] - sums[i - taken]), line_sums[j] - line_sums[j - given]
-                    )
-                paths.append((cost + prior, dropped, extra))
-        if paths:
-            best[i, j] = min(paths, key=lambda path: path[0])
-    cost, dropped, extra = best[len(sums) - 1, len(line_sums) - 1]
+    ours = _sentences(original, original_language, 1 if original_language == language else _GROWTH)
+    theirs = _sentences(line, language, 1)
+    # costs[i][j] is of the best pairing of the first i and j sentences, and steps[i, j] is its last bead.
+    costs = [[math.inf] * len(theirs.cuts) for _ in ours.cuts]
+    costs[0][0], steps = 0, {}
+    for i, row in enumerate(costs):
+        beads = [
+            (taken, given, prior, costs[i - taken], *ours.runs[i][taken])
+            for (taken, given), prior in _BEADS.items()
+            if taken <= i
+        ]
+        for j, runs in enumerate(theirs.runs):
+            for taken, given, prior, earlier, expected, weight in beads:
+                if given <= j and (cost := earlier[j - given] + prior) < row[j]:
+                    if taken and given:
+                        cost += weight * (runs[given][0] - expected) ** 2
+                    if cost < row[j]:
+                        row[j], steps[i, j] = cost, (taken, given)
     # The whole counts too, since people split and merge sentences more freely than they change the length.
-    return Alignment(cost + _mismatch(growth * sums[-1], line_sums[-1]), dropped, extra)
+    mismatch = ours.whole[1] * (theirs.whole[0] - ours.whole[0]) ** 2
+    return Alignment(costs[-1][-1] + mismatch, *_unpaired(steps, ours.cuts, theirs.cuts))
 
 
-def _mismatch(expected: float, length: float) -> float:
-    return math.log((length + _PADDING) / (expected + _PADDING)) ** 2 / (2 * _variance(expected))
+def _unpaired(
+    steps: dict[tuple[int, int], tuple[int, int]], cuts: list[int], line_cuts: list[int]
+) -> tuple[Span | None, Span | None]:
+    """The last sentence of the original, and the last of the translation, that has no counterpart."""
+    i, j, dropped, extra = len(cuts) - 1, len(line_cuts) - 1, None, None
+    while i or j:
+        taken, given = steps[i, j]
+        if not (given or dropped):
+            dropped = cuts[i - 1], cuts[i]
+        if not (taken or extra):
+            extra = line_cuts[j - 1], line_cuts[j]
+        i, j = i - taken, j - given
+    return dropped, extra
 
 
 @lru_cache(REMEMBERED)
-def _sentences(text: str, language: str) -> tuple[list[int], list[float]]:
-    """The position of each boundary, and the length of the text before it."""
-    pieces = split_sentences(text, language)
-    if len(pieces) > _MOST_SENTENCES:
-        pieces[_MOST_SENTENCES:] = ["".join(pieces[_MOST_SENTENCES:])]
-    return [0, *accumulate(map(len, pieces))], [0, *accumulate(lengths(pieces, language).tolist())]
+def sentences_of(text: str, language: str) -> list[str]:
+    return split_sentences(text, language)
+
+
+@lru_cache(REMEMBERED)
+def _sentences(text: str, language: str, growth: float) -> _Sentences:
+    pieces = sentences_of(text, language)
+    cuts = [0, *accumulate(map(len, pieces))]
+    del cuts[_MOST_SENTENCES + 1 : -1]
+    extra = _extra_weights().take(code_points(f" {text}"), mode="clip").cumsum()[cuts].tolist()
+    before = [
+        growth * (cut + more / 100) / _wordiness(language) for cut, more in zip(cuts, extra, strict=True)
+    ]
+    runs = [
+        [_run(length - before[end - count]) for count in range(min(end, _LONGEST_BEAD) + 1)]
+        for end, length in enumerate(before)
+    ]
+    return _Sentences(cuts, runs, _run(before[-1]))
+
+
+def _run(length: float) -> tuple[float, float]:
+    """The logarithm of a length, and the cost of each squared unit by which its translation's differs."""
+    return math.log(length + _PADDING), 1 / (2 * _variance(length))

@@ -6,14 +6,16 @@ from collections.abc import Iterator, Sequence
 from html import unescape
 from typing import NamedTuple
 
-from mteval.checks.base import Flaw, Lines, original
+from mteval.checks.base import Flaw, Lines, originals_containing
 from mteval.checks.copies import Piece, differences, flaw, surplus, unexcused
 from mteval.checks.placeholders import branches
+from mteval.checks.wordlists import lazy_pattern
 from mteval.corpus.verbatim import ATTRIBUTE, PRINTF, TAG
 
-_TAG, _ATTRIBUTE = re.compile(TAG), re.compile(ATTRIBUTE)
-_DIRECTIVE = re.compile(PRINTF, re.VERBOSE)
-_HINT = re.compile(r"[<*`~_\]]")
+_TAG, _ATTRIBUTE = lazy_pattern(TAG), lazy_pattern(ATTRIBUTE)
+_DIRECTIVE = lazy_pattern(PRINTF, re.VERBOSE)
+_HINTS = "<*`~_]"
+_HINT_IN_ORIGINAL = originals_containing(_HINTS)
 _HTML = frozenset("a b br code div em h1 h2 h3 h4 hr i li ol p span strong sub sup td th tr u ul wbr".split())
 """Names that make a tag with no partner and no attribute, unlike `<Enter>` or `<your name>`."""
 _TRANSLATED = frozenset("alt title placeholder label aria-label aria-description summary value lang".split())
@@ -24,11 +26,11 @@ def _enclosed(sign: str) -> str:
     return rf"{escaped}(?<!{first}{escaped})(?![\s{first}])[^{first}]{{1,2000}}(?<!\s){escaped}(?!{first})"
 
 
-_MARKDOWN = {sign: re.compile(_enclosed(sign)) for sign in ("***", "**", "*", "__", "_", "~~", "`")}
-_LINK = re.compile(r"\[[^\[\]]{0,500}\]\(((?=[^\s()]{0,200}[/#%{:]|[\w-]{1,200}\.[a-z])[^\s()]{1,2000})")
-_QUOTATION_MARK = re.compile(r"[「『“„«»\"‘]|(?<![A-Za-z])'")
-_OLD_QUOTATION = re.compile(r"(?<!\S)\\?`[^`']{1,200}'(?![\w`])")
-_WORD = re.compile(r"[A-Za-z0-9]")
+_MARKDOWN = {sign: lazy_pattern(_enclosed(sign)) for sign in ("***", "**", "*", "__", "_", "~~", "`")}
+_LINK = lazy_pattern(r"\[[^\[\]]{0,500}\]\(((?=[^\s()]{0,200}[/#%{:]|[\w-]{1,200}\.[a-z])[^\s()]{1,2000})")
+_QUOTATION_MARK = lazy_pattern(r"[「『“„«»\"‘]|(?<![A-Za-z])'")
+_OLD_QUOTATION = lazy_pattern(r"(?<!\S)\\?`[^`']{1,200}'(?![\w`])")
+_WORD = lazy_pattern(r"[A-Za-z0-9]")
 
 
 class _Tag(NamedTuple):
@@ -40,17 +42,14 @@ class _Tag(NamedTuple):
 
 
 def markup_lines(lines: Lines) -> Iterator[Flaw]:
-    leaked = lines.having("leaked")
-    positions = (
-        position
-        for position, (segment, line) in enumerate(zip(lines.segments, lines.hypotheses, strict=True))
-        if _HINT.search(original(segment)) or (_HINT.search(line) and segment.id not in leaked)
-    )
+    leaked, in_original = lines.having("leaked"), lines.expected(_HINT_IN_ORIGINAL)
+    hinted = lines.where(in_original | lines.containing(_HINTS))
+    positions = (at for at, _, segment in hinted if in_original[at] or segment.id not in leaked)
     return unexcused(lines, positions, _compare)
 
 
 def _compare(source: str, line: str) -> Iterator[Flaw]:
-    counted = not _HINT.search(branches(source))
+    counted = set(_HINTS).isdisjoint(branches(source))
     if ("<" in source or "<" in line) and _TAG.findall(source) != _TAG.findall(line):
         yield from _compare_tags(source, line, counted)
     for sign, pattern in _MARKDOWN.items():

@@ -6,9 +6,12 @@ from functools import cache, cached_property, lru_cache
 from html import unescape
 from typing import NamedTuple
 
-from mteval.checks.base import REMEMBERED, Flaw, Lines, Span
+import numpy as np
+
+from mteval.checks.base import REMEMBERED, Flaw, Lines, Span, of_references
 from mteval.checks.overlap import worded_alike
-from mteval.checks.wordlists import load_words, lowered
+from mteval.checks.texts import Texts
+from mteval.checks.wordlists import lazy_pattern, load_words, lowered
 from mteval.corpus.corpus import Corpus, Segment
 from mteval.corpus.languages import Pair
 
@@ -17,9 +20,9 @@ _WORDS = load_words("negation")
 CONTEXT, MOST_COMPARED = 5, 20
 """To mark the right one of several negations: the characters compared around each, and how many are tried."""
 
-_PARTICLE = re.compile(r"([A-Z][a-z]{1,20} )[Nn]o(?= [A-Z])")
+_PARTICLE = lazy_pattern(r"([A-Z][a-z]{1,20} )[Nn]o(?= [A-Z])")
 """The の of a Japanese name, as in Michi no Eki."""
-_ENTITY = re.compile(r"&#?\w{2,6};[a-z]{0,2}")
+_ENTITY = lazy_pattern(r"&#?\w{2,6};[a-z]{0,2}")
 
 
 class _Negations:
@@ -27,8 +30,9 @@ class _Negations:
 
     def __init__(self, text: str, language: str) -> None:
         self.text, self._language = text, language
-        rough, marked = _rough_count(text, language), _patterns(language).marked
-        self._matches = list(marked.finditer(_readable(_PARTICLE.sub(r"\1__", text)))) if rough else []
+        patterns, self._matches = _patterns(language), []
+        if patterns.rough.search(_readable(text)):
+            self._matches = list(patterns.marked.finditer(_readable(_without_particles(text))))
         self.explicit = [match.span() for match in self._matches if match.lastindex]
         self.count = len(self.explicit)
 
@@ -62,14 +66,8 @@ def negation_lines(lines: Lines) -> Iterator[Flaw]:
     pair = lines.pair
     if pair.target not in _WORDS:
         return
-    if lines.other:
-        yield from _edited_lines(lines, lines.other)
-        return
-    counts = lines.once(_reference_counts)
-    for position, (row, hypothesis) in enumerate(zip(lines.rows, lines.hypotheses, strict=True)):
-        if _rough_count(hypothesis, pair.target) in counts[row]:
-            continue
-        segment = lines.segments[position]
+    agreed = (lines.expected(_reference_counts) == lines.measured(_rough_counts)[:, None]).any(axis=1)
+    for position, hypothesis, segment in lines.where(~agreed):
         own, *references = (_negations(text, pair.target) for text in (hypothesis, *segment.references))
         if any(own.count == reference.count for reference in references):
             continue
@@ -84,29 +82,30 @@ def negation_lines(lines: Lines) -> Iterator[Flaw]:
             yield _flaw(position, own, references[0], source)
 
 
-def _edited_lines(lines: Lines, others: Lines) -> Iterator[Flaw]:
+def negation_beside(lines: Lines, others: Lines) -> Iterator[Flaw]:
     """Of two translations that differ in a negation, the one that the source and references side against.
 
     Unless the two are worded alike, the other must have just the source's negations, and be nearer to every
     reference too.
     """
     pair, settled = lines.pair, lines.having("negation") ^ others.having("negation")
-    for position, texts in enumerate(zip(lines.hypotheses, others.hypotheses, strict=True)):
-        if _rough_count(texts[0], pair.target) == _rough_count(texts[1], pair.target):
-            continue
-        segment = lines.segments[position]
-        own, other = (_negations(text, pair.target) for text in texts)
-        if segment.id in settled or not (own.outnumber(other) or other.outnumber(own)):
-            continue
+    if pair.target not in _WORDS:
+        return
+    alike, differ = (
+        lines.between(worded_alike),
+        lines.measured(_rough_counts) != others.measured(_rough_counts),
+    )
+    for position, hypothesis, segment in lines.where(differ, settled):
+        own, other = _negations(hypothesis, pair.target), _negations(others.hypotheses[position], pair.target)
         source = _source_negations(segment, pair)
+        if not (alike[position] or (source and source.count == other.count)):
+            continue
+        if not (own.outnumber(other) or other.outnumber(own)):
+            continue
         witnesses = [_negations(text, pair.target) for text in segment.references]
         witnesses += [source] if source else []
         against = [own.distance(witness) - other.distance(witness) for witness in witnesses]
-        if worded_alike(*texts):
-            wrong = sum(against) > 0
-        else:
-            wrong = source is not None and source.count == other.count and min(against) >= 1
-        if wrong:
+        if sum(against) > 0 if alike[position] else min(against) >= 1:
             yield _flaw(position, own, other, source)
 
 
@@ -130,15 +129,17 @@ def _source_negations(segment: Segment, pair: Pair) -> _Negations | None:
     return _negations(segment.source, pair.source) if segment.source and pair.source in _WORDS else None
 
 
-def _reference_counts(corpus: Corpus) -> list[list[int]]:
-    target = corpus.pair.target
-    return [[_rough_count(text, target) for text in segment.references] for segment in corpus.segments]
+def _reference_counts(corpus: Corpus) -> np.ndarray:
+    return of_references(corpus, _rough_counts)
 
 
-@lru_cache(REMEMBERED)
-def _rough_count(text: str, language: str) -> int:
-    """Idioms and all. It is quick, and settles most lines."""
-    return len(_patterns(language).rough.findall(_readable(text)))
+def _rough_counts(texts: Texts) -> np.ndarray:
+    """Negations, idioms and all. They are quick to count, and settle most lines."""
+    return texts.count_matches(_patterns(texts.language).rough, _readable)
+
+
+def _without_particles(text: str) -> str:
+    return _PARTICLE.sub(r"\1__", text) if " no " in text or " No " in text else text
 
 
 def _readable(text: str) -> str:
@@ -161,4 +162,4 @@ def _patterns(language: str) -> _Patterns:
     marked = "|".join([*words["idioms"], *(f"{pattern}()" for pattern in words["explicit"])])
     whole, ending = ("{}", "{}") if language == "ja" else (r"\b(?=\w)(?:{})\b", r"(?:{})\b")
     patterns = ending.format(words["rough"]), whole.format(marked), whole.format("|".join(words["implicit"]))
-    return _Patterns(*map(re.compile, patterns))
+    return _Patterns(*map(lazy_pattern, patterns))

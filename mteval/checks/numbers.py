@@ -6,11 +6,14 @@ from collections.abc import Iterator, Sequence
 from functools import lru_cache
 from itertools import islice
 from math import isclose
+from typing import NamedTuple
 
-from mteval.checks.base import REMEMBERED, Flaw, Lines, original
+import numpy as np
+
+from mteval.checks.base import REMEMBERED, Flaw, Lines, Span, original
 from mteval.checks.overlap import worded_alike
 from mteval.checks.quantities import KNOWN_LANGUAGES, MONTH, UNITS, Quantity, Value, Weight, read_quantities
-from mteval.checks.wordlists import load_words
+from mteval.checks.wordlists import lazy_pattern, load_words
 from mteval.corpus.corpus import Corpus, Segment
 from mteval.corpus.languages import Pair
 from mteval.corpus.verbatim import blanked
@@ -21,8 +24,16 @@ ROUNDING = 0.1
 MOST_CANDIDATES = 20
 """How many of a line's numbers are tried against each other, so that the work stays linear."""
 
-_MINUS, _MINUS_SAID = (re.compile(load_words("number")["minus"][name], re.I) for name in ("sign", "said"))
-_CHARACTER_CODE = re.compile(r"&#\w{1,7};")
+_MINUS, _MINUS_SAID = (lazy_pattern(load_words("number")["minus"][name], re.I) for name in ("sign", "said"))
+_CHARACTER_CODE = lazy_pattern(r"&#\w{1,7};")
+
+
+class _Asked(NamedTuple):
+    """The numbers of a segment's source, or else of its first reference."""
+
+    quantities: list[Quantity]
+    negative: list[Span]
+    """Those that have a minus sign, which every reference keeps or puts into words."""
 
 
 def number_lines(lines: Lines) -> Iterator[Flaw]:
@@ -31,17 +42,15 @@ def number_lines(lines: Lines) -> Iterator[Flaw]:
     One that a sound translation may do without, or that the references do without, counts only if the
     translation has a stray in its place: a number that neither they nor the source have.
     """
-    if lines.other:
-        yield from _edited_lines(lines, lines.other)
-        return
     asked, pair = lines.once(_asked), lines.pair
     for position, row in enumerate(lines.rows):
-        if asked[row]:
-            segment, hypothesis = lines.segments[position], lines.hypotheses[position]
-            yield from _flaws(position, segment, asked[row], hypothesis, pair)
+        if row in asked:
+            yield from _flaws(
+                position, lines.segments[position], asked[row], lines.hypotheses[position], pair
+            )
 
 
-def _edited_lines(lines: Lines, others: Lines) -> Iterator[Flaw]:
+def number_beside(lines: Lines, others: Lines) -> Iterator[Flaw]:
     """Where the other side's translation is worded alike, any number that only it has right counts.
 
     So does one in digits that only this side has, and that the source and references lack.
@@ -49,14 +58,12 @@ def _edited_lines(lines: Lines, others: Lines) -> Iterator[Flaw]:
     pair = lines.pair
     if not {pair.source, pair.target} <= KNOWN_LANGUAGES:
         return
-    ours, theirs = lines.having("number"), others.having("number")
-    for position, texts in enumerate(zip(lines.hypotheses, others.hypotheses, strict=True)):
-        segment = lines.segments[position]
-        if not worded_alike(*texts) or (segment.id in ours) != (segment.id in theirs):
-            continue
+    settled = lines.having("number") ^ others.having("number")
+    for position, hypothesis, segment in lines.where(lines.between(_edited_in_a_number), settled):
+        texts = hypothesis, others.hypotheses[position]
         given, beside = (_read(text, pair.target) for text in texts)
         lacking, spare = _unmatched(beside, given)
-        if not (lacking or spare):
+        if not (lacking or any(quantity.weight is Weight.FIRM for quantity in spare)):
             continue
         witnesses = [_read(segment.source, pair.source), *(_read(r, pair.target) for r in segment.references)]
         unsupported, invented = (
@@ -73,18 +80,35 @@ def _edited_lines(lines: Lines, others: Lines) -> Iterator[Flaw]:
                 yield _flaw(position, texts[1][slice(*quantity.span)], texts[0], stray)
 
 
+def _edited_in_a_number(lines: Lines, others: Lines) -> np.ndarray:
+    """Whether each line is worded like the other side's, and has other numbers."""
+    edited, language = lines.between(worded_alike).copy(), lines.pair.target
+    for position, line, _ in lines.where(edited):
+        ours, theirs = _read(line, language), _read(others.hypotheses[position], language)
+        edited[position] = [q[:-1] for q in ours] != [q[:-1] for q in theirs]  # All but their spans.
+    return edited
+
+
 def _flaw(position: int, expected: str, hypothesis: str, stray: Quantity | None) -> Flaw:
     if stray is None:
         return Flaw(position, "missing", expected)
     return Flaw(position, "changed", expected, hypothesis[slice(*stray.span)], stray.span)
 
 
-def _asked(corpus: Corpus) -> list[list[Quantity]]:
-    """Each segment's numbers: its source's, or else its first reference's. None if all are only hints."""
-    pair, asked = corpus.pair, []
-    for segment in corpus.segments:
-        quantities = _read(original(segment), pair.source if segment.source else pair.target)
-        asked.append(quantities if any(quantity.weight for quantity in quantities) else [])
+def _asked(corpus: Corpus) -> dict[int, _Asked]:
+    """By row, for the segments that have more than hints of numbers."""
+    pair, asked = corpus.pair, {}
+    for row, segment in enumerate(corpus.segments):
+        text = original(segment)
+        quantities = _read(text, pair.source if segment.source else pair.target)
+        if any(quantity.weight for quantity in quantities):
+            negative = [
+                (sign.start(), end)
+                for start, end in [quantity.span for quantity in quantities[:MOST_CANDIDATES]]
+                if (sign := _MINUS.search(text, max(start - 7, 0), start))
+                and all(map(_MINUS_SAID.search, segment.references))
+            ]
+            asked[row] = _Asked(quantities, negative)
     return asked
 
 
@@ -93,24 +117,29 @@ def _read(text: str, language: str) -> list[Quantity]:
     """Digits in placeholders, tags and addresses are left to their own checks, as in `&#39;`."""
     if not (found := read_quantities(text, language)):
         return found
-    prose = _CHARACTER_CODE.sub(lambda code: " " * len(code[0]), blanked(text))
+    prose = blanked(text)
+    if "&#" in prose:
+        prose = _CHARACTER_CODE.sub(lambda code: " " * len(code[0]), prose)
     return found if prose == text else read_quantities(prose, language)
 
 
-def _flaws(
-    position: int, segment: Segment, asked: Sequence[Quantity], hypothesis: str, pair: Pair
-) -> Iterator[Flaw]:
-    given = _read(hypothesis, pair.target)
-    lacking, spare = _unmatched(asked, given)
+def _flaws(position: int, segment: Segment, numbers: _Asked, hypothesis: str, pair: Pair) -> Iterator[Flaw]:
+    asked, given = numbers.quantities, _read(hypothesis, pair.target)
+    lacking, spare = ([], []) if _plainly_kept(asked, given) else _unmatched(asked, given)
     known = pair.target in KNOWN_LANGUAGES and (pair.source in KNOWN_LANGUAGES or not segment.source)
     if not lacking:
-        yield from _lost_minus(position, segment, asked, hypothesis) if known else ()
+        if numbers.negative and known and not _MINUS_SAID.search(hypothesis):
+            for span in numbers.negative:
+                expected = original(segment)[slice(*span)]
+                yield Flaw(position, "missing", expected, source_span=span if segment.source else None)
         return
     strays = [quantity for quantity in spare if quantity.weight >= (Weight.LOOSE if known else Weight.FIRM)]
+    if known and not strays and all(quantity.weight < Weight.FIRM for quantity in lacking):
+        return
     dispensable = set[Quantity]()
     for reference in (_read(text, pair.target) for text in segment.references):
         dispensable |= _absent(_unmatched(asked, reference)[0], reference)
-        unsupported = set(_unmatched(reference, given)[1])
+        unsupported = set(_unmatched(reference, given)[1] if strays else ())
         strays = [stray for stray in strays if stray in unsupported]
     absent = _absent(lacking, given)
     for quantity in lacking:
@@ -124,14 +153,26 @@ def _flaws(
                 strays.remove(stray)
 
 
-def _lost_minus(position: int, segment: Segment, asked: Sequence[Quantity], line: str) -> Iterator[Flaw]:
-    """A number has a minus sign, and the translation has neither one nor a word such as "below"."""
-    text = original(segment)
-    for start, end in (quantity.span for quantity in asked[:MOST_CANDIDATES]):
-        sign = _MINUS.search(text, max(start - 7, 0), start)
-        if sign and not _MINUS_SAID.search(line) and all(map(_MINUS_SAID.search, segment.references)):
-            span = sign.start(), end
-            yield Flaw(position, "missing", text[slice(*span)], source_span=span if segment.source else None)
+def _plainly_kept(asked: Sequence[Quantity], given: Sequence[Quantity]) -> bool:
+    """Whether each number has an equal that is no other's. That is usual, and quicker to see than to pair."""
+    if max(len(asked), len(given)) > MOST_CANDIDATES:
+        return False
+    claimed: list[Quantity] = []
+    for quantity in asked:
+        if quantity.weight:
+            before = len(claimed)
+            for other in given:
+                if (
+                    other.weight
+                    and quantity.readings & other.readings
+                    and not _clash(quantity.unit, other.unit)
+                ):
+                    if other in claimed:
+                        return False
+                    claimed.append(other)
+            if len(claimed) == before:
+                return False
+    return True
 
 
 def _stays_in_digits(quantity: Quantity, hypothesis: str) -> bool:
@@ -186,6 +227,8 @@ def _clash(unit: str, other: str) -> bool:
 
 def _unconverted(lacking: list[Quantity], spare: list[Quantity]) -> tuple[list[Quantity], list[Quantity]]:
     """Each side without what the other has in another unit, or with its digits grouped differently."""
+    if not (lacking and spare):
+        return lacking, spare
     ours, theirs = lacking[:MOST_CANDIDATES], spare[:MOST_CANDIDATES]
     groups = [([a], [b]) for a in ours for b in theirs if _is_converted(a, b)]
     groups += [([whole], parts) for whole in ours if (parts := _parts_among(whole, theirs))]
@@ -195,6 +238,8 @@ def _unconverted(lacking: list[Quantity], spare: list[Quantity]) -> tuple[list[Q
 
 
 def _parts_among(whole: Quantity, others: Sequence[Quantity]) -> list[Quantity]:
+    if not whole.parts:
+        return []
     found = [other for other in others if not other.readings.isdisjoint(whole.parts)]
     return found if all(any(part in other.readings for other in found) for part in whole.parts) else []
 

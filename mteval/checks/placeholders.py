@@ -6,39 +6,41 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from functools import partial
 
-from mteval.checks.base import Flaw, Lines, original
+from mteval.checks.base import Flaw, Lines, original, originals_containing
 from mteval.checks.copies import Piece, differences, flaw, narrowed, surplus, unexcused
+from mteval.checks.wordlists import lazy_pattern
 from mteval.corpus.verbatim import FIELD, PRINTF, VARIABLE
 
-_HINT = re.compile(r"[%{$\\]")
+_HINTS = "%{$\\"
+_HINT_IN_ORIGINAL = originals_containing(_HINTS)
 _PERCENT = r"%% | (?P<encoded>%[0-9A-F]{2}(?=%[0-9A-F]{2}))"
 _QT = r"(?P<qt>%L?[1-9](?![\d$]|[.,]\d) | %L?n(?![A-Za-z]))"
-_TOKEN = re.compile(
+_TOKEN = lazy_pattern(
     rf"""(?=[%{{}}$<\\]) (?: {_PERCENT} | (?P<variable>{VARIABLE}) | (?P<printf>{PRINTF}) | {_QT}
     | (?P<field>{FIELD}) | (?P<lone>%) )""",
     re.VERBOSE,
 )
-_ENCODED_URL = re.compile(r"(?<=://)[!#-;=?-~]+")
-_ENCODED = re.compile(r"%(?=[0-9A-Fa-f]{2})")
-_DATE_FORMAT = re.compile(r"%(?<!\d%)(?:-?[YyHMBmI]|-[de]|b %-?[de]|[de] %b)(?![A-Za-z])")
+_ENCODED_URL = lazy_pattern(r"(?<=://)[!#-;=?-~]+")
+_ENCODED = lazy_pattern(r"%(?=[0-9A-Fa-f]{2})")
+_DATE_FORMAT = lazy_pattern(r"%(?<!\d%)(?:-?[YyHMBmI]|-[de]|b %-?[de]|[de] %b)(?![A-Za-z])")
 _PERCENT_FIRST = ("tr", "eu", "ku")
 """Languages in which `%5` is five per cent."""
-_TICKER = re.compile(r"\$(?!name|user|count|date|time|file|path|value|url|link|num|item|title)[a-z]{3,5}")
+_TICKER = lazy_pattern(r"\$(?!name|user|count|date|time|file|path|value|url|link|num|item|title)[a-z]{3,5}")
 """It may be a share's symbol, unless the translation shows by its own `$` that it is a variable."""
-_SPACED_OUT = re.compile(r"[%$]\s?[\d$(\[]{0,3}\s?\w{0,30}[)\]]?\s?[a-z@]?|\{+[^{}]{0,40}\}*", re.ASCII)
+_SPACED_OUT = lazy_pattern(r"[%$]\s?[\d$(\[]{0,3}\s?\w{0,30}[)\]]?\s?[a-z@]?|\{+[^{}]{0,40}\}*", re.ASCII)
 
-_ICU_HINT = re.compile(
+_ICU_HINT = lazy_pattern(
     r"\{(?<!\{\{)\s*\w+\s*,\s*(?:plural|select|number|date|time|spellout|ordinal|duration)"
 )
-_ICU_CHOICE = re.compile(r",\s*(?:plural|select|selectordinal)\s*,")
-_ICU_ARGUMENT = re.compile(
+_ICU_CHOICE = lazy_pattern(r",\s*(?:plural|select|selectordinal)\s*,")
+_ICU_ARGUMENT = lazy_pattern(
     r"""\{\s*(\w+)\s*(?: \} | ,\s*(?:number|date|time|spellout|ordinal|duration)\s*(?:,[^{}]*)?\}
     | ,\s*(plural|selectordinal|select)\s*,(?:\s*offset:\s*\d+)? )""",
     re.VERBOSE,
 )
-_ICU_BRANCH = re.compile(r"\s*(?:(=?[\w.-]+)\s*\{|\})")
-_ICU_SIGN = re.compile(r"'[{}][^']{0,200}'|[{}#]")
-_PLURAL_FORM = re.compile(r"zero|one|two|few|many|other|=[\d.]+")
+_ICU_BRANCH = lazy_pattern(r"\s*(?:(=?[\w.-]+)\s*\{|\})")
+_ICU_SIGN = lazy_pattern(r"'[{}][^']{0,200}'|[{}#]")
+_PLURAL_FORM = lazy_pattern(r"zero|one|two|few|many|other|=[\d.]+")
 _GENDERS = {"male", "female", "masculine", "feminine", "neuter", "other"}
 _DEEPEST = 20
 
@@ -61,9 +63,9 @@ class _Message:
 
 def placeholder_lines(lines: Lines) -> Iterator[Flaw]:
     compare = partial(_compare, qt=lines.pair.source not in _PERCENT_FIRST)
-    for position, (segment, line) in enumerate(zip(lines.segments, lines.hypotheses, strict=True)):
+    for position, line, segment in lines.where(lines.expected(_HINT_IN_ORIGINAL) | lines.containing(_HINTS)):
         source = original(segment)
-        if (_HINT.search(source) or _HINT.search(line)) and not _plainly_alike(source, line):
+        if not _plainly_alike(source, line):
             # A name may be said once for twice, so copies count only where the references keep their number.
             counted = bool(segment.source and segment.references) and not any(
                 any(compare(source, reference, counted=True)) for reference in segment.references

@@ -1,11 +1,13 @@
 """`politeness`: Japanese that has moved between です/ます and the plain form."""
 
-import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from functools import lru_cache
 
-from mteval.checks.base import REMEMBERED, Flaw, Lines, Span
-from mteval.checks.wordlists import load_words
+import numpy as np
+
+from mteval.checks.base import REMEMBERED, Flaw, Lines, Span, of_references
+from mteval.checks.texts import Texts
+from mteval.checks.wordlists import lazy_pattern, load_words
 from mteval.corpus.corpus import Corpus
 
 PREVAILING = 0.6
@@ -14,61 +16,67 @@ PREVAILING = 0.6
 LONGEST_ENDING = 8
 
 _WORDS = {name: "|".join(patterns) for name, patterns in load_words("politeness").items()}
-_ENDING = re.compile(
+_ENDING = lazy_pattern(
     rf"(?:(?P<polite>{_WORDS['polite']})|{_WORDS['neither']}|(?P<plain>{_WORDS['plain']}))"
     rf"(?:{_WORDS['particles']}){{0,3}}$"
 )
-_QUOTATION = re.compile(r"「[^「」]*」|『[^『』]*』|“[^“”]*”|\"[^\"]*\"|（[^（）]*）|\([^()]*\)")
-_STOP = re.compile(r"[。．！？!?.](?<![^ぁ-ん]\.)(?!(?<=\.)\.)")
-_OTHER = {"polite": "plain", "plain": "polite"}
+_QUOTATION = lazy_pattern(r"「[^「」]*」|『[^『』]*』|“[^“”]*”|\"[^\"]*\"|（[^（）]*）|\([^()]*\)")
+_STOP = lazy_pattern(r"[。．！？!?.](?<![^ぁ-ん]\.)(?!(?<=\.)\.)")
+_FORMS = ("polite", "plain")
+"""A form is given by its place here."""
+_NO_FORM = -1
 
 
 def politeness_lines(lines: Lines) -> Iterator[Flaw]:
     """A sentence is not in the form that the corpus states, or else that the references keep to."""
     if lines.pair.target != "ja":
         return
-    if lines.other:
-        yield from _moved_lines(lines, lines.other)
-        return
-    stated = lines.once(_stated_forms)
-    for position, (row, hypothesis) in enumerate(zip(lines.rows, lines.hypotheses, strict=True)):
-        if len(forms := set(stated[row])) == 1:
-            form = forms.pop()
-            if spans := _endings(hypothesis).get(_OTHER[form]):
-                yield Flaw(position, _OTHER[form], form, hypothesis[slice(*spans[0])], spans[0])
+    forms = _prevailing(lines.expected(_stated_counts), share=1)
+    for position, line, _ in lines.where(forms != _NO_FORM):
+        if flaw := _in_other_form(position, line, forms[position]):
+            yield flaw._replace(expected=_FORMS[forms[position]])
 
 
-def _moved_lines(lines: Lines, others: Lines) -> Iterator[Flaw]:
+def politeness_beside(lines: Lines, others: Lines) -> Iterator[Flaw]:
     """Lines with fewer sentences in their form than the other side's has, and more in the other form.
 
     Where neither the corpus nor the references give a form, it is the one that prevails in the baseline.
     """
+    if lines.pair.target != "ja":
+        return
+    forms = _prevailing(lines.expected(_stated_counts))
+    forms[forms == _NO_FORM] = _prevailing(lines.baseline.analysed(_counts).sum(axis=0))
+    polite, plain = (lines.measured(_counts) - others.measured(_counts)).T
+    moved = np.select([(polite < 0) & (plain > 0), (plain < 0) & (polite > 0)], [0, 1], _NO_FORM)
     settled = lines.having("politeness") ^ others.having("politeness")
-    stated = lines.once(_stated_forms)
-    usual = None if lines.corpus.settings.politeness else _prevailing(_forms(filter(None, lines.baseline)))
-    for position, (row, segment) in enumerate(zip(lines.rows, lines.segments, strict=True)):
-        if not (form := _prevailing(stated[row]) or usual) or segment.id in settled:
-            continue
-        hypothesis, own = lines.hypotheses[position], _endings(lines.hypotheses[position])
-        if spans := own.get(_OTHER[form]):
-            other = _forms([others.hypotheses[position]])
-            if len(spans) > other.count(_OTHER[form]) and len(own.get(form, ())) < other.count(form):
-                yield Flaw(position, _OTHER[form], got=hypothesis[slice(*spans[0])], span=spans[0])
+    for position, line, _ in lines.where((moved == forms) & (forms != _NO_FORM), settled):
+        if flaw := _in_other_form(position, line, forms[position]):
+            yield flaw
 
 
-def _stated_forms(corpus: Corpus) -> list[list[str]]:
-    """For each segment, the corpus's form, or else the form of each sentence of its references."""
-    if form := corpus.settings.politeness:
-        return [[form]] * len(corpus.segments)
-    return [_forms(segment.references) for segment in corpus.segments]
+def _in_other_form(position: int, line: str, form: int) -> Flaw | None:
+    other = _FORMS[1 - form]
+    spans = _endings(line)[other]
+    return Flaw(position, other, got=line[slice(*spans[0])], span=spans[0]) if spans else None
 
 
-def _forms(texts: Iterable[str]) -> list[str]:
-    return [form for text in texts for form, spans in _endings(text).items() for _ in spans]
+def _stated_counts(corpus: Corpus) -> np.ndarray:
+    """(segments, forms): one sentence of the corpus's form, or else the sentences of the references."""
+    if stated := corpus.settings.politeness:
+        return np.tile([int(form == stated) for form in _FORMS], (len(corpus.segments), 1))
+    return np.asarray(np.nansum(of_references(corpus, _counts), axis=1))
 
 
-def _prevailing(forms: list[str]) -> str | None:
-    return next((form for form in set(forms) if forms.count(form) >= PREVAILING * len(forms)), None)
+def _counts(texts: Texts) -> np.ndarray:
+    """(texts, forms): how many sentences end in each form."""
+    counts = [len(spans) for line in texts.lines for spans in _endings(line).values()]
+    return np.array(counts, int).reshape(-1, len(_FORMS))
+
+
+def _prevailing(counts: np.ndarray, share: float = PREVAILING) -> np.ndarray:
+    """(..., forms) -> (...): the form that has at least this share of the sentences, or `_NO_FORM`."""
+    most = counts.max(axis=-1)
+    return np.where((most > 0) & (most >= share * counts.sum(axis=-1)), counts.argmax(axis=-1), _NO_FORM)
 
 
 @lru_cache(REMEMBERED)
@@ -78,10 +86,10 @@ def _endings(text: str) -> dict[str, list[Span]]:
     # A quotation may also begin before the line, or run on after it.
     start, end = text.rfind("」") + 1, len(text.partition("「")[0])
     stops = [match.start() for match in _STOP.finditer(text, start, end)]
-    endings: dict[str, list[Span]] = {}
+    endings: dict[str, list[Span]] = {"polite": [], "plain": []}
     for stop in [*stops, end] if end == len(text) and stops[-1:] != [end - 1] else stops:
         ending = _ENDING.search(text, max(stop - LONGEST_ENDING, 0), stop)
         # A line with no full stop may be a heading or a button, which are in the plain form in any text.
         if ending and ending.lastgroup and (stops or ending.lastgroup == "polite"):
-            endings.setdefault(ending.lastgroup, []).append(ending.span())
+            endings[ending.lastgroup].append(ending.span())
     return endings

@@ -2,12 +2,16 @@
 
 import re
 import unicodedata
+from collections.abc import Iterator
 from enum import IntEnum
 from functools import cache, lru_cache
 from typing import Any, NamedTuple
 
+import numpy as np
+from ahocorasick_rs import AhoCorasick
+
 from mteval.checks.base import Span
-from mteval.checks.wordlists import any_of, load_words, lowered
+from mteval.checks.wordlists import any_of, lazy_pattern, load_words, lowered
 
 _WORDS = load_words("number")
 UNITS: dict[str, tuple[str, float]] = _WORDS["units"]
@@ -91,7 +95,9 @@ class _Reader:
             for word, values in _spellings(words.get(table, {})).items()
         }
         self.pattern = re.compile(self._pattern())
-        self.sign = re.compile(rf"(?:(?<![a-z])|(?![a-z]))({any_of(self.before)}) ?$")
+        self.openings = AhoCorasick([*self.numerals, *self.scales, *self.words, *_all_digits()])
+        self.signs = (*self.before, *(f"{sign} " for sign in self.before))
+        self.sign = lazy_pattern(rf"(?:(?<![a-z])|(?![a-z]))({any_of(self.before)}) ?$")
         digits = _FOREIGN_DIGITS if language == "other" else _DIGITS
         self.token = re.compile(f"{digits}|half|{any_of([*self.numerals, *self.scales])}")
         self.amount = lru_cache(maxsize=20_000)(self._amount)
@@ -109,17 +115,13 @@ class _Reader:
             part = rf"(?:{digits}|{any_of(self.numerals)}{{1,12}})"
             number = rf"(?:{part}|{scale})(?: ?{scale}|(?<=[{''.join(self.scales)}]) ?{part}){{0,24}}"
             start = ""
-        # Looking at one character first passes over most of a text quickly.
-        initials = re.escape(
-            "".join(sorted({word[0] for word in (*self.numerals, *self.scales, *self.words)}))
-        )
         short = rf"(?:(?<=\d) ?(?P<short>{any_of(self.abbreviations)})(?![a-z]))?"
         after = rf"(?:[ -]?(?P<after>{any_of(self.after)})(?!(?<=[a-z])[a-z])(?P<half>半)?)?"
-        return rf"(?=[\d{initials}]){start}(?:(?P<word>{word})|(?P<number>{number}){_MINUTES}{short}{after})"
+        return rf"{start}(?:(?P<word>{word})|(?P<number>{number}){_MINUTES}{short}{after})"
 
     def read(self, text: str) -> list[Quantity]:
         lower, found = lowered(text), list[Quantity]()
-        for match in self.pattern.finditer(lower):
+        for match in self._matches(lower):
             word, number, minutes, short, after, half = match.groups()
             start, end = match.span()
             if found and start < found[-1].span[1]:
@@ -130,7 +132,8 @@ class _Reader:
                     weight = Weight.HINT
                 found.append(Quantity(value, readings, weight, unit, (), (start, end)))
                 continue
-            sign = self.sign.search(lower, max(start - 8, 0), start)
+            signed = lower.endswith(self.signs, 0, start)
+            sign = self.sign.search(lower, max(start - 8, 0), start) if signed else None
             in_name = start > 0 and "a" <= lower[start - 1] <= "z" and not sign
             amount = self.amount(sign and sign[1], number, minutes, short, after, half, in_name)
             quantity = Quantity(*amount, (sign.start() if sign else start, end))
@@ -142,6 +145,16 @@ class _Reader:
             if minute := float(minutes[1:]) if minutes else 30.0 if half and after == "時" else 0:
                 found.append(Quantity(minute, frozenset({minute}), Weight.FIRM, span=quantity.span))
         return found
+
+    def _matches(self, text: str) -> Iterator[re.Match[str]]:
+        """`pattern.finditer`, made quick by trying only the places where a digit or a number word begins."""
+        # The searcher refuses half of a surrogate pair, which a system's JSON can hold.
+        searched = text if text.isascii() else text.encode(errors="replace").decode()
+        end = 0
+        for start in sorted([hit[1] for hit in self.openings.find_matches_as_indexes(searched, True)]):
+            if start >= end and (match := self.pattern.match(text, start)):
+                end = match.end()
+                yield match
 
     def _amount(
         self,
@@ -217,6 +230,13 @@ class _Reader:
 @cache
 def _reader(language: str) -> _Reader:
     return _Reader(language)
+
+
+@cache
+def _all_digits() -> list[str]:
+    """Of every script. All are in Unicode's first two planes."""
+    characters = np.arange(0x20000, dtype="<u4").tobytes().decode("utf-32-le", "surrogatepass")
+    return re.findall(r"\d", characters)
 
 
 def _decimal(digits: str) -> float:

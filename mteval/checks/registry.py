@@ -1,73 +1,44 @@
-"""The checks by kind, and running them on an output."""
+"""Choosing the checks that are on, and running them on an output."""
 
-from collections.abc import Iterator, Mapping, Sequence
+import weakref
+from collections.abc import Iterator, Sequence
 from copy import copy
 from dataclasses import replace
 from functools import cache
-from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 from mteval.checks.base import Check, Finding, Lines
+from mteval.checks.base import Found as Found
 from mteval.checks.configured import custom_checks, glossary_check
+from mteval.checks.texts import Texts
 from mteval.corpus.corpus import Corpus, Need, rows_with
 from mteval.corpus.output import Output
 from mteval.io.settings import require_known
 
 if TYPE_CHECKING:
+    from mteval.engines.workspace import Workspace
     from mteval.gate.settings import EvaluationSettings
-    from mteval.metrics.base import Workspace
 
-
-def _rule(kind: str, home: str, *needs: Need, strict: bool = False) -> Check:
-    """The function `KIND_lines` of a module of this package, which is imported when it is first used."""
-
-    def find(lines: Lines) -> Any:
-        return getattr(import_module(f"mteval.checks.{home}"), f"{kind}_lines")(lines)
-
-    return Check(kind, find, strict, frozenset(needs))
-
-
-CHECKS = (
-    _rule("empty", "completeness", strict=True),
-    _rule("leaked", "artefacts"),
-    _rule("escaped", "artefacts"),
-    _rule("garbled", "garbled"),
-    _rule("repeated", "repetition"),
-    _rule("language", "language"),
-    _rule("language", "language", "baseline"),
-    _rule("untranslated", "untranslated"),
-    _rule("untranslated", "untranslated", "baseline"),
-    _rule("shifted", "shifted"),
-    _rule("shifted", "shifted", "baseline"),
-    _rule("tokenized", "tokenized"),
-    _rule("tokenized", "tokenized", "baseline"),
-    _rule("truncated", "completeness", "source"),
-    _rule("truncated", "completeness", "baseline"),
-    _rule("omitted", "completeness", "source"),
-    _rule("omitted", "completeness", "baseline"),
-    _rule("added", "completeness"),
-    _rule("added", "completeness", "baseline"),
-    _rule("garbled", "emoji"),
-    _rule("placeholder", "placeholders", strict=True),
-    _rule("markup", "markup", strict=True),
-    _rule("url", "addresses", strict=True),
-    _rule("number", "numbers"),
-    _rule("number", "numbers", "baseline"),
-    _rule("negation", "negation", "references"),
-    _rule("negation", "negation", "baseline"),
-    _rule("politeness", "politeness"),
-    _rule("politeness", "politeness", "baseline"),
+KINDS = (
+    *("empty", "leaked", "escaped", "garbled", "repeated", "language", "untranslated", "shifted"),
+    *("tokenized", "truncated", "omitted", "added", "placeholder", "markup", "url"),
+    *("number", "negation", "politeness"),
 )
-"""In the order in which they run, but for those that need a baseline, which run last."""
-
-_OF_CONTENT = ("number", "negation", "politeness")
-"""A line that is no translation, such as a refusal, has that one fault and none of these."""
+"""Those of `rules.CHECKS`, which is slow to import, and is not imported when all are off."""
 
 FAILED = "failed"
 """The kind of a segment that the system could not translate."""
 
-Found = Mapping[str, Sequence[Finding]]
-"""Findings by kind, in the order of the corpus."""
+_BUILT_IN = (*KINDS, "glossary", "meaning", FAILED)
+
+_OF_CONTENT = ("number", "negation", "politeness")
+"""A line that is no translation, such as a refusal, has that one fault and none of these."""
+
+_MOST_MEASURED = 500_000
+"""For how many lines of outputs the measurements are kept between `check` and `compare`."""
+
+Side = tuple[Output, Found]
+"""An output, with what `Checker.check` has found in it."""
 
 
 class Checker:
@@ -80,58 +51,85 @@ class Checker:
         workspace: "Workspace | None" = None,
     ) -> None:
         """Without settings, the built-in checks."""
-        self._corpus, self._memo = corpus, dict[object, Any]()
-        if settings is None or workspace is None:
-            self._checks = list(CHECKS)
-            return
-        checks = [*CHECKS, *_configured(corpus, settings, workspace)]
-        self.kinds = list(dict.fromkeys([*(check.kind for check in checks), "meaning", FAILED]))
-        off = settings.checks.off
-        require_known(off, [*self.kinds[:-1], "all"], "kind of check to turn off")
-        require_known(settings.gate.max_new, self.kinds, "kind of check, as `max_new` takes")
+        self._bind(corpus)
+        off = settings.checks.off if settings else ()
+        checks = [] if "all" in off else _rules()
+        checks += _configured(corpus, settings, workspace) if settings and workspace else ()
+        self.kinds = list(dict.fromkeys([*KINDS, *(check.kind for check in checks), "meaning", FAILED]))
+        self.has_custom = not set(self.kinds).issubset(_BUILT_IN)
+        if settings:
+            require_known(off, [*self.kinds[:-1], "all"], "kind of check to turn off")
+            require_known(settings.gate.max_new, self.kinds, "kind of check, as `max_new` takes")
         self._checks = [check for check in checks if check.kind not in off and "all" not in off]
         self.notes = [note for check in self._checks for note in check.notes]
+
+    def _bind(self, corpus: Corpus) -> None:
+        self._corpus = corpus
+        self._memo: dict[object, Any] = {}
+        self._measured: dict[int, dict[object, Any]] = {}
 
     def on(self, corpus: Corpus) -> "Checker":
         """The same checks, for other segments of the same test set."""
         other = copy(self)
-        other._corpus, other._memo = corpus, {}
+        other._bind(corpus)
         return other
 
     def check(self, output: Output) -> Found:
-        """All that shows without a baseline."""
-        rows = [row for row, hypothesis in enumerate(output.hypotheses) if hypothesis is not None]
+        """All the findings that show without a baseline."""
         found = {FAILED: [Finding(self._corpus.segments[row].id, FAILED) for row in sorted(output.failures)]}
-        lines_with = cache(lambda needs: self._lines(needs, output, rows, found))
+        rows = [row for row, hypothesis in enumerate(output.hypotheses) if hypothesis is not None]
+        texts = self._texts(output)
+        lines_with = cache(lambda needs: self._lines(needs, texts, rows, found))
         for check in self._checks:
             if "baseline" not in check.needs:
                 found.setdefault(check.kind, []).extend(_run(check, lines_with(check.needs)))
         return found
 
-    def check_beside(
-        self, side: tuple[Output, Found], other: tuple[Output, Found], baseline: Output
-    ) -> Found:
-        """One side's findings, with those that show only beside the other side's translations."""
-        pairs = enumerate(zip(side[0].hypotheses, other[0].hypotheses, strict=True))
-        changed = [row for row, texts in pairs if texts[0] != texts[1] and None not in texts]
-        found = dict(side[1])
+    def compare(self, baseline: Side, candidate: Side) -> tuple[Found, Found]:
+        """Each side's findings, with those that show only beside the other side's translations."""
+        pairs = enumerate(zip(baseline[0].hypotheses, candidate[0].hypotheses, strict=True))
+        changed = [row for row, (old, new) in pairs if old != new and old is not None and new is not None]
+        old_texts, new_texts = self._texts(baseline[0]), self._texts(candidate[0])
+        before, after = dict(baseline[1]), dict(candidate[1])
 
         @cache
-        def lines_with(needs: frozenset[Need]) -> Lines:
-            lines = self._lines(needs, side[0], changed, found)
-            beside = self._lines(needs, other[0], changed, other[1])
-            return replace(lines, other=beside, baseline=baseline.hypotheses)
+        def sides_with(needs: frozenset[Need]) -> tuple[Lines, Lines]:
+            old = self._lines(needs, old_texts, changed, baseline[1])
+            new = replace(old, hypotheses=candidate[0].texts(old.rows), output=new_texts, found=candidate[1])
+            return (
+                replace(old, found=before, other=new, baseline=old_texts),
+                replace(new, found=after, other=old, baseline=old_texts),
+            )
 
         for check in self._checks:
             if changed and "baseline" in check.needs:
-                both = [*found.get(check.kind, ()), *_run(check, lines_with(check.needs))]
-                found[check.kind] = sorted(both, key=lambda finding: self._corpus.rows[finding.segment])
-        return found
+                for found, lines in zip((before, after), sides_with(check.needs), strict=True):
+                    both = [*found.get(check.kind, ()), *_run(check, lines)]
+                    found[check.kind] = sorted(both, key=lambda finding: self._corpus.rows[finding.segment])
+        return before, after
 
-    def _lines(self, needs: frozenset[Need], output: Output, rows: Sequence[int], found: Found) -> Lines:
-        rows = rows_with(needs, self._corpus.segments, rows)
-        segments, texts = [self._corpus.segments[row] for row in rows], output.texts(rows)
-        return Lines(self._corpus, rows, segments, texts, found, memo=self._memo, output=output.hypotheses)
+    def _texts(self, output: Output) -> Texts:
+        """Its lines, with what has been measured of them. That is forgotten when the output is."""
+        if id(output) not in self._measured:
+            if len(self._measured) > max(2, _MOST_MEASURED // max(len(output.hypotheses), 1)):
+                self._measured.popitem()
+            self._measured[id(output)] = {}
+            weakref.finalize(output, self._measured.pop, id(output), None)
+        lines = [hypothesis or "" for hypothesis in output.hypotheses]
+        return Texts(lines, self._corpus.pair.target, self._measured[id(output)])
+
+    def _lines(self, needs: frozenset[Need], output: Texts, rows: Sequence[int], found: Found) -> Lines:
+        segments, hypotheses = self._corpus.segments, output.lines
+        rows = rows_with(needs, segments, rows)
+        if len(rows) < len(segments):
+            segments, hypotheses = tuple([segments[row] for row in rows]), [hypotheses[row] for row in rows]
+        return Lines(self._corpus, rows, segments, hypotheses, found, output=output, corpus_memo=self._memo)
+
+
+def _rules() -> list[Check]:
+    from mteval.checks.rules import CHECKS
+
+    return list(CHECKS)
 
 
 def _configured(corpus: Corpus, settings: "EvaluationSettings", workspace: "Workspace") -> Iterator[Check]:
@@ -141,8 +139,7 @@ def _configured(corpus: Corpus, settings: "EvaluationSettings", workspace: "Work
         from mteval.checks.meaning import meaning_check
 
         yield meaning_check(settings.metrics.meaning, corpus.pair.target, workspace)
-    taken = [*(check.kind for check in CHECKS), "glossary", "meaning", FAILED, "all"]
-    yield from custom_checks(corpus, settings.checks, workspace.root, taken)
+    yield from custom_checks(corpus, settings.checks, workspace.root, taken=[*_BUILT_IN, "all"])
 
 
 def _run(check: Check, lines: Lines) -> list[Finding]:

@@ -3,19 +3,20 @@
 Lengths are in UTF-8 bytes, in which a Japanese character weighs about as much as its English.
 """
 
-import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
 
 from mteval.checks.base import Flaw, Lines
+from mteval.checks.texts import Texts, sizes_of
+from mteval.checks.wordlists import lazy_pattern
 
 _WINDOW = 8
 _LINES_AT_ONCE = 512
 _MOST_QUOTED = 40
 _SHORT_LOOP = 30
-_THRICE = re.compile(r"(?i)\b(\w{1,12})(?:\W{1,2}\1\b){2}")
+_THRICE = lazy_pattern(r"(?i)\b(\w{1,12})(?:\W{1,2}\1\b){2}")
 """A source that says a short word three times is no loop in its own bytes, but may be one in Japanese."""
 _SCRAMBLE = np.uint64(0x9E3779B97F4A7C15)
 
@@ -33,13 +34,13 @@ class _Repeats:
 
 
 def repeated_lines(lines: Lines) -> list[Flaw]:
-    """The positions of the lines that repeat themselves far more than their source and references do."""
-    found, segments = _repeats(lines.hypotheses), lines.segments
+    """The lines that repeat themselves far more than their source and references do."""
+    found, segments = _repeats([lines.output.encoded[row] for row in lines.rows]), lines.segments
     suspects = np.flatnonzero((found.loop > 0) | ((found.echoed >= 40) & (found.fresh <= 0.6)))
     if not len(suspects):
         return []
     models = [(segments[row].source, *segments[row].references) for row in suspects.tolist()]
-    usual = _repeats([text for texts in models for text in texts])
+    usual = _repeats(Texts([text for texts in models for text in texts], "").encoded)
     starts = np.cumsum([0, *map(len, models[:-1])])
     usual_loop, usual_fresh = (
         np.maximum.reduceat(usual.loop, starts),
@@ -67,13 +68,11 @@ def _flaw(position: int, line: str) -> Flaw:
     return Flaw(position, "echo", got=line[start:end].strip()[:_MOST_QUOTED], span=(start, end))
 
 
-def _repeats(lines: Sequence[str]) -> _Repeats:
-    loop, echoed, lengths = np.zeros((3, len(lines)), int)
-    for start in range(0, len(lines), _LINES_AT_ONCE):
+def _repeats(encoded: Sequence[bytes]) -> _Repeats:
+    lengths, (loop, echoed) = sizes_of(encoded), np.zeros((2, len(encoded)), int)
+    for start in range(0, len(encoded), _LINES_AT_ONCE):
         rows = slice(start, start + _LINES_AT_ONCE)
-        encoded = [line.encode(errors="replace").lower() for line in lines[rows]]
-        lengths[rows] = list(map(len, encoded))
-        loop[rows], echoed[rows] = _measure(encoded, lengths[rows])
+        loop[rows], echoed[rows] = _measure(encoded[rows], lengths[rows])
     return _Repeats(loop, echoed, 1 - echoed / np.maximum(lengths, 1))
 
 

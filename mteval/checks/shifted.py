@@ -5,9 +5,10 @@ from collections.abc import Iterator, Sequence
 import numpy as np
 from rapidfuzz import fuzz
 
-from mteval.checks.base import Flaw, Lines
-from mteval.checks.lengths import deviation, line_lengths, source_lengths
+from mteval.checks.base import Flaw, Lines, referenced
+from mteval.checks.lengths import deviation, lengths, source_lengths
 from mteval.checks.overlap import likeness, profiles
+from mteval.checks.texts import Texts
 from mteval.corpus.corpus import Corpus, Segment
 
 _OFFSETS = (1, -1, 2, -2, 3, -3)
@@ -21,26 +22,33 @@ _SAME, _MOST_CHARACTERS = 80, 300
 
 
 def shifted_lines(lines: Lines) -> Iterator[Flaw]:
-    rows = np.asarray(lines.rows)
-    found = _beside(lines, lines.other) if lines.other else _alone(lines)
+    return _flaws(lines, _alone(lines))
+
+
+def shifted_beside(lines: Lines, others: Lines) -> Iterator[Flaw]:
+    return _flaws(lines, _beside(lines, others))
+
+
+def _flaws(lines: Lines, offsets: dict[int, int]) -> Iterator[Flaw]:
     excused = lines.having("shifted", "empty", "untranslated", "language")
-    for position, offset in found.items():
+    for position, offset in offsets.items():
         if lines.segments[position].id not in excused:
-            neighbour = lines.corpus.segments[rows[position] + offset]
+            neighbour = lines.corpus.segments[lines.rows[position] + offset]
             yield Flaw(position, "neighbour", got=neighbour.id, span=(0, len(lines.hypotheses[position])))
 
 
 def _alone(lines: Lines) -> dict[int, int]:
     """By position, the offset of the segment that the line fits far better than its own."""
     around, found = _around(lines), dict[int, int]()
-    referenced = np.array([bool(segment.references) for segment in lines.corpus.segments])
+    has_reference, characters = lines.once(referenced), lines.output.characters
     rows, (alike, fit) = around[0], _fit(lines, around)
     for n, (offset, at) in enumerate(zip(_OFFSETS, around[1:], strict=True), 1):
         evidence = np.where(at == rows + offset, fit[n] - fit[0], -np.inf)
         likely = evidence > _LIKELY
         closer = (alike[n] > _ALIKE) & (alike[n] > 2 * alike[0] + _MARGIN / 2)
-        single = likely & referenced[rows] & referenced[at] & closer
-        copies = [p for p in np.flatnonzero(likely).tolist() if _repeats_neighbour(lines, p, offset)]
+        single = likely & has_reference[rows] & has_reference[at] & closer
+        as_long = likely & (characters[rows] == characters[at])
+        copies = [p for p in np.flatnonzero(as_long).tolist() if _repeats_neighbour(lines, p, offset)]
         for position in [*np.flatnonzero(single).tolist(), *copies, *_runs(evidence)]:
             if _differ(lines.segments[position], lines.corpus.segments[at[position]]):
                 found.setdefault(position, offset)
@@ -49,25 +57,21 @@ def _alone(lines: Lines) -> dict[int, int]:
 
 def _around(lines: Lines) -> np.ndarray:
     """(1 + offsets, lines): each line's own row, then its neighbours', as far as the corpus goes."""
-    return np.asarray(np.add.outer([0, *_OFFSETS], lines.rows).clip(0, len(lines.corpus.segments) - 1))
+    return np.asarray(np.add.outer([0, *_OFFSETS], lines.index).clip(0, len(lines.corpus.segments) - 1))
 
 
 def _fit(lines: Lines, around: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """Each line's likeness to the segments `around` it, and the log-likelihood of each pairing."""
-    alike = likeness(lines.analysed(_profiles)[around[0]], lines.once(_models), around)
+    alike = likeness(lines.measured(profiles), lines.once(_models), around)
     expected = lines.once(source_lengths)[around]
-    misfit = np.minimum(deviation(line_lengths(lines), expected) ** 2 / 2, _WORST_MISFIT)
+    misfit = np.minimum(deviation(lines.measured(lengths), expected) ** 2 / 2, _WORST_MISFIT)
     return alike, _WEIGHT_OF_LIKENESS * alike - np.where(expected > 0, misfit, 0)
-
-
-def _profiles(texts: Sequence[str], language: str) -> np.ndarray:
-    return profiles(texts)
 
 
 def _beside(lines: Lines, others: Lines) -> dict[int, int]:
     """A line that is like the other side's translation of a neighbour, and unlike that of its own segment."""
     around, found = _around(lines), dict[int, int]()
-    own, *theirs = likeness(lines.analysed(_profiles)[around[0]], others.analysed(_profiles), around)
+    own, *theirs = likeness(lines.measured(profiles), others.output.analysed(profiles), around)
     for offset, at, alike in zip(_OFFSETS, around[1:], theirs, strict=True):
         closer = (at == around[0] + offset) & (alike > _ALIKE) & (alike > own + _MARGIN)
         for position in np.flatnonzero(closer).tolist():
@@ -78,7 +82,7 @@ def _beside(lines: Lines, others: Lines) -> dict[int, int]:
 
 def _at_fault(lines: Lines, others: Lines, found: dict[int, int]) -> dict[int, int]:
     """Two outputs that are out of step each look shifted from the other. The one that fits worse is."""
-    rows, positions = np.asarray(lines.rows), np.array(sorted(found))
+    rows, positions = lines.index, np.array(sorted(found))
     [worse] = _fit(others, rows[None])[1] - _fit(lines, rows[None])[1]
     guilty: dict[int, int] = {}
     for run in np.split(positions, np.flatnonzero(np.diff(rows[positions]) > 2) + 1):
@@ -90,7 +94,8 @@ def _at_fault(lines: Lines, others: Lines, found: dict[int, int]) -> dict[int, i
 
 def _models(corpus: Corpus) -> np.ndarray:
     """The profile of each segment's reference, or else of its source, which shares names and numbers."""
-    return profiles([(*segment.references, segment.source)[0] for segment in corpus.segments])
+    models = [(*segment.references, segment.source)[0] for segment in corpus.segments]
+    return profiles(Texts(models, corpus.pair.target))
 
 
 def _runs(evidence: np.ndarray) -> Iterator[int]:
@@ -107,7 +112,7 @@ def _runs(evidence: np.ndarray) -> Iterator[int]:
 
 def _repeats_neighbour(lines: Lines, position: int, offset: int) -> bool:
     row, line = lines.rows[position] + offset, lines.hypotheses[position]
-    return line == lines.output[row] and _differ(lines.segments[position], lines.corpus.segments[row])
+    return line == lines.output.lines[row] and _differ(lines.segments[position], lines.corpus.segments[row])
 
 
 def _differ(segment: Segment, neighbour: Segment) -> bool:

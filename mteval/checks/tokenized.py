@@ -3,32 +3,36 @@
 import re
 from collections.abc import Iterator
 
-import regex
+import numpy as np
 
 from mteval.checks.base import Flaw, Lines
 from mteval.checks.lengths import sizes
+from mteval.checks.texts import Texts
+from mteval.checks.wordlists import lazy_pattern
 from mteval.corpus.corpus import Segment
 
 _UNSPACED = "[、。「」ぁ-ヿ一-鿿，]"
-_BETWEEN_WORDS = regex.compile(f" (?<={_UNSPACED} )(?={_UNSPACED})")
+_BETWEEN_WORDS = lazy_pattern(f" (?<={_UNSPACED} )(?={_UNSPACED})")
 # French puts a space before the other marks.
 _BEFORE_MARK = r" (?<=[\w)\"%] )(?:[,.{}](?= |$)(?! \.)|(?:n't|' ?(?:s|t|re|ve|ll|m|d))(?= |$)|@-@|-[LR]RB-)"
-_DETACHED, _DETACHED_IN_FRENCH = re.compile(_BEFORE_MARK.format("?!")), re.compile(_BEFORE_MARK.format(""))
+_DETACHED, _DETACHED_IN_FRENCH = (
+    lazy_pattern(_BEFORE_MARK.format("?!")),
+    lazy_pattern(_BEFORE_MARK.format("")),
+)
+_DETACHED_HINTS = (" ,", " .", " ?", " !", " n't", " '", " @-@", " -LRB-", " -RRB-")
 _LEAST_SPACES, _LONGEST_TOKENS = 2, 4.5
 """Japanese or Chinese is tokenized with this many spaces between words, and words this long on average."""
 _FRAGMENT = -2.5
 """A line this many standard deviations too short is in lower case for having lost its opening."""
-_SENTENCE = re.compile(r"[\"“]?[^\W\d_]+[,']?\w* .*[.!?][\"”)]?$|[^\W\d_]+[.!?]$")
+_SENTENCE = lazy_pattern(r"[\"“]?[^\W\d_]+[,']?\w* .*[.!?][\"”)]?$|[^\W\d_]+[.!?]$")
 
 
 def tokenized_lines(lines: Lines) -> Iterator[Flaw]:
-    if lines.other:
-        return _beside(lines, lines.other)
     return _spaced_words(lines) if lines.pair.target in ("ja", "zh", "yue") else _detached_or_lowered(lines)
 
 
 def _spaced_words(lines: Lines) -> Iterator[Flaw]:
-    for position, (line, segment) in enumerate(zip(lines.hypotheses, lines.segments, strict=True)):
+    for position, line, segment in lines.where(lines.measured(_spaces) >= _LEAST_SPACES):
         if _is_spaced(line) and not any(map(_is_spaced, (segment.source, *segment.references))):
             yield Flaw(position, "spaces", span=(0, len(line)))
 
@@ -43,17 +47,12 @@ def _is_spaced(text: str) -> bool:
 def _detached_or_lowered(lines: Lines) -> Iterator[Flaw]:
     pattern = _DETACHED_IN_FRENCH if lines.pair.target == "fr" else _DETACHED
     excused = lines.having("leaked", "untranslated", "escaped", "garbled")
-    whole = sizes(lines).excess > _FRAGMENT
-    for position, (line, segment) in enumerate(zip(lines.hypotheses, lines.segments, strict=True)):
-        mark = pattern.search(line)
-        if mark and segment.id not in excused and _is_detached(line, segment, pattern):
+    spaced = lines.containing(_DETACHED_HINTS)
+    lower = np.fromiter(map(str.islower, lines.hypotheses), bool) & (sizes(lines).excess > _FRAGMENT)
+    for position, line, segment in lines.where(spaced | lower, excused):
+        if (mark := pattern.search(line)) and _is_detached(line, segment, pattern):
             yield Flaw(position, "detached", got=mark[0].strip(), span=mark.span())
-        elif (
-            line.islower()
-            and whole[position]
-            and segment.id not in excused
-            and _wants_capitals(line, segment)
-        ):
+        elif lower[position] and _wants_capitals(line, segment):
             yield Flaw(position, "lowered", span=(0, len(line)))
 
 
@@ -82,13 +81,11 @@ def _opens_in_lower_case(text: str) -> bool:
     return first.islower() and first.title() != first
 
 
-def _beside(lines: Lines, others: Lines) -> Iterator[Flaw]:
+def tokenized_beside(lines: Lines, others: Lines) -> Iterator[Flaw]:
     """A line that is the other, lower-cased or with its words and marks set apart."""
-    excused = lines.having("tokenized")
-    rows = zip(lines.hypotheses, others.hypotheses, lines.segments, strict=True)
-    for position, (line, other, segment) in enumerate(rows):
-        if len(line) - line.count(" ") != len(other) - other.count(" ") or segment.id in excused:
-            continue
+    as_long = lines.measured(_unspaced_sizes) == others.measured(_unspaced_sizes)
+    for position, line, segment in lines.where(as_long, lines.having("tokenized")):
+        other = others.hypotheses[position]
         if line.replace(" ", "").lower() != other.replace(" ", "").lower():
             continue
         texts = (segment.source, *segment.references)
@@ -96,6 +93,14 @@ def _beside(lines: Lines, others: Lines) -> Iterator[Flaw]:
             yield Flaw(position, "lowered", span=(0, len(line)))
         elif _gaps(line) > _gaps(other) and _gaps(line) > max(map(_gaps, texts)):
             yield Flaw(position, "spaces", span=(0, len(line)))
+
+
+def _spaces(texts: Texts) -> np.ndarray:
+    return np.array([line.count(b" ") for line in texts.encoded], int)
+
+
+def _unspaced_sizes(texts: Texts) -> np.ndarray:
+    return np.asarray(texts.characters - texts.analysed(_spaces))
 
 
 def _gaps(text: str) -> int:

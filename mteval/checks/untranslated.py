@@ -1,12 +1,15 @@
 """Lines that were left untranslated: copies of the source, and text in the wrong script."""
 
-import re
 from collections.abc import Callable, Iterator
 from functools import cache, partial
 
-from mteval.checks.base import Flaw, Lines
-from mteval.checks.scanning import counts
-from mteval.corpus.corpus import Segment
+import numpy as np
+import regex
+
+from mteval.checks.base import Flaw, Lines, referenced, source_texts
+from mteval.checks.texts import Texts, characters
+from mteval.checks.wordlists import lazy_pattern
+from mteval.corpus.corpus import Corpus, Segment
 from mteval.corpus.verbatim import blanked
 
 LATIN = "Latin"
@@ -26,41 +29,54 @@ _SCRIPTS = {
     "my": "Myanmar",
     "km": "Khmer",
 }
-_NOT_LETTERS = re.compile(r"[\W\d_]+")
-_PLAIN_WORD = re.compile(r"(?<![^\s\"“(])[^\W\d_][a-zß-ž'’]*(?=[,.!?:;\"”)]{0,3}(?:\s|$))")
-_HASHTAG = re.compile(r"#[A-Za-z0-9_.]+")
+_NOT_LETTERS = lazy_pattern(r"[\W\d_]+")
+_PLAIN_WORD = lazy_pattern(r"(?<![^\s\"“(])[^\W\d_][a-zß-ž'’]*(?=[,.!?:;\"”)]{0,3}(?:\s|$))")
+_HASHTAG = lazy_pattern(r"#[A-Za-z0-9_.]+")
 
 
 def untranslated_lines(lines: Lines) -> Iterator[Flaw]:
     """A line is excused where a reference does the same, as with a name or an address.
 
-    With no reference, a name or a piece of code may rightly stay, so only running text is at fault,
-    unless the other side has translated it.
+    With no reference, a name or a piece of code may rightly stay, so only running text is at fault.
     """
-    if lines.other and all(segment.references for segment in lines.segments):
-        return
+    for flaw in _left_as_they_were(lines, np.True_):
+        line, segment = lines.hypotheses[flaw.position], lines.segments[flaw.position]
+        if segment.references or _is_running_text(line, lines.pair.source):
+            yield flaw
+
+
+def untranslated_beside(lines: Lines, others: Lines) -> Iterator[Flaw]:
+    """With no reference, a name or a label is at fault too if the other side has translated it."""
+    script = script_of(lines.pair.target)
+    for flaw in _left_as_they_were(lines, ~lines.expected(referenced)):
+        if _is_translated(others.hypotheses[flaw.position], lines.segments[flaw.position], script):
+            yield flaw
+
+
+def _left_as_they_were(lines: Lines, chosen: np.ndarray | np.bool_) -> Iterator[Flaw]:
+    """The `chosen` lines that copy their source, or are in the wrong script."""
     script, excused = script_of(lines.pair.target), lines.having("language", "garbled", "leaked")
-    own = counts(lines.hypotheses, rf"[\p{{L}}&&[{letters_of(script)}]]").tolist()
-    found = lines.having("untranslated")
-    for position, (line, segment) in enumerate(zip(lines.hypotheses, lines.segments, strict=True)):
-        if segment.source and _copies_source(line, segment):
-            problem = "copy"
-        elif _may_be_foreign(line, own[position], script) and in_wrong_script(line, segment, script):
-            problem = "" if segment.id in excused else "script"
-        else:
-            continue
-        if lines.other:
-            sure = not segment.references and _is_translated(
-                lines.other.hypotheses[position], segment, script
-            )
-        else:
-            sure = bool(segment.references) or _is_running_text(line, lines.pair.source)
-        if problem and sure and segment.id not in found:
-            yield Flaw(position, problem, span=(0, len(line)))
+    size, source_size = lines.measured(characters), lines.expected(_source_sizes)
+    as_long = (0.8 * source_size <= size) & (size <= 1.25 * source_size)
+    foreign = lines.measured(_may_be_foreign)
+    for position, line, segment in lines.where(chosen & (as_long | foreign), lines.having("untranslated")):
+        if _copies_source(line, segment):
+            yield Flaw(position, "copy", span=(0, len(line)))
+        elif foreign[position] and segment.id not in excused and in_wrong_script(line, segment, script):
+            yield Flaw(position, "script", span=(0, len(line)))
 
 
-def _may_be_foreign(line: str, own_letters: int, script: str) -> bool:
-    return script is LATIN or own_letters <= 0.1 * len(line)
+def _source_sizes(corpus: Corpus) -> np.ndarray:
+    return source_texts(corpus).characters
+
+
+def _may_be_foreign(texts: Texts) -> np.ndarray:
+    """A screen for `in_wrong_script`."""
+    script, letters = script_of(texts.language), _NOT_LETTERS.sub("", texts.alphabet)
+    foreign = texts.count(_remover_of(script)(letters))
+    if script is LATIN:
+        return foreign > 0
+    return np.asarray(texts.count(letters) - foreign <= 0.1 * texts.characters)
 
 
 def _is_translated(line: str, segment: Segment, script: str) -> bool:
@@ -129,8 +145,6 @@ def _foreign(text: str, script: str) -> tuple[int, float]:
 
 @cache
 def _remover_of(scripts: str) -> Callable[[str], str]:
-    import regex
-
     return partial(regex.compile(f"[{letters_of(scripts)}]+").sub, "")
 
 

@@ -1,4 +1,4 @@
-"""The checks' word lists, which are the TOML files in `data/`."""
+"""The checks' word lists, which are the TOML files in `data/`, and the making of patterns."""
 
 import re
 import tomllib
@@ -6,12 +6,27 @@ from collections.abc import Iterable
 from functools import cache
 from itertools import groupby
 from pathlib import Path
-from typing import Any
+from typing import Any, cast
 
 
 @cache
 def load_words(kind: str) -> dict[str, Any]:
     return tomllib.loads((Path(__file__).parent / "data" / f"{kind}.toml").read_text(encoding="utf-8"))
+
+
+def lazy_pattern(pattern: str, flags: int = 0) -> re.Pattern[str]:
+    """`re.compile`, put off until the pattern is used. Most test sets need few, and compiling is slow."""
+    return cast(re.Pattern[str], _LazyPattern(pattern, flags))
+
+
+class _LazyPattern:
+    def __init__(self, pattern: str, flags: int) -> None:
+        self._arguments = pattern, flags
+
+    def __getattr__(self, name: str) -> Any:
+        value = getattr(re.compile(*self._arguments), name)
+        setattr(self, name, value)
+        return value
 
 
 def any_of(words: Iterable[str]) -> str:

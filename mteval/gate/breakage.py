@@ -63,7 +63,7 @@ def find_changes(
     checker, rows = candidate.evaluator.checker, candidate.evaluator.corpus.rows
     old, new, waivers = baseline.output, candidate.output, (policy or Policy()).waived
     sides = (old, baseline.found), (new, candidate.found)
-    before, after = checker.check_beside(*sides, old), checker.check_beside(*sides[::-1], old)
+    before, after = checker.compare(*sides)
     changes, waived = {}, []
     for kind in checker.kinds:
         paired = old.tried & new.tried if kind == FAILED else old.translated & new.translated

@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from mteval.checks.registry import CHECKS, FAILED, Checker, Found
+from mteval.checks.registry import Checker, Found
 from mteval.corpus.corpus import Corpus, fingerprint
 from mteval.corpus.output import Output
 from mteval.engines.secrets import redact
@@ -86,8 +86,7 @@ class Evaluator:
     @property
     def self_contained(self) -> bool:
         """Whether it needs no model, program, cache or progress display, so that a worker can run it."""
-        built_in = {*(check.kind for check in CHECKS), "glossary", "meaning", FAILED}
-        return are_self_contained(self.metrics) and built_in >= set(self.checker.kinds)
+        return are_self_contained(self.metrics) and not self.checker.has_custom
 
     def gated(self, settings: GateSettings) -> list[str]:
         """The names of the metrics that can fail the gate: at least one, unless there are only checks."""

@@ -13,16 +13,17 @@ from dataclasses import replace
 from importlib import import_module
 from pathlib import Path
 
-from mteval.checks.registry import CHECKS, Checker
+from mteval.checks.registry import Checker
+from mteval.checks.rules import CHECKS
 from mteval.corpus.corpus import Segment, plain_corpus
 from mteval.corpus.languages import parse_pair
 from mteval.corpus.output import Output
+from mteval.engines.workspace import Workspace
 from mteval.gate.breakage import judge_checks
 from mteval.gate.evaluator import Evaluation
 from mteval.gate.policy import Policy
 from mteval.gate.settings import EvaluationSettings
 from mteval.io.text import read_lines
-from mteval.metrics.base import Workspace
 from mteval.report.findings import message
 
 STRICT = {check.kind for check in CHECKS if check.strict} | {"glossary"}

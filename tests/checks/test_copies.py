@@ -9,9 +9,9 @@ from mteval.corpus.corpus import Segment, plain_corpus
 from mteval.corpus.languages import parse_pair
 from mteval.corpus.output import Output
 from mteval.corpus.verbatim import blanked
+from mteval.engines.workspace import Workspace
 from mteval.gate.settings import EvaluationSettings
 from mteval.io.text import read_lines
-from mteval.metrics.base import Workspace
 
 FILES = "{n, plural, =0 {No files} one {<b>#</b> file} other {<b>#</b> files in {folder}}}"
 ROLE = "{role, select, admin {An owner} guest {A guest} other {Someone}} left"

@@ -17,7 +17,7 @@ CASES = [
 def kinds_beside(pair, segment, line, other):
     checker = Checker(plain_corpus("faults", parse_pair(pair), [segment]))
     ours, theirs = ((output, checker.check(output)) for output in (Output("", [line]), Output("", [other])))
-    return [kind for kind, found in checker.check_beside(ours, theirs, theirs[0]).items() if found]
+    return [kind for kind, found in checker.compare(theirs, ours)[1].items() if found]
 
 
 @pytest.mark.parametrize(("pair", "kind", "source", "reference", "good", "bad"), CASES, ids=range(len(CASES)))

@@ -4,7 +4,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from mteval.checks.registry import CHECKS
+from mteval.checks.registry import KINDS
+from mteval.checks.rules import CHECKS
 from mteval.corpus.corpus import Segment, plain_corpus
 from mteval.corpus.languages import Pair
 from mteval.corpus.output import Output
@@ -229,3 +230,7 @@ def test_every_check_names_just_its_line_wherever_it_has_what_it_needs(kind):
     needs = frozenset.intersection(*(check.needs for check in CHECKS if check.kind == kind))
     assert changes.broken == ["whole", *(name for name, need in needed.items() if need not in needs)]
     assert not changes.mended
+
+
+def test_the_kinds_that_settings_may_name_are_those_of_the_rules():
+    assert tuple(dict.fromkeys(check.kind for check in CHECKS)) == KINDS

@@ -7,8 +7,8 @@ from mteval.checks.registry import Checker
 from mteval.corpus.corpus import Segment, plain_corpus
 from mteval.corpus.languages import parse_pair
 from mteval.corpus.output import Output
+from mteval.engines.workspace import Workspace
 from mteval.gate.settings import EvaluationSettings
-from mteval.metrics.base import Workspace
 
 STORY = [
     ("朝から雨が降っていた。", "It had been raining since morning."),
@@ -60,7 +60,7 @@ def beside(lines, others, sources, pair, references=None):
     sides = [(output, checker.check(output)) for output in (Output("a", lines), Output("b", others))]
     return [
         f
-        for kind, found in checker.check_beside(*sides, sides[1][0]).items()
+        for kind, found in checker.compare(sides[1], sides[0])[1].items()
         for f in found
         if kind not in OTHERS
     ]
