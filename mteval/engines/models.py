@@ -9,7 +9,7 @@ from dataclasses import dataclass
 from functools import cache
 from importlib.metadata import version
 from pathlib import Path
-from typing import Any, Literal
+from typing import Any, Literal, NamedTuple
 
 from mteval.engines.secrets import redact
 from mteval.errors import InputError, MtevalError, RunError
@@ -200,9 +200,14 @@ def load_model(name: str, checkpoint: Checkpoint, device: str, dtype: Precision)
     return TransformerModel(name, tokenizer, network)
 
 
+class Pretrained(NamedTuple):
+    tokenizer: Any
+    network: Any
+
+
 def load_pretrained(
     name: str, checkpoint: Checkpoint, head: str, device: str, dtype: Precision, *, chat: bool = False
-) -> tuple[Any, Any]:
+) -> Pretrained:
     """The tokenizer, and the network as the transformers class `head` loads it."""
     transformers = import_extra("transformers", "transformers")
     where, options = checkpoint.location, checkpoint.options
@@ -217,7 +222,7 @@ def load_pretrained(
             "Save the whole model again with `save_pretrained`."
         )
     with quietly(f"{name} could not be loaded on the device `{device}`"):
-        return tokenizer, network.to(choose_device(device))
+        return Pretrained(tokenizer, network.to(choose_device(device)))
 
 
 @contextmanager

@@ -9,12 +9,11 @@ from mteval.corpus.sentences import split_sentences
 from mteval.engines.workspace import Workspace
 from mteval.errors import InputError
 from mteval.io.progress import Advance, ignore_progress
-from mteval.meaning.caching import TextPair, cached_values
-from mteval.meaning.networks import Network
+from mteval.meaning.networks import Network, TextPair
 from mteval.meaning.settings import MeaningSettings
 
 _METHOD = 1
-"""Raised when a change here would change the values."""
+"""Add one to it with any change here that moves the values, so that none is taken from a cache."""
 
 
 class Contradiction(NamedTuple):
@@ -26,8 +25,7 @@ class Contradiction(NamedTuple):
 class Entailment:
     def __init__(self, settings: MeaningSettings, workspace: Workspace) -> None:
         head = "AutoModelForSequenceClassification"
-        self._network = Network(settings.entailment, head, settings, workspace.root)
-        self._cache = workspace.cached("meaning")
+        self._network = Network(settings.entailment, head, settings, workspace)
         self.signature = f"entailment:{self._network.signature}|v:{_METHOD}"
 
     def contradictions(
@@ -37,12 +35,13 @@ class Entailment:
         language: str,
         advance: Advance = ignore_progress,
         unread: Sequence[Collection[str]] = (),
+        exact: bool = False,
     ) -> list[Contradiction]:
-        """For each hypothesis, against the nearest of its references. An empty one contradicts nothing.
+        """How likely each hypothesis is to contradict its nearest reference. An empty one gets 0.
 
         These models learn from single sentences, and overlook one fault in a paragraph. So each sentence
         is read by itself, against the part of the reference that is most like it. `unread` has, for each
-        hypothesis, the sentences to pass over.
+        hypothesis, the sentences to pass over. `exact` asks for float32.
         """
         owners, spans, pairs = [], [], []
         for position, (choices, hypothesis) in enumerate(zip(references, hypotheses, strict=True)):
@@ -56,15 +55,16 @@ class Entailment:
                     # Translators split and join sentences, so the neighbours come too.
                     pairs.append(("".join(premises[max(at - 1, 0) : at + 2]).strip(), sentence.strip()))
                 start += len(sentence)
-        identity = f"{self.signature} {self._network.identity}"
-        values = cached_values(pairs, self._ask, identity, self._cache, advance, len(hypotheses))
+        values = self._network.cached_values(
+            pairs, self._ask, self.signature, advance, len(hypotheses), exact
+        )
         found = [Contradiction(0.0, (0, 0))] * len(hypotheses)
         for position, value, span in zip(owners, values, spans, strict=True):
             found[position] = max(found[position], Contradiction(value, span))
         return found
 
-    def _ask(self, pairs: Sequence[TextPair]) -> np.ndarray:
-        """A pair that is too long for the model is read in pieces, and its worst piece counts."""
+    def _ask(self, pairs: Sequence[TextPair], exact: bool) -> np.ndarray:
+        """Each pair's probability of contradiction. A long pair is read in pieces, and the worst counts."""
         network, label = self._network, self._label()
         premises, sentences = zip(*pairs, strict=True)
         cut = (
@@ -77,7 +77,7 @@ class Entailment:
             firsts += [premise[at] for at in _nearest(sentence, premise)]
             seconds += sentence
         values = np.zeros(len(pairs))
-        for positions, _, output in network.run(firsts, seconds):
+        for positions, _, output in network.run(firsts, seconds, exact=exact):
             chances = output.logits.float().softmax(dim=-1)[:, label].tolist()
             np.maximum.at(values, [owners[position] for position in positions], chances)
         return values
@@ -93,14 +93,14 @@ class Entailment:
 
 
 def entailment_model(settings: MeaningSettings, language: str, workspace: Workspace) -> Entailment | None:
-    """The workspace's one copy, or `None` if the model does not know `language`."""
+    """The model, shared by the whole workspace, or `None` if it does not know `language`."""
     if not settings.entailment.knows(language):
         return None
     return workspace.once(f"entailment {settings}", lambda: Entailment(settings, workspace))
 
 
 def _nearest(texts: Sequence[str], choices: Sequence[str]) -> list[int]:
-    """For each text, the choice with which it shares the largest part of their pairs of characters."""
+    """For each text, the index of the most similar choice, by the Jaccard index of character bigrams."""
     if len(choices) == 1:
         return [0] * len(texts)
     theirs = list(map(_bigrams, choices))

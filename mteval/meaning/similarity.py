@@ -9,12 +9,11 @@ import numpy as np
 from mteval.engines.workspace import Workspace
 from mteval.errors import InputError
 from mteval.io.progress import Advance, ignore_progress
-from mteval.meaning.caching import TextPair, cached_values
-from mteval.meaning.networks import Network
+from mteval.meaning.networks import Network, TextPair
 from mteval.meaning.settings import MeaningSettings
 
 _METHOD = 1
-"""Raised when a change here would change the values."""
+"""Add one to it with any change here that moves the values, so that none is taken from a cache."""
 _TOKEN_DEPTH = 2 / 3
 """The layer whose tokens are matched. In the last ones, all the tokens of a sentence grow alike."""
 _KEPT_TOKENS = 150_000
@@ -34,10 +33,11 @@ class _Embedding:
 
 class Similarity:
     def __init__(self, settings: MeaningSettings, workspace: Workspace) -> None:
-        self._network = Network(settings.similarity, "AutoModel", settings, workspace.root)
+        self._network = Network(settings.similarity, "AutoModel", settings, workspace)
         self._pooling = settings.similarity.pooling or "pooler"
-        self._cache = workspace.cached("meaning")
-        self._kept, self._kept_tokens = dict[str, _Embedding](), 0
+        self._kept: dict[bool, dict[str, _Embedding]] = {False: {}, True: {}}
+        """The references that have been read, by `exact`."""
+        self._kept_tokens = 0
         self.signature = f"similarity:{self._network.signature}|pool:{self._pooling}|v:{_METHOD}"
 
     def similarities(
@@ -45,10 +45,11 @@ class Similarity:
         references: Sequence[Sequence[str]],
         hypotheses: Sequence[str],
         advance: Advance = ignore_progress,
+        exact: bool = False,
     ) -> np.ndarray:
-        """To each hypothesis's best reference: the mean of the texts' cosine and their tokens' match.
+        """Each hypothesis's similarity to its best reference, from 0 to 1. `exact` asks for float32.
 
-        From 0 to 1. It is 0 for an empty hypothesis, and with nothing to compare.
+        It is the mean of the texts' cosine and their tokens' match, and 0 if either text is empty.
         """
         owners, pairs = [], []
         for position, (choices, hypothesis) in enumerate(zip(references, hypotheses, strict=True)):
@@ -56,31 +57,33 @@ class Similarity:
                 if reference.strip() and hypothesis.strip():
                     owners.append(position)
                     pairs.append((reference, hypothesis))
-        identity = f"{self.signature} {self._network.identity}"
-        values = cached_values(pairs, self._ask, identity, self._cache, advance, len(hypotheses))
+        values = self._network.cached_values(
+            pairs, self._ask, self.signature, advance, len(hypotheses), exact
+        )
         best = np.zeros(len(hypotheses))
         for position, (cosine, match) in zip(owners, values, strict=True):
             best[position] = max(best[position], (cosine + match) / 2)
         return best
 
-    def _ask(self, pairs: Sequence[TextPair]) -> np.ndarray:
+    def _ask(self, pairs: Sequence[TextPair], exact: bool) -> np.ndarray:
         """The cosine of the texts, and the match of their tokens: (pairs, 2)."""
-        fresh = self._embed(dict.fromkeys(text for pair in pairs for text in pair if text not in self._kept))
-        for text, _ in pairs:
-            if text not in self._kept and self._kept_tokens < _KEPT_TOKENS:
-                self._kept[text] = fresh[text]
-                self._kept_tokens += len(fresh[text].tokens)
-        embedded = [[fresh.get(text) or self._kept[text] for text in pair] for pair in pairs]
+        kept = self._kept[exact]
+        fresh = self._embed(dict.fromkeys(text for pair in pairs for text in pair if text not in kept), exact)
+        for reference, _ in pairs:
+            if reference not in kept and self._kept_tokens < _KEPT_TOKENS:
+                kept[reference] = fresh[reference]
+                self._kept_tokens += len(fresh[reference].tokens)
+        embedded = [[fresh.get(text) or kept[text] for text in pair] for pair in pairs]
         return np.array([(a.text @ b.text, _match(a.tokens, b.tokens)) for a, b in embedded]).clip(0, 1)
 
-    def _embed(self, texts: Collection[str]) -> dict[str, _Embedding]:
+    def _embed(self, texts: Collection[str], exact: bool) -> dict[str, _Embedding]:
         """A text that is too long for the model is read in pieces of equal length, and all of them count."""
         if not texts:
             return {}
         network, read = self._network, {}
         cut = network.pieces(list(texts), network.room)
         pieces = list(dict.fromkeys(piece for text in cut for piece in text))
-        for positions, batch, output in network.run(pieces, output_hidden_states=True):
+        for positions, batch, output in network.run(pieces, exact=exact, output_hidden_states=True):
             layers, present = output.hidden_states, batch["attention_mask"].numpy() == 1
             tokens = layers[round(_TOKEN_DEPTH * (len(layers) - 1))].float().cpu().numpy()
             words = present & (batch["special_tokens_mask"].numpy() == 0)
@@ -105,7 +108,7 @@ class Similarity:
 
 
 def similarity_model(settings: MeaningSettings, workspace: Workspace) -> Similarity:
-    """The workspace's one copy."""
+    """The model, shared by the whole workspace."""
     return workspace.once(f"similarity {settings}", lambda: Similarity(settings, workspace))
 
 

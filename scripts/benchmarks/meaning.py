@@ -82,6 +82,9 @@ def check(options):
         for title, *trial in trials(options.lines):
             full, alone = (named(settings, *trial, workspace) for settings in (DEFAULTS, SIMILARITY_ALONE))
             print(f"{title}: {full.sum()} of {len(full)}; by similarity alone, {alone.sum()}", flush=True)
+            if title.startswith("wmt23"):
+                exact = named(MeaningSettings(dtype="float32"), *trial, workspace)
+                print(f"  With float32 throughout, {(full != exact).sum()} lines differ", flush=True)
 
 
 def plain_model(choice, head):

@@ -119,6 +119,32 @@ def test_bfloat16_stays_close_to_float32_and_a_cpu_without_it_gets_float32(table
     assert scores("auto").tolist() == scores("float32").tolist()
 
 
+@pytest.mark.parametrize(("languages", "constant"), [(["en"], "CONTRADICTION_RISE"), ([], "SIMILARITY_FALL")])
+def test_a_line_at_the_threshold_is_named_alike_in_either_precision(table, monkeypatch, languages, constant):
+    reference, old, new = "one two three", "one two three", "one two not five"
+
+    def settings(dtype):
+        return settings_of(
+            table | {"dtype": dtype, "entailment": table["entailment"] | {"languages": languages}}
+        )
+
+    def worsening(dtype):
+        arguments = [[reference]] * 2, [new, old]
+        if model := entailment_model(settings(dtype).meaning, "en", Workspace()):
+            return -np.diff([each.probability for each in model.contradictions(*arguments, "en")])[0]
+        return np.diff(similarity_model(settings(dtype).meaning, Workspace()).similarities(*arguments))[0]
+
+    def named(dtype):
+        found = mteval.compare([old], [new], [[reference]], "ja-en", metrics=settings(dtype))
+        return any(each.kind == "meaning" for each in found.broken)
+
+    rounded, exact = worsening("bfloat16"), worsening("float32")
+    monkeypatch.setattr(f"mteval.checks.meaning.{constant}", (rounded + exact) / 2)
+
+    assert abs(rounded - exact) > 1e-6
+    assert named("bfloat16") == named("float32") == (exact > rounded)
+
+
 def test_each_text_is_read_once_and_a_later_process_reads_only_what_is_new(table, read, tmp_path):
     def scores(hypotheses):
         with open_cache(tmp_path) as cache:
