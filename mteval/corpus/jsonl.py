@@ -66,7 +66,7 @@ def _may_be_output(key: str, records: Collection[Record]) -> bool:
 
 
 def _records(text: str, path: Path) -> Iterator[tuple[int, Record]]:
-    for number, line in enumerate(split_lines(text), 1):
+    for number, line in enumerate(split_lines(text, path), 1):
         if not line.strip():
             continue
         try:

@@ -53,7 +53,7 @@ class Tag:
         return parse_tag(full).script if full else None
 
     def admits(self, other: "Tag") -> bool:
-        """Whether text in `other` may be in this language: nothing that both state differs."""
+        """Whether text marked `other` can serve as this language. `en` admits `en-GB`; `en-US` does not."""
         if self.language != other.language:
             return False
         if not ((self.script or self.region) and (other.script or other.region)) or self == other:

@@ -30,10 +30,10 @@ def match_segments(old: Sequence[Key], new: Sequence[Key]) -> list[int | None]:
 
 
 def match_texts(old: Sequence[Texts], new: Sequence[Texts], *, loosely: bool = False) -> list[int | None]:
-    """`match_segments` by source. References tell repeats apart, unless every source has stayed in its place.
+    """As `match_segments`, by source. Where segments have moved, references tell repeated sources apart.
 
-    `loosely` pairs the rest by their words or their references, so that editing a source cannot take its
-    segment out of the gate.
+    With `loosely`, the rest are paired by their letters and digits or by their references, so that editing a
+    source cannot take its segment out of the gate.
     """
     if [texts[:2] for texts in old] == [texts[:2] for texts in new]:
         return list(range(len(new)))
@@ -81,7 +81,7 @@ def _extend_to_neighbours(old: Sequence[Key], new: Sequence[Key], found: list[in
 
 
 def _pair_in_order(old: Sequence[Key], new: Sequence[Key], found: list[int | None]) -> None:
-    """Each takes the first free occurrence after its predecessor's partner, or else the first of all."""
+    """Pair each that remains with the first free equal after its predecessor's partner, or else the first."""
     taken = set(found)
     # Last first, so that taking them in order pops from the end.
     free = {content: [at for at in ats[::-1] if at not in taken] for content, ats in _positions(old).items()}

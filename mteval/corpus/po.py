@@ -72,7 +72,7 @@ def _charset(content: bytes) -> str | None:
 
 def _parsed(text: str, path: Path) -> list[Message]:
     lines = []
-    for number, line in enumerate(split_lines(text), 1):
+    for number, line in enumerate(split_lines(text, path), 1):
         if not (parts := _LINE.fullmatch(line)):
             raise InputError(
                 f"{path}, line {number}, is not valid PO. Look for a missing or unescaped quote."

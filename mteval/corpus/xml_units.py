@@ -130,6 +130,8 @@ def _xliff_units(content: bytes, path: Path, role: Role, pair: Pair, version_2: 
         source, target = _texts(path, element, sources, targets)
         name = shown_id(key, source, len(units) + 1)
         status = status_of(source, target if whole else "", _marked(element))
+        if role == "reference" and status == "unreviewed" and target == source:
+            status = "untranslated"  # Many tools start a new unit with a copy of its source.
         file = next(element.iterancestors("{*}file"), element)
         document = file.get("original") or file.get("id")
         units.append(Unit(name, key, line_of(element), source, (target,), status, document))

@@ -37,7 +37,7 @@ def require_output(
 
 
 def _settings_around(path: Path) -> Iterator[tuple[Path, Path]]:
-    """The settings files of whatever holds `path` or the working folder, each with the base of its paths."""
+    """The settings files above `path` or the working folder, each with the folder that its paths start at."""
     for folder in dict.fromkeys([*path.resolve().parents, Path.cwd(), *Path.cwd().parents]):
         yield from ((folder / name, folder) for name in _SETTINGS if (folder / name).is_file())
         if (folder / PROJECT_FILE).is_file():

@@ -124,10 +124,14 @@ def decoded(content: bytes, path: Path, encoding: str | None, *, normalised: boo
     return nfc(text) if normalised else text
 
 
-def split_lines(text: str) -> list[str]:
+def split_lines(text: str, path: Path) -> list[str]:
     """The lines of `text`. Unlike `str.splitlines`, it leaves a lone CR, U+2028 or U+0085 in its line."""
     lines = text.replace("\r\n", "\n").split("\n")
-    return lines if lines[-1] else lines[:-1]
+    if not lines[-1]:
+        lines.pop()
+    if len(lines) == 1 and "\r" in lines[0].rstrip("\r"):
+        raise InputError(f"{path} ends its lines with CR alone. Save it with LF or CRLF line ends.")
+    return lines
 
 
 def require_within_limits(segments: Sequence[str], where: str, unit: str = "line") -> None:
@@ -146,9 +150,8 @@ def read_lines(path: Path, encoding: str = "utf-8") -> list[str]:
 
 
 def checked_lines(text: str, path: Path) -> list[str]:
-    lines = split_lines(text)
-    if len(lines) == 1 and "\r" in lines[0].rstrip("\r"):
-        raise InputError(f"{path} ends its lines with CR alone. Save it with LF or CRLF line ends.")
+    """The lines of a plain text, each of which is a segment."""
+    lines = split_lines(text, path)
     require_within_limits(lines, str(path))
     return lines
 

@@ -26,6 +26,6 @@ SENTENCES: Sentences = {
     "corpus.in-order": "{subject} shares no ids or sources with the test set, so it was paired in order.",
     "corpus.short-lines": (
         "{subject} cannot be above 0 for {name}, since none of its lines has {words} words. "
-        "If the lines are rightly so short, go by chrf."
+        "Use chrf for such short lines."
     ),
 }

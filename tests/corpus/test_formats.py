@@ -221,6 +221,17 @@ def test_units_that_are_not_plain_translations_are_counted_and_named(write):
     assert noted(as_reference.notes) == noted(output.notes) == expected
 
 
+def test_a_new_unit_that_copies_its_source_is_no_reference_but_is_still_linted(write):
+    copy = unit(2, SOURCES[1], SOURCES[1]).replace("<target>", '<target state="new">')
+    path = write("app.xlf", xliff_of(unit(1, SOURCES[0], REFERENCES[0]) + copy))
+
+    scores = mteval.score_files([write("out", "\n".join(REFERENCES[:2]))], [path], "ja-en")
+
+    assert scores.systems["out"]["chrf"].score == 100
+    assert noted(scores.notes) == {("corpus.untranslated", "left-out"): ["2"]}
+    assert {finding.segment for finding in mteval.lint_files([path], "ja-en").systems[0].findings} == {"2"}
+
+
 @pytest.mark.parametrize("lines", ["1\n4\n", "1\n2\n4\n7\n", "1\n2\n3\n4\n5\n6\n7\n"])
 def test_plain_output_may_have_lines_for_the_units_that_are_left_out(write, lines):
     _, [output] = load_outputs([write("out", lines)], [write("ref", MIXED)], "ja-en")
@@ -549,6 +560,7 @@ ONE = [(1, "一", "One")]
         ("a.txt", xliff(rows_of(OUTPUT))[:-30], "line 8"),
         ("a.xlf", "Just text\n", "line 1"),
         ("a.txt", po(ONE)[:-3], "line 7"),
+        ("a.po", po(ONE).replace("\n", "\r"), "CR alone"),
         ("a.txt", po(ONE) + '\nmsgid "二"\n', "line 9"),
         ("a.txt", jsonl(ONE) + '{"id": 2, "target"\n', "line 2"),
         ("a.txt", jsonl(ONE) + '{"target": "Two"}\n', "line 2"),
