@@ -11,13 +11,13 @@ if TYPE_CHECKING:
     from mteval.project.agreement import agreement, agreement_files
     from mteval.project.comparing import compare, compare_files, compare_runs
     from mteval.project.exports import export, runs_frame, segments_frame
+    from mteval.project.history import history, promote, prune
     from mteval.project.job import run
     from mteval.project.linting import lint, lint_files
     from mteval.project.ranking import rank, rank_files, rank_runs
     from mteval.project.results import write_report
     from mteval.project.scaffold import init
-    from mteval.project.store import history, promote
-    from mteval.project.timeline import prune, segment_history
+    from mteval.project.timeline import segment_history
     from mteval.project.trials import check, preview
     from mteval.project.waivers import accept
     from mteval.report.explanation import explain
@@ -69,13 +69,13 @@ __getattr__ = lazy_getattr(
         "mteval.project.agreement": ["agreement", "agreement_files"],
         "mteval.project.comparing": ["compare", "compare_files", "compare_runs"],
         "mteval.project.exports": ["export", "runs_frame", "segments_frame"],
+        "mteval.project.history": ["history", "promote", "prune"],
         "mteval.project.job": ["run"],
         "mteval.project.linting": ["lint", "lint_files"],
         "mteval.project.ranking": ["rank", "rank_files", "rank_runs"],
         "mteval.project.results": ["write_report"],
         "mteval.project.scaffold": ["init"],
-        "mteval.project.store": ["history", "promote"],
-        "mteval.project.timeline": ["prune", "segment_history"],
+        "mteval.project.timeline": ["segment_history"],
         "mteval.project.trials": ["check", "preview"],
         "mteval.project.waivers": ["accept"],
         "mteval.report.explanation": ["explain"],

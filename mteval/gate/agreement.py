@@ -9,11 +9,12 @@ import pandas as pd
 from scipy.stats import wilcoxon
 
 from mteval.gate.evaluator import Evaluation
+from mteval.gate.gating import gate_each
 from mteval.gate.policy import Policy
 from mteval.gate.ranking import notes_of
 from mteval.gate.significance import DRAWS, ROUNDING
 from mteval.gate.slices import FEWEST_FOR_INTERVAL
-from mteval.gate.verdict import Verdict, gate_each
+from mteval.gate.verdict import Verdict
 from mteval.metrics.base import Measurement
 from mteval.reasons import Note
 from mteval.stats.measure import Measure
@@ -137,13 +138,8 @@ def _steps(
         if candidates := [name for name in evaluations if (baseline, name) in kinds]:
             verdicts = gate_each(evaluation, [evaluations[name] for name in candidates], policy)
             for name, verdict in zip(candidates, verdicts, strict=True):
-                yield [
-                    kinds[baseline, name],
-                    baseline,
-                    name,
-                    verdict.status in ("regressed", "error"),
-                    *_causes(verdict),
-                ]
+                blocked = verdict.status in ("regressed", "error")
+                yield [kinds[baseline, name], baseline, name, blocked, *_causes(verdict)]
 
 
 def _causes(verdict: Verdict) -> list[list[str]]:

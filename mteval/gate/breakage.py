@@ -28,9 +28,8 @@ class Changes:
     new: Sequence[Finding]
     """The candidate's findings that the baseline lacks."""
     broken: Sequence[str]
+    """The segments of those, except any that the baseline has no translation of."""
     mended: Sequence[str]
-    unpaired: Sequence[str]
-    """They have a finding, and the baseline has no translation of them, so the sign test leaves them out."""
     having: Sequence[str]
     """All of the candidate's segments that have the kind."""
     strict: bool
@@ -51,9 +50,9 @@ class _Test:
     mended: int
     p_value: float
     size: int
-    """The segments that count, for either side."""
+    """How many segments were broken or mended."""
     noisy: bool
-    """It comes and goes. Such tests raise the false alarms, so they divide the checks' share of alpha."""
+    """Segments were both broken and mended. False alarms come from such tests, so they divide one level."""
 
 
 def find_changes(
@@ -77,7 +76,6 @@ def find_changes(
             new=gained,
             broken=[segment for segment in _segments(gained) if paired[rows[segment]]],
             mended=[segment for segment in _segments(lost) if paired[rows[segment]]],
-            unpaired=[segment for segment in _segments(gained) if not paired[rows[segment]]],
             having=_segments(ours),
             strict=any(finding.strict for finding in gained or lost),
         )
@@ -85,7 +83,7 @@ def find_changes(
 
 
 def _lacking(findings: Sequence[Finding], others: Sequence[Finding]) -> list[Finding]:
-    """Strict findings are counted, so a line that had lost a tag and now loses its twin is newly broken."""
+    """The `findings` that `others` lack. Strict ones are counted, so losing a second like tag is new."""
     known, lacking = Counter((finding.segment, finding.expected) for finding in others), []
     for finding in findings:
         if known[key := (finding.segment, finding.expected)]:
@@ -156,7 +154,7 @@ def _counted(change: Changes, test: _Test, *, budgeted: bool) -> list[Finding]:
 
 
 def _test(changes: Mapping[str, Changes], policy: Policy, tried: int) -> _Test:
-    """Of the segments that have any of these kinds."""
+    """Test the segments that have any of these kinds: by sign, or against the baseline's rate."""
     if rates := policy.rates:
         having = {segment for change in changes.values() for segment in change.having}
         before = len({segment for kind in changes for segment in rates.having.get(kind, ())})
@@ -180,12 +178,12 @@ def _remarks(
     tried: int,
     pooled: Sequence[str] = (),
 ) -> Iterator[Reason]:
-    """A reason if it regressed, or else a note if more broke than were mended."""
+    """A reason if the kind regressed, or else a note if more segments broke than were mended."""
     figures = asdict(result)
     if rates := policy.rates:
         had = {segment for each in pooled or [subject] for segment in rates.having.get(each, ())}
         figures |= {"tried": tried, "baseline_rate": len(had) / rates.segments}
     if result.regressed:
         yield Reason(kind, subject, tuple(segments), figures, effect="regressed")
-    elif result.broken > result.mended and not rates:
+    elif result.broken > result.mended and not rates and subject != FAILED:  # Those have `gate.unscored`.
         yield Note("gate.few-broken", subject, tuple(segments), figures)

@@ -32,7 +32,7 @@ class Policy:
     family: int = 1
     """The project's number of gated pairs of system and corpus."""
     enforced: bool = True
-    """Otherwise a fall is news but no failure, as for a system with `gate = false`."""
+    """Whether a fall fails the candidate. For a system with `gate = false`, it is only a note."""
     waived: Set[tuple[str, str]] = frozenset()
     """The segments and kinds whose findings do not count."""
     rates: Rates | None = None
@@ -44,7 +44,7 @@ class Levels:
     """How alpha is spent (Bonferroni)."""
 
     share: float
-    """One for each gated metric, and one for the checks, which never take more than half."""
+    """Alpha in equal shares: one for each gated metric, and one, of at most half, for the checks."""
     metric: float
     """A metric's share, split again among the project's gated pairs of system and corpus."""
 
@@ -62,7 +62,7 @@ def can_reach(level: float, differing: int) -> bool:
 def judge_metrics(
     paired: Paired, gated: Collection[str], levels: Levels, settings: GateSettings
 ) -> list[dict[str, MetricResult]]:
-    """For each candidate, by the measure's name."""
+    """Test every metric of every candidate. Returns each candidate's results by the measure's name."""
     shuffling, drawing = np.random.default_rng(settings.seed).spawn(2)
     p_worse, p_better = randomization_test(paired, levels.share, levels.metric, shuffling)
     found = estimate(paired, drawing)

@@ -10,7 +10,7 @@ import numpy as np
 from mteval.errors import InputError
 from mteval.gate.evaluator import Evaluation
 from mteval.gate.settings import GateSettings
-from mteval.gate.significance import DRAWS, ROUNDING, bootstrap_interval, shuffles_for
+from mteval.gate.significance import DRAWS, ROUNDING, bootstrap_interval, shuffles_for, unit_sums
 from mteval.gate.slices import FEWEST_FOR_INTERVAL, document_units
 from mteval.io.settings import require_known
 from mteval.reasons import Note
@@ -53,6 +53,7 @@ class Ranking(msgspec.Struct, frozen=True, kw_only=True):
 def rank_evaluations(
     evaluations: Sequence[Evaluation], settings: GateSettings, by: str | None = None
 ) -> Ranking:
+    """Order outputs of one corpus `by` a metric, on the segments that all of them have translated."""
     evaluator = evaluations[0].evaluator
     measures = evaluator.measures
     rows = np.flatnonzero(np.all([each.output.translated for each in evaluations], axis=0))
@@ -65,8 +66,8 @@ def rank_evaluations(
         raise InputError(f"`{by}` scored no segment for every system, so it cannot rank them.")
     measures = {name: measure for name, measure in measures.items() if len(counted[name])}
     segments = evaluator.corpus.segments
-    by_document = settings.by_document and any(segment.document for segment in segments)
-    units = document_units(segments) if by_document else np.arange(len(segments))
+    documents = document_units(segments) if settings.by_document else None
+    units, unit = (np.arange(len(segments)), "segment") if documents is None else (documents, "document")
     statistics = {name: _stacked(evaluations, name, counted[name], units) for name in measures}
     drawing, shuffling = np.random.default_rng(settings.seed).spawn(2)
     scores = {name: _scores(measure, statistics[name], drawing) for name, measure in measures.items()}
@@ -85,7 +86,7 @@ def rank_evaluations(
     ]
     notes = notes_of(evaluations)
     if (fewest := len(statistics[by])) < FEWEST_FOR_INTERVAL:
-        figures = {"units": fewest, "unit": "document" if by_document else "segment", "metrics": [*measures]}
+        figures = {"units": fewest, "unit": unit, "metrics": [*measures]}
         notes.append(Note("gate.narrow-interval", figures=figures))
     return Ranking(
         corpus=evaluator.corpus.name, by=by, segments=len(counted[by]), systems=systems, notes=notes
@@ -93,7 +94,7 @@ def rank_evaluations(
 
 
 def notes_of(evaluations: Sequence[Evaluation]) -> list[Note]:
-    """Those on the test set once, and then each output's own."""
+    """The notes on the test set once, and then each output's own."""
     shared = evaluations[0].evaluator.notes
     return [*shared, *(note for each in evaluations for note in each.notes if note not in shared)]
 
@@ -101,7 +102,7 @@ def notes_of(evaluations: Sequence[Evaluation]) -> list[Note]:
 def cluster_numbers(
     measure: Measure, statistics: np.ndarray, alpha: float, rng: np.random.Generator
 ) -> list[int]:
-    """For systems in order, best first: (units, systems, k) -> each one's cluster.
+    """Each system's cluster. `statistics` is (units, systems, k), with the best system first.
 
     A cluster ends where a paired randomization test tells every system above from every system below. The
     order was chosen by the data, so the test is two-sided. At worst the systems are equally good in pairs,
@@ -134,10 +135,8 @@ def _counted(evaluations: Sequence[Evaluation], name: str, rows: np.ndarray) -> 
 
 def _stacked(evaluations: Sequence[Evaluation], name: str, rows: np.ndarray, units: np.ndarray) -> np.ndarray:
     """One metric's statistics on `rows`, summed within each unit that is resampled: (units, systems, k)."""
-    rows = rows[np.argsort(units[rows], kind="stable")]
-    _, starts = np.unique(units[rows], return_index=True)
     stacked = np.stack([each.measurements[name].statistics[rows] for each in evaluations], axis=1)
-    return np.asarray(np.add.reduceat(stacked.astype(float), starts))
+    return unit_sums(stacked.astype(float), units[rows])
 
 
 def _scores(measure: Measure, statistics: np.ndarray, rng: np.random.Generator) -> list[RankedScore]:

@@ -64,10 +64,14 @@ class Paired:
         """With the rows that share a unit summed into one; `None` leaves each row a unit."""
         if units is None:
             return self
-        order = np.argsort(units, kind="stable")
-        _, starts = np.unique(units[order], return_index=True)
-        baseline, changes = (np.add.reduceat(part[order], starts) for part in (self.baseline, self.changes))
-        return replace(self, baseline=baseline, changes=changes)
+        return replace(self, baseline=unit_sums(self.baseline, units), changes=unit_sums(self.changes, units))
+
+
+def unit_sums(statistics: np.ndarray, units: np.ndarray) -> np.ndarray:
+    """Sum the rows that share a unit, such as a document: (rows, ...) -> (units, ...)."""
+    order = np.argsort(units, kind="stable")
+    _, starts = np.unique(units[order], return_index=True)
+    return np.asarray(np.add.reduceat(statistics[order], starts))
 
 
 def pair_up(
@@ -75,7 +79,7 @@ def pair_up(
     baseline: Mapping[str, np.ndarray],
     candidates: Sequence[Mapping[str, np.ndarray]],
 ) -> Paired:
-    """From each side's statistics, by the measure's name: (segments, k of that measure)."""
+    """Join the measures' statistics. Each side gives them by name, as (segments, k of that measure)."""
     before, *afters = (
         np.hstack([side[m.name] for m in measures], dtype=float) for side in (baseline, *candidates)
     )
@@ -91,7 +95,7 @@ def pair_up(
 
 
 def shuffles_for(level: float) -> int:
-    """Enough that about 20 shuffles lie beyond the level, so that reaching it is not a matter of luck."""
+    """How many shuffles to make: enough that about 20 lie beyond the level, so that luck does not decide."""
     if level < SMALLEST_LEVEL:
         raise InputError(
             f"Each metric would be tested at a level of {level:.1g}, under the limit of {SMALLEST_LEVEL:g}. "
@@ -126,7 +130,7 @@ def randomization_test(
 
 
 def _gains_after(paired: Paired, sums: np.ndarray) -> np.ndarray:
-    """Given the sums of the swapped rows' changes: (shuffles, ...) -> (shuffles, candidates, measures)."""
+    """The gains after swapping rows whose changes add up to `sums`: (shuffles, candidates, measures)."""
     baseline, candidates = paired.totals
     swapped = sums.reshape(len(sums), *candidates.shape)
     return paired.gains(paired.scores(candidates - swapped) - paired.scores(baseline + swapped))
@@ -199,6 +203,5 @@ def _bootstrap_deltas(paired: Paired, rng: np.random.Generator) -> Iterator[np.n
 
 def segment_losses(paired: Paired, candidate: int) -> np.ndarray:
     """What the candidate would gain by taking back each row of the baseline alone: (rows, measures)."""
-    changes = paired.changes[:, candidate]
-    totals = paired.baseline.sum(axis=0) + changes.sum(axis=0)
+    changes, totals = paired.changes[:, candidate], paired.totals[1][candidate]
     return paired.gains(paired.scores(totals - changes) - paired.scores(totals))

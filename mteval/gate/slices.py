@@ -15,8 +15,10 @@ FEWEST_FOR_INTERVAL = 20
 """With fewer units than this, a bootstrap interval is much too narrow."""
 
 
-def document_units(segments: Sequence[Segment]) -> np.ndarray:
-    """A number for each segment's document. A segment outside any document is a unit by itself."""
+def document_units(segments: Sequence[Segment]) -> np.ndarray | None:
+    """A number for each segment's document, or `None` if none has one. A segment without is its own unit."""
+    if all(segment.document is None for segment in segments):
+        return None
     first_rows: dict[str, int] = {}
     return np.array(
         [

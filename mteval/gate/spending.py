@@ -34,7 +34,7 @@ def latency_of(seconds: Sequence[float]) -> Latency | None:
 
 
 def cost_of(usage: Mapping[str, int], prices: Mapping[Any, float]) -> float | None:
-    """`None` unless every priced unit was counted, since a part of the cost would pass for the whole."""
+    """The cost, or `None` if a priced unit was not counted: a part of it would pass for the whole."""
     if not prices or not prices.keys() <= usage.keys():
         return None
     return sum(usage[unit] * price for unit, price in prices.items()) / PRICED_PER
@@ -43,15 +43,12 @@ def cost_of(usage: Mapping[str, int], prices: Mapping[Any, float]) -> float | No
 def judge_spending(
     before: Mapping[str, float], after: Mapping[str, float], limits: Mapping[str, float]
 ) -> Iterator[Reason]:
-    """Each side gives its figures by name, per segment. `limits` holds the largest ratios that pass."""
+    """Compare two runs' `RunHeader.spending`. `limits` holds the largest ratios that pass."""
     for name in dict.fromkeys([*limits, *after]):
         if name not in after or name not in before:
+            side = "the baseline" if name in after else "this run"
             if name in limits:
-                yield Note(
-                    "gate.spending-unknown",
-                    name,
-                    figures={"side": "the baseline" if name in after else "this run"},
-                )
+                yield Note("gate.spending-unknown", name, figures={"side": side})
             continue
         old, new = before[name], after[name]
         figures = {"baseline": old, "candidate": new, "limit": limits.get(name)}

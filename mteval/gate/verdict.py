@@ -1,22 +1,14 @@
-"""The gate: from the evaluations of a baseline and a candidate to one status, with its reasons."""
+"""A verdict: one status with its reasons, and the exit code that follows from it."""
 
-from collections.abc import Iterable, Iterator, Sequence
-from itertools import groupby
-from typing import TYPE_CHECKING, Literal
+from collections.abc import Iterable, Sequence
+from typing import Literal
 
 import msgspec
 
 from mteval.gate.comparison import Comparison
 from mteval.reasons import Effect, Note, Reason
 
-if TYPE_CHECKING:
-    from mteval.gate.evaluator import Evaluation
-    from mteval.gate.policy import Policy
-
 Status = Literal["pass", "regressed", "ungated", "error"]
-
-LEAST_SHARED = 0.9
-"""The share of a candidate's segments that its baseline must have."""
 
 _OUTCOMES: dict[Effect, tuple[Status, int]] = {
     "failed": ("error", 3),
@@ -44,31 +36,8 @@ class Verdict(msgspec.Struct, frozen=True):
         return "improved" if self.status == "pass" and better else self.status
 
 
-def gate(
-    baseline: "Evaluation | None", candidate: "Evaluation", policy: "Policy", given: Sequence[Reason] = ()
-) -> Verdict:
-    """`given` holds the reasons and notes that the caller knows of, such as why there is no baseline."""
-    return gate_each(baseline, [candidate], policy, given)[0]
-
-
-def gate_each(
-    baseline: "Evaluation | None",
-    candidates: "Sequence[Evaluation]",
-    policy: "Policy",
-    given: Sequence[Reason] = (),
-) -> list[Verdict]:
-    """`gate` for each candidate. They share the work of resampling, but no verdict depends on another."""
-    verdicts = []
-    for _, alike in groupby(candidates, _coverage):
-        group = list(alike)
-        for candidate, (comparison, found) in zip(group, _compare(baseline, group, policy), strict=True):
-            remarks = [*found, *_floors(candidate, policy), *candidate.notes, *given]
-            verdicts.append(decide(remarks, comparison, policy.enforced))
-    return verdicts
-
-
 def decide(remarks: Iterable[Reason], comparison: Comparison | None = None, enforced: bool = True) -> Verdict:
-    """The one place where a status is derived."""
+    """Sort `remarks` into reasons and notes, and derive the status. Nothing else derives one."""
     reasons: list[Reason] = []
     notes: list[Note] = []
     for remark in remarks:
@@ -86,34 +55,3 @@ def exit_code(verdicts: Iterable[Verdict]) -> int:
 def _gravest(reasons: Sequence[Reason]) -> tuple[Status, int] | None:
     effects = {reason.effect for reason in reasons}
     return next((outcome for effect, outcome in _OUTCOMES.items() if effect in effects), None)
-
-
-def _coverage(evaluation: "Evaluation") -> list[bytes]:
-    """Candidates can share their draws where this is equal."""
-    masks = [evaluation.output.translated, evaluation.output.tried]
-    return [mask.tobytes() for mask in (*masks, *(m.counted for m in evaluation.measurements.values()))]
-
-
-def _compare(
-    baseline: "Evaluation | None", candidates: "Sequence[Evaluation]", policy: "Policy"
-) -> Sequence[tuple[Comparison | None, Sequence[Reason]]]:
-    from mteval.gate.comparing import compare_evaluations  # Not for a command that only reads verdicts.
-
-    if baseline is None:
-        return [(None, ())] * len(candidates)
-    old, new = baseline.output, candidates[0].output
-    shared, tried = int((old.tried & new.tried).sum()), int(new.tried.sum())
-    if policy.rates or (shared >= LEAST_SHARED * tried and (old.translated & new.translated).any()):
-        return compare_evaluations(baseline, candidates, policy)
-    if shared >= LEAST_SHARED * tried:
-        shared = 0
-    figures = {"shared": shared, "tried": tried, "least": LEAST_SHARED}
-    return [(None, [Reason("gate.little-shared", old.name, figures=figures, effect="invalid")])] * len(
-        candidates
-    )
-
-
-def _floors(candidate: "Evaluation", policy: "Policy") -> Iterator[Reason]:
-    for metric in candidate.evaluator.metrics if policy.enforced else ():
-        if measurement := candidate.measurements.get(metric.measure.name):
-            yield from metric.judge(measurement, policy.settings)

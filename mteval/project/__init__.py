@@ -1,1 +1,1 @@
-"""The project, the nightly pipeline, run files, baselines and the cache."""
+"""A project with its nightly job, history and baselines, and the same work on plain files and lists."""

@@ -6,11 +6,9 @@ from pathlib import Path
 
 import numpy as np
 
-from mteval.corpus.corpus import Corpus, plain_corpus, require_references
+from mteval.corpus.corpus import Corpus, require_references
 from mteval.corpus.files import load_outputs
-from mteval.corpus.languages import parse_pair
-from mteval.corpus.lists import checked_hypotheses, checked_segments
-from mteval.corpus.output import Output
+from mteval.corpus.lists import load_lists
 from mteval.errors import InputError, withholding
 from mteval.gate.agreement import Agreement, Win, measure_agreement, preferences
 from mteval.gate.evaluator import Evaluator
@@ -23,7 +21,7 @@ from mteval.io.tables import Table, column_key
 from mteval.io.text import as_id
 from mteval.metrics.base import Workspace
 from mteval.metrics.scoring import Metrics
-from mteval.project.plain import PlainOptions, plain_setup
+from mteval.project.plain import Plain, prepare_plain
 
 
 def agreement(
@@ -46,15 +44,9 @@ def agreement(
     `wins` has `better` and `worse`: the pairs of systems that people told apart. By default they are worked
     out from `judgments`. The other arguments are those of `compare`.
     """
-    if not isinstance(systems, Mapping):
-        raise InputError("`systems` must map each system's name to its hypotheses.")
-    segments = checked_segments(references, sources)
-    outputs = [
-        Output(str(name), checked_hypotheses(texts, segments, name)) for name, texts in systems.items()
-    ]
-    corpus = plain_corpus("`references`", parse_pair(pair), segments)
-    people = _read_people(corpus, outputs, judgments, wins, column, lower_is_better, "utf-8")
-    return _agreement(corpus, outputs, *people, PlainOptions(metrics, off=off, project=project), untracked)
+    plain = prepare_plain(*load_lists(systems, references, pair, sources), project, metrics=metrics, off=off)
+    people = _read_people(plain, judgments, wins, column, lower_is_better, "utf-8")
+    return _agreement(plain, *people, untracked, cached=bool(project))
 
 
 def agreement_files(
@@ -76,31 +68,23 @@ def agreement_files(
 ) -> Agreement:
     """`agreement` for files of one translation per line. A system is named by its file, less the suffix."""
     corpus, outputs = load_outputs(files, references, pair, source, encoding)
-    people = _read_people(corpus, outputs, judgments, wins, column, lower_is_better, encoding)
-    return _agreement(
-        corpus, outputs, *people, PlainOptions(metrics, off=off, project=project, root=root), track
-    )
+    plain = prepare_plain(corpus, outputs, project, metrics=metrics, off=off, root=root)
+    people = _read_people(plain, judgments, wins, column, lower_is_better, encoding)
+    return _agreement(plain, *people, track, cached=bool(project))
 
 
 def _agreement(
-    corpus: Corpus,
-    outputs: Sequence[Output],
-    scores: np.ndarray,
-    wins: Sequence[Win],
-    options: PlainOptions,
-    track: Track,
+    plain: Plain, scores: np.ndarray, wins: Sequence[Win], track: Track, *, cached: bool
 ) -> Agreement:
-    require_references(corpus.segments, corpus.name)
-    setup = plain_setup(corpus, outputs, options)
-    with open_cache(setup.root) if options.project else nullcontext() as cache, withholding(setup.restricted):
-        evaluator = Evaluator(setup.corpus, setup.settings, Workspace(setup.root, cache, track))
-        evaluations = {output.name: evaluator.evaluate(output) for output in setup.outputs}
-        return measure_agreement(evaluations, scores, wins, Policy(setup.settings.gate, setup.family))
+    require_references(plain.corpus.segments, plain.corpus.name)
+    with open_cache(plain.root) if cached else nullcontext() as cache, withholding(plain.restricted):
+        evaluator = Evaluator(plain.corpus, plain.settings, Workspace(plain.root, cache, track))
+        evaluations = {str(output.name): evaluator.evaluate(output) for output in plain.outputs}
+        return measure_agreement(evaluations, scores, wins, Policy(plain.settings.gate, plain.gated_pairs))
 
 
 def _read_people(
-    corpus: Corpus,
-    outputs: Sequence[Output],
+    plain: Plain,
     judgments: "TableSource | None",
     wins: "TableSource | None",
     column: str,
@@ -108,7 +92,7 @@ def _read_people(
     encoding: str,
 ) -> tuple[np.ndarray, list[Win]]:
     """People's mean scores, (systems, segments), with higher as better; and their preferences."""
-    names = [output.name for output in outputs]
+    corpus, names = plain.corpus, [str(output.name) for output in plain.outputs]
     if len(names) < 2:
         raise InputError(
             "Give two or more systems: agreement is measured between translations of one segment."
@@ -122,9 +106,8 @@ def _read_people(
         scores = _mean_scores(table, required[-1], names, corpus) * (-1 if lower_is_better else 1)
     if wins is None:
         return scores, preferences(names, scores)
-    return scores, _wins(
-        read_frame_or_table(wins, ["better", "worse"], encoding=encoding, name="`wins`"), names
-    )
+    table = read_frame_or_table(wins, ["better", "worse"], encoding=encoding, name="`wins`")
+    return scores, _wins(table, names)
 
 
 def _mean_scores(table: Table, column: str, names: Sequence[str], corpus: Corpus) -> np.ndarray:

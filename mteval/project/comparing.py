@@ -10,23 +10,22 @@ from pathlib import Path
 from msgspec.structs import replace
 
 from mteval import __version__
-from mteval.corpus.corpus import Corpus, labelled, plain_corpus
-from mteval.corpus.files import load_outputs, require_same_units
-from mteval.corpus.languages import parse_pair
-from mteval.corpus.lists import checked_hypotheses, checked_segments
-from mteval.corpus.output import Output
+from mteval.corpus.corpus import labelled
+from mteval.corpus.files import load_outputs, require_same_units, with_labels
+from mteval.corpus.lists import checked_hypotheses, load_lists
 from mteval.engines.workers import shared_out
 from mteval.errors import InputError, withholding
 from mteval.gate.evaluator import Evaluation, Evaluator
+from mteval.gate.gating import gate_each
 from mteval.gate.policy import Policy
-from mteval.gate.run import BaselineUse, Run, RunHeader, judged, output_of, scored_lines
-from mteval.gate.verdict import LEAST_SHARED, exit_code, gate_each
+from mteval.gate.recording import judged, scored_lines, stored_output
+from mteval.gate.run import BaselineUse, Run, RunHeader
+from mteval.gate.verdict import exit_code
 from mteval.io.progress import Track, untracked
 from mteval.io.settings import PROJECT_FILE, project_root, require_lists
-from mteval.io.text import read_aligned
 from mteval.metrics.base import Workspace
 from mteval.metrics.scoring import Metrics
-from mteval.project.plain import PlainOptions, plain_setup
+from mteval.project.plain import Plain, prepare_plain
 from mteval.reasons import Note
 from mteval.report.explanation import telling_segments
 from mteval.report.verdict_json import ComparisonResult, comparison_result
@@ -79,16 +78,15 @@ def compare(
     >>> compare(["The cat sat."], [""], [["The cat sat down."]], "ja-en").verdict
     'regressed'
     """
-    segments = checked_segments(references, sources)
-    given = {"baseline": baseline, "candidate": candidate}
-    outputs = [Output(name, checked_hypotheses(texts, segments, name)) for name, texts in given.items()]
+    corpus, outputs = load_lists({"baseline": baseline, "candidate": candidate}, references, pair, sources)
     for field, labels in (("document", documents), ("tag", tags)):
         if labels is not None:
-            segments = labelled(segments, field, checked_hypotheses(labels, segments, f"{field}s"))
-    corpus = plain_corpus("`references`", parse_pair(pair), segments)
+            checked = checked_hypotheses(labels, corpus.segments, f"{field}s")
+            corpus = dataclasses.replace(corpus, segments=tuple(labelled(corpus.segments, field, checked)))
     by_document = None if documents is None else True
     gate = {"alpha": alpha, "margin": margin, "max_new": max_new, "seed": seed, "by_document": by_document}
-    return _compare_plain(corpus, outputs, PlainOptions(metrics, gate, glossary, off, project)).results[0]
+    plain = prepare_plain(corpus, outputs, project, metrics=metrics, gate=gate, glossary=glossary, off=off)
+    return Comparisons(_compare_plain(plain, untracked)).results[0]
 
 
 def compare_files(
@@ -114,58 +112,60 @@ def compare_files(
         raise InputError("Give two or more files: the baseline, and then each candidate.")
     corpus, outputs = load_outputs(files, references, pair, source, encoding)
     require_same_units(outputs[0], outputs[1:])
-    segments = list(corpus.segments)
-    for field, path in (("document", documents), ("tag", tags)):
-        if path:
-            segments = labelled(segments, field, read_aligned(Path(path), len(segments), encoding))
-    corpus = dataclasses.replace(corpus, segments=tuple(segments))
-    gate = {**(gate or {}), **({"by_document": True} if documents else {})}
-    found = _compare_plain(
-        corpus, outputs, PlainOptions(metrics, gate, glossary, off, project, withhold_text, root), track
+    plain = prepare_plain(
+        with_labels(corpus, documents, tags, encoding),
+        outputs,
+        project,
+        metrics=metrics,
+        gate={**(gate or {}), **({"by_document": True} if documents else {})},
+        glossary=glossary,
+        off=off,
+        withhold_text=withhold_text,
+        root=root,
     )
-    if project is None and (unused := project_root(Path())):
-        return Comparisons(found.runs, [Note("project.settings-unused", str(unused / PROJECT_FILE))])
-    return found
+    unused = project_root(Path()) if project is None else None
+    notes = [Note("project.settings-unused", str(unused / PROJECT_FILE))] if unused else []
+    return Comparisons(_compare_plain(plain, track), notes)
 
 
-def _compare_plain(
-    corpus: Corpus, outputs: Sequence[Output], options: PlainOptions, track: Track = untracked
-) -> Comparisons:
-    setup = plain_setup(corpus, outputs, options)
-    settings = setup.settings.gate
-    evaluator = Evaluator(setup.corpus, setup.settings, Workspace(setup.root, track=track))
-    evaluator.gated(settings)  # A misspelt name should not wait for slow metrics.
-    given = [] if settings.min_toeic is None else [Note("project.floor-unchecked")]
-    given += outputs[0].notes
-    pair, use = str(corpus.pair), BaselineUse(id=outputs[0].name, system=outputs[0].name)
+def _compare_plain(plain: Plain, track: Track) -> list[Run]:
+    corpus, (first, *others), policy = (
+        plain.corpus,
+        plain.outputs,
+        Policy(plain.settings.gate, plain.gated_pairs),
+    )
+    evaluator = Evaluator(corpus, plain.settings, Workspace(plain.root, track=track))
+    evaluator.gated(policy.settings)  # A misspelt name should not wait for slow metrics.
+    given = [] if policy.settings.min_toeic is None else [Note("project.floor-unchecked")]
+    given += first.notes
+    pair, use = str(corpus.pair), BaselineUse(id=first.name, system=first.name)
     header = RunHeader(
         id="", system="", corpus=pair, pair=pair, time=datetime.now(UTC), mteval=__version__, baseline=use
     )
 
     def gated(baseline: Evaluation, candidates: Sequence[Evaluation]) -> list[Run]:
-        verdicts, runs = gate_each(baseline, candidates, Policy(settings, setup.family), given), []
+        verdicts, runs = gate_each(baseline, candidates, policy, given), []
         for candidate, verdict in zip(candidates, verdicts, strict=True):
             shown = [corpus.rows[name] for name in telling_segments(verdict)]
             lines = scored_lines(candidate, baseline, verdict, shown)
             run = Run(judged(replace(header, system=candidate.output.name), candidate, verdict), lines)
-            runs.append(run.redacted(setup.restricted))
+            runs.append(run.redacted(plain.restricted))
         return runs
 
-    first, *others = setup.outputs
-    with withholding(setup.restricted):
+    with withholding(plain.restricted):
         if len(others) == 1:
-            baseline, candidate = evaluator.evaluate_few(setup.outputs)
-            return Comparisons(gated(baseline, [candidate]))
+            baseline, candidate = evaluator.evaluate_few(plain.outputs)
+            return gated(baseline, [candidate])
         baseline, workers = evaluator.evaluate(first), evaluator.workers_for(others)
-        return Comparisons(
-            shared_out(lambda share: gated(baseline, list(map(evaluator.evaluate, share))), others, workers)
+        return shared_out(
+            lambda share: gated(baseline, list(map(evaluator.evaluate, share))), others, workers
         )
 
 
 def compare_runs(
     runs: Sequence[str | Path], project_dir: str | Path = ".", *, track: Track = untracked
 ) -> Comparisons:
-    """Gate one stored run against its pinned baseline, or each later run against the first."""
+    """Gate one stored run against its pinned baseline, as `run` does, or each later run against the first."""
     from mteval.project.judging import judge
     from mteval.project.project import find_project
     from mteval.project.store import find_runs
@@ -189,24 +189,16 @@ def compare_runs(
         names = dict.fromkeys(run.header.corpus for _, run in pairs)
         evaluators = {name: project.evaluator(name, workspace) for name in names}
         for baseline, run in pairs:
-            header, evaluator = run.header, evaluators[run.header.corpus]
-            output = stored_output(run, evaluator)
+            evaluator = evaluators[run.header.corpus]
+            output, name = stored_output(run, evaluator), run.header.id
             results.append(
-                judge(
-                    project,
-                    evaluator,
-                    header,
-                    output,
-                    name=header.id,
-                    baseline=baseline,
-                    require_baseline=True,
-                )
+                judge(project, evaluator, run.header, output, name, baseline, require_baseline=True)
             )
     return Comparisons([run.redacted(restricted) for run in results])
 
 
 def _counterpart(run: Run, baselines: Sequence[Run]) -> Run:
-    """Of the runs that share a label, the one on `run`'s corpus, and of its system if there are several."""
+    """The baseline for `run` among those of one label: on its corpus and, if several are, of its system."""
     header = run.header
     for key in ("corpus", "system"):
         if len(baselines) > 1:
@@ -216,17 +208,3 @@ def _counterpart(run: Run, baselines: Sequence[Run]) -> Run:
             f"The first label has no run of {header.system} on {header.corpus}. Name the runs by id."
         )
     return baselines[0]
-
-
-def stored_output(run: Run, evaluator: Evaluator) -> Output:
-    wanted = set(evaluator.rows)
-    lines = [
-        line if row in wanted else None
-        for row, line in enumerate(run.paired_with(evaluator.corpus.segments, loosely=True))
-    ]
-    if (count := sum(map(bool, lines))) < LEAST_SHARED * min(len(wanted), len(run.segments)):
-        raise InputError(
-            f"Only {count:,} of the {len(run.segments):,} segments of {run.header.id} are in today's "
-            f"{evaluator.corpus.name}, which holds the references. Run the system again."
-        )
-    return output_of(run.header.system, lines)

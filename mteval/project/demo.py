@@ -46,10 +46,7 @@ def run_demo(folder: Path, track: Track) -> Demo:
 
 def _recorded_version(project: Project, name: str, version: str, *, gate: bool) -> Assignment:
     """A system as it was or will be, without a change to the example's files."""
-    [assignment] = project.assignments([name])
-    system = dataclasses.replace(
-        assignment.system,
-        adapter=FileAdapter(path=f"systems/recorded/{name}-{version}/{{corpus}}.txt"),
-        settings=msgspec.structs.replace(assignment.system.settings, gate=gate),
-    )
-    return Assignment(system, assignment.corpus)
+    [(system, corpus)] = project.assignments([name])
+    adapter = FileAdapter(path=f"systems/recorded/{name}-{version}/{{corpus}}.txt")
+    settings = msgspec.structs.replace(system.settings, gate=gate)
+    return dataclasses.replace(system, adapter=adapter, settings=settings), corpus

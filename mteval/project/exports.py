@@ -14,8 +14,7 @@ from mteval.gate.run import Run, RunHeader
 from mteval.io.outputs import TABLES, require_output
 from mteval.io.settings import require_known
 from mteval.project.project import Project, find_project
-from mteval.project.results import choose_runs
-from mteval.project.store import find_run, read_history
+from mteval.project.store import choose_runs, find_run, read_history
 from mteval.report.verdict_json import header_json
 
 if TYPE_CHECKING:
@@ -87,10 +86,8 @@ def export(
     require_output(path := Path(output or project.results / f"{table}.csv"), TABLES)
     if table == "runs" and not runs:
         history = read_history(project).only(systems, corpora)
-        chosen, unreadable = (
-            [Run(entry.header, ()) for entry in history.entries],
-            list(history.unreadable.values()),
-        )
+        chosen = [Run(entry.header, ()) for entry in history.entries]
+        unreadable = list(history.unreadable.values())
         if not chosen:
             raise InputError("There is no such run yet. Make one with `mteval run`.")
     else:
@@ -101,9 +98,8 @@ def export(
     shown = _shown(project, chosen, include_withheld)
     records = _records(table, shown)
     write_table(path, list(records[0]), [list(record.values()) for record in records])
-    return Exported(
-        path, len(records), sorted({r.header.corpus for r in shown if r.header.withhold_text}), unreadable
-    )
+    withheld = sorted({run.header.corpus for run in shown if run.header.withhold_text})
+    return Exported(path, len(records), withheld, unreadable)
 
 
 def _shown(project: Project, runs: Sequence[Run], include_withheld: bool) -> list[Run]:
@@ -139,10 +135,10 @@ def _run_record(header: RunHeader) -> Record:
     for prefix, names in (("toeic", _PLACEMENT), ("reading", _READING), ("toefl", _TOEFL)):
         part = getattr(header, prefix)
         record |= {f"{prefix}_{name}": getattr(part, name) for name in names if part}
-    record |= {"cost": header.cost} if header.cost is not None else {}
-    record |= (
-        {"latency_median": header.latency.median, "latency_p95": header.latency.p95} if header.latency else {}
-    )
+    if header.cost is not None:
+        record["cost"] = header.cost
+    if header.latency:
+        record |= {"latency_median": header.latency.median, "latency_p95": header.latency.p95}
     return record | {f"usage_{unit}": count for unit, count in header.usage.items()}
 
 
@@ -169,5 +165,5 @@ def _segment_records(run: Run) -> Iterable[Record]:
 
 
 def _free(metric: str) -> str:
-    """A user's metric may be named like one of the fixed columns."""
+    """A metric's column, which must not be one of the fixed ones, whatever a user has called the metric."""
     return f"{metric}_score" if metric in _FIXED else metric

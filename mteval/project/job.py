@@ -14,7 +14,8 @@ from mteval.engines.secrets import redact
 from mteval.engines.workers import shared_out, worker_count
 from mteval.errors import InputError, MtevalError
 from mteval.gate.evaluator import Evaluator
-from mteval.gate.run import INCOMPLETE, Run, RunHeader, bare_lines, lines_digest, microseconds
+from mteval.gate.recording import bare_lines
+from mteval.gate.run import INCOMPLETE, Run, RunHeader, lines_digest, microseconds
 from mteval.gate.spending import cost_of, latency_of
 from mteval.gate.verdict import decide, exit_code
 from mteval.io.progress import Track, untracked
@@ -40,7 +41,7 @@ _BATCH_RUNS, _BATCH_CHARACTERS = 32, 4_000_000
 
 @dataclass(frozen=True)
 class JobPlan:
-    """Everything is loaded and checked before the first request is paid for."""
+    """What a job will run, with every file loaded and checked before the first request is paid for."""
 
     project: Project
     workspace: Workspace
@@ -57,7 +58,7 @@ class JobResult:
     paths: Sequence[Path]
     """Each run's file."""
     notes: Sequence[Note]
-    """On the project as a whole."""
+    """Notes on the project as a whole."""
     report: Path
 
     @property
@@ -113,9 +114,8 @@ def plan_job(project: Project, workspace: Workspace, assignments: Sequence[Assig
             "`min_toeic` is set, but no corpus has a `scale` or a [panel] to place a system on. "
             "Add one, or remove the floor."
         )
-    evaluators = {
-        name: project.evaluator(name, workspace) for name in dict.fromkeys(a.corpus for a in assignments)
-    }
+    names = dict.fromkeys(name for _, name in assignments)
+    evaluators = {name: project.evaluator(name, workspace) for name in names}
     skipped = [
         name
         for name, each in evaluators.items()
@@ -123,7 +123,7 @@ def plan_job(project: Project, workspace: Workspace, assignments: Sequence[Assig
     ]
     project.require_baselines_in_use(skipped)
     require_valid(project, list(evaluators.values()))
-    for system, name in ((a.system, a.corpus) for a in assignments if a.system.settings.gate):
+    for system, name in ((system, name) for system, name in assignments if system.settings.gate):
         if name not in skipped:
             evaluators[name].gated(gate)
         elif gated := [m.measure.name for m in evaluators[name].compared if m.is_gated(gate)]:
@@ -131,12 +131,12 @@ def plan_job(project: Project, workspace: Workspace, assignments: Sequence[Assig
                 f"`{gated[0]}` is gated, but {name} has no control translation, so {system.name} cannot be. "
                 "Add a control, or leave the study out of the systems' `corpora`."
             )
-    work = [(a.system, evaluators[a.corpus]) for a in assignments if a.corpus not in skipped]
+    work = [(system, evaluators[name]) for system, name in assignments if name not in skipped]
     if not work:
         raise InputError(
             f"There is nothing to run: {', '.join(skipped)} has no control translation to score against."
         )
-    scored = {metric.measure.name for _, evaluator in work for metric in evaluator.compared}
+    scored = {name for _, evaluator in work for name in evaluator.measures}
     notes = [Note("project.no-control", name) for name in skipped]
     notes += [Note("project.idle", name, figures={"pair": str(project.pair(name))}) for name in project.idle]
     notes += [Note("project.absent-metric", name) for name in gate.metrics or () if name not in scored]
@@ -221,8 +221,8 @@ def _judged(project: Project, pending: _Pending, histories: PairHistories, requi
             pending.evaluator,
             header,
             pending.translation.complete_output(),
-            name=f"{header.system} on {header.corpus}",
-            enforced=pending.system.settings.gate,
+            f"{header.system} on {header.corpus}",
+            system=pending.system,
             require_baseline=require_baseline,
             notes=list(_caveats(header, pending.system, previous)),
         )
@@ -267,7 +267,7 @@ def _incomplete(error: MtevalError) -> Reason:
 
 
 def _caveats(header: RunHeader, system: System, previous: RunHeader | None) -> Iterator[Note]:
-    """Above all that the output may be stale, which must never hide a regression."""
+    """Notes on how the output came: above all that it may be stale, which could hide a regression."""
     if not header.translated:
         yield Note("project.all-reused", figures={"reused": header.reused})
     if system.settings.prices and header.translated and header.cost is None:

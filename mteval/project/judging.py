@@ -10,21 +10,14 @@ from mteval.corpus.corpus import Segment
 from mteval.corpus.output import Output
 from mteval.errors import InputError
 from mteval.gate.evaluator import Evaluation, Evaluator
+from mteval.gate.gating import gate
 from mteval.gate.policy import Policy, Rates
-from mteval.gate.run import (
-    BaselineUse,
-    Run,
-    RunHeader,
-    all_findings,
-    judged,
-    output_of,
-    scored_lines,
-    stored_measurements,
-)
+from mteval.gate.recording import all_findings, judged, output_of, scored_lines, stored_measurements
+from mteval.gate.run import BaselineUse, Run, RunHeader
 from mteval.gate.spending import judge_spending
-from mteval.gate.verdict import gate
 from mteval.project.project import Project
 from mteval.project.store import BASELINE_REQUIRED, load_baseline
+from mteval.project.systems import System
 from mteval.project.waivers import waiver_notes, waivers_for
 from mteval.reasons import Note, Reason
 
@@ -34,38 +27,40 @@ def judge(
     evaluator: Evaluator,
     header: RunHeader,
     output: Output,
-    *,
     name: str,
     baseline: Run | None = None,
-    enforced: bool = True,
+    *,
+    system: System | None = None,
     require_baseline: bool = False,
     notes: Sequence[Note] = (),
 ) -> Run:
-    """Gate `output` against `baseline`, or else the pinned one, with today's references and settings."""
-    evaluation, before, use, given = evaluator.evaluate(output), None, None, list(notes)
-    system, corpus = project.systems.get(header.system), evaluator.corpus
-    pinned, waivers = (
-        system.baseline_name if system else header.system,
-        waivers_for(project, header.system, corpus),
-    )
+    """Gate `output` with today's references and settings, against `baseline` or else the pinned one.
+
+    `name` names the comparison. By default, `system` is the one that the header names, if it still exists.
+    """
+    system, corpus = system or project.systems.get(header.system), evaluator.corpus
+    pinned = system.baseline_name if system else header.system
+    # `gate = false` is about the pinned baseline. Whoever names another is asking for a verdict.
+    enforced = bool(baseline or system is None or system.settings.gate)
+    waivers = waivers_for(project, header.system, corpus)
     waived = {(segment, waiver.kind) for waiver, segment in waivers.items() if segment}
     policy = Policy(project.settings.gate, project.gated_pairs, enforced, waived)
+    evaluation, before, use, given = evaluator.evaluate(output), None, None, list(notes)
     try:
         if baseline := baseline or load_baseline(project, pinned, header.corpus):
             before, use = _evaluated(baseline, evaluation)
-    except InputError as error:
-        given.append(Reason("gate.as-stated", figures={"text": str(error)}, effect="invalid"))
-    else:
-        if baseline:
-            given += judge_spending(baseline.header.spending, header.spending, policy.settings.max_ratio)
-        if baseline and use and corpus.settings.changes_nightly:
-            policy = dataclasses.replace(policy, rates=_rates(baseline, evaluator))
-            use = replace(use, added=[], dropped=[])
-        elif use and use.dropped:
-            given.append(Note("project.dropped", segments=tuple(use.dropped)))
-        elif not use and enforced:
+        elif enforced:
             required = Reason(BASELINE_REQUIRED, pinned, effect="invalid")
             given.append(required if require_baseline else Note("project.no-baseline", pinned))
+    except InputError as error:
+        given.append(Reason("gate.as-stated", figures={"text": str(error)}, effect="invalid"))
+    if baseline and use:
+        given += judge_spending(baseline.header.spending, header.spending, policy.settings.max_ratio)
+        if corpus.settings.changes_nightly:
+            policy = dataclasses.replace(policy, rates=_rates(baseline, evaluator))
+            use = replace(use, added=[], dropped=[])
+        elif use.dropped:
+            given.append(Note("project.dropped", segments=tuple(use.dropped)))
     verdict = gate(before, evaluation, policy, given)
     verdict = replace(
         verdict, notes=(*verdict.notes, *waiver_notes(waivers, all_findings(evaluation, verdict)))
@@ -79,7 +74,7 @@ def judge(
 
 
 def _rates(baseline: Run, evaluator: Evaluator) -> Rates:
-    """The baseline's own segments, checked again as today's are."""
+    """The baseline's findings on its own segments, which are checked again by today's rules."""
     segments = tuple(Segment(line.segment, line.source, line.references) for line in baseline.segments)
     checker = evaluator.checker.on(dataclasses.replace(evaluator.corpus, segments=segments))
     found = checker.check(output_of(baseline.header.id, baseline.segments))

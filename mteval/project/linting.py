@@ -1,24 +1,22 @@
 """The findings of outputs by themselves, with no baseline and no metric."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
+from itertools import chain
 from pathlib import Path
 
 import msgspec
 
-from mteval.checks.base import Span
+from mteval.checks.base import Finding, Span
 from mteval.checks.registry import Checker
-from mteval.corpus.corpus import Corpus, plain_corpus
 from mteval.corpus.files import load_outputs
-from mteval.corpus.languages import parse_pair
-from mteval.corpus.lists import checked_hypotheses, checked_segments
-from mteval.corpus.output import Output
+from mteval.corpus.lists import load_lists
 from mteval.errors import withholding
 from mteval.io.progress import Track, untracked
 from mteval.io.settings import require_lists
 from mteval.io.text import file_names
 from mteval.metrics.base import Workspace
-from mteval.project.plain import PlainOptions, plain_setup
+from mteval.project.plain import Plain, prepare_plain
 from mteval.reasons import Note
 from mteval.report.findings import message
 
@@ -64,16 +62,14 @@ def lint(
     off: Sequence[str] = (),
     project: str | Path | None = None,
 ) -> list[LintFinding]:
-    """Every check that needs no baseline, but for the kinds that are `off`. `project` adds its `[checks]`.
+    """Run every check that needs no baseline, except the kinds in `off`. `project` adds its `[checks]`.
 
     >>> [finding.kind for finding in lint([""], ["駅はどこですか。"], "ja-en")]
     ['empty']
     """
-    corpus = plain_corpus("`sources`", parse_pair(pair), checked_segments(references, sources))
-    output = Output("hypotheses", checked_hypotheses(hypotheses, corpus.segments))
-    return _lint(corpus, [output], PlainOptions(glossary=glossary, off=off, project=project), untracked)[
-        0
-    ].findings
+    corpus, outputs = load_lists({"hypotheses": hypotheses}, references, pair, sources)
+    [linted] = _lint(prepare_plain(corpus, outputs, project, glossary=glossary, off=off), untracked)
+    return linted.findings
 
 
 def lint_files(
@@ -90,7 +86,6 @@ def lint_files(
     track: Track = untracked,
 ) -> Lint:
     """`lint` for each file."""
-    options = PlainOptions(glossary=glossary, off=off, project=project, withhold_text=withhold_text)
     require_lists(files=files)
     # With no test set to share, the files may be unrelated, as a folder of catalogues is.
     groups = [files] if source or references else [[file] for file in files]
@@ -99,26 +94,23 @@ def lint_files(
     notes: list[Note] = []
     for group in groups:
         corpus, outputs = load_outputs(group, references, pair, source, encoding)
-        systems += _lint(corpus, [replace(output, name=next(names)) for output in outputs], options, track)
+        named = [replace(output, name=next(names)) for output in outputs]
+        plain = prepare_plain(corpus, named, project, glossary=glossary, off=off, withhold_text=withhold_text)
+        systems += _lint(plain, track)
         notes += [*corpus.notes, *(note for output in outputs for note in output.notes)]
     return Lint(systems, notes)
 
 
-def _lint(corpus: Corpus, outputs: Sequence[Output], options: PlainOptions, track: Track) -> list[Linted]:
-    setup = plain_setup(corpus, outputs, options)
-    checker, systems = Checker(setup.corpus, setup.settings, Workspace(setup.root, track=track)), []
-    for output in setup.outputs:
-        with withholding(setup.restricted):
-            found = [finding for findings in checker.check(output).values() for finding in findings]
-        shown = (
-            f.redacted() if setup.restricted else f
-            for f in sorted(found, key=lambda f: corpus.rows[f.segment])
-        )
+def _lint(plain: Plain, track: Track) -> Iterator[Linted]:
+    checker, rows = (
+        Checker(plain.corpus, plain.settings, Workspace(plain.root, track=track)),
+        plain.corpus.rows,
+    )
+    for output in plain.outputs:
+        with withholding(plain.restricted):
+            found = sorted(chain(*checker.check(output).values()), key=lambda finding: rows[finding.segment])
         findings = [
-            LintFinding(
-                f.segment, f.kind, f.strict, message(f), f.span, output.lines.get(corpus.rows[f.segment])
-            )
-            for f in shown
+            LintFinding(f.segment, f.kind, f.strict, message(f), f.span, output.lines.get(rows[f.segment]))
+            for f in (map(Finding.redacted, found) if plain.restricted else found)
         ]
-        systems.append(Linted(output.name, int(output.tried.sum()), findings))
-    return systems
+        yield Linted(output.name, int(output.tried.sum()), findings)

@@ -1,8 +1,7 @@
-"""The settings for plain files and lists, which come from options and, on request, from a project."""
+"""Readying plain files and lists for evaluation, with settings from options and, on request, a project."""
 
+import dataclasses
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
-from dataclasses import replace as replace_fields
 from pathlib import Path
 
 from msgspec.structs import asdict, replace
@@ -16,54 +15,66 @@ from mteval.metrics.scoring import Metrics, metric_settings
 from mteval.metrics.settings import MetricSettings
 
 
-@dataclass(frozen=True)
-class PlainOptions:
-    """Each one that is given outranks the project's."""
+@dataclasses.dataclass(frozen=True)
+class Plain:
+    """A test set and its outputs from outside a project, with the settings to judge them by."""
 
-    metrics: Metrics = None
-    gate: Mapping[str, object] = field(default_factory=dict)
-    glossary: str | Path | None = None
-    off: Sequence[str] = ()
-    project: str | Path | None = None
-    withhold_text: bool = False
-    root: Path = Path()
-    """Where the paths in `metrics` start."""
-
-
-@dataclass(frozen=True)
-class PlainSetup:
     corpus: Corpus
     outputs: Sequence[Output]
+    """Without any secret that they held."""
     settings: EvaluationSettings
-    family: int
+    gated_pairs: int
     restricted: bool
+    """Whether their text must be withheld."""
     root: Path
+    """The folder that paths in the settings start from."""
 
 
-def plain_setup(corpus: Corpus, outputs: Sequence[Output], options: PlainOptions) -> PlainSetup:
-    require_lists(off=options.off)
-    defaults, family, restricted, root = EvaluationSettings(), 1, options.withhold_text, options.root
-    if options.project is not None:
+def prepare_plain(
+    corpus: Corpus,
+    outputs: Sequence[Output],
+    project: str | Path | None,
+    *,
+    metrics: Metrics = None,
+    gate: Mapping[str, object] | None = None,
+    glossary: str | Path | None = None,
+    off: Sequence[str] = (),
+    withhold_text: bool = False,
+    root: Path = Path(),
+) -> Plain:
+    """Each option that is given outranks the setting of the `project`, a folder."""
+    require_lists(off=off)
+    defaults, gated_pairs = EvaluationSettings(), 1
+    if project is not None:
         from mteval.project.project import find_project
 
-        project = find_project(options.project)
-        defaults, family = project.settings, project.gated_pairs
+        found = find_project(project)
+        defaults, gated_pairs = found.settings, found.gated_pairs
         # Plain files may be any of the project's test sets of their pair.
-        alike = (name for name in project.folders if project.pair(name) == corpus.pair)
-        restricted = restricted or defaults.withhold_text or any(map(project.withholds_text, alike))
-        root = root if isinstance(options.metrics, MetricSettings) and root != Path() else project.root
+        alike = (name for name in found.folders if found.pair(name) == corpus.pair)
+        withhold_text = withhold_text or defaults.withhold_text or any(map(found.withholds_text, alike))
+        if not isinstance(metrics, MetricSettings):
+            root = found.root
+        elif root == Path() and not metrics.external:  # Settings with paths of their own stand alone.
+            metrics, root = _overridden_metrics(defaults.metrics, metrics), found.root
     settings = replace(
         defaults,
-        gate=_overridden(defaults.gate, options.gate),
-        metrics=metric_settings(options.metrics, defaults.metrics),
-        checks=replace(defaults.checks, off=(*defaults.checks.off, *options.off)),
+        gate=_overridden_gate(defaults.gate, gate or {}),
+        metrics=metric_settings(metrics, defaults.metrics),
+        checks=replace(defaults.checks, off=(*defaults.checks.off, *off)),
     )
-    if options.glossary:
-        corpus = replace_fields(corpus, settings=replace(corpus.settings, glossary=str(options.glossary)))
-    return PlainSetup(corpus, list(map(_without_secrets, outputs)), settings, family, restricted, root)
+    if glossary:
+        corpus = dataclasses.replace(corpus, settings=replace(corpus.settings, glossary=str(glossary)))
+    return Plain(corpus, list(map(_without_secrets, outputs)), settings, gated_pairs, withhold_text, root)
 
 
-def _overridden(settings: GateSettings, given: Mapping[str, object]) -> GateSettings:
+def _overridden_metrics(settings: MetricSettings, given: MetricSettings) -> MetricSettings:
+    """Only the keys that `given` sets, so that choosing a tokenizer takes no metric out of the gate."""
+    unset = asdict(MetricSettings())
+    return replace(settings, **{key: value for key, value in asdict(given).items() if value != unset[key]})
+
+
+def _overridden_gate(settings: GateSettings, given: Mapping[str, object]) -> GateSettings:
     """`None` keeps a setting, and a table such as `max_new` is changed key by key."""
     values = asdict(settings)
     for key, value in given.items():
@@ -77,4 +88,4 @@ def _overridden(settings: GateSettings, given: Mapping[str, object]) -> GateSett
 def _without_secrets(output: Output) -> Output:
     texts = redact_outputs(output.texts(range(len(output.hypotheses))))
     pairs = zip(output.hypotheses, texts, strict=True)
-    return replace_fields(output, hypotheses=[None if given is None else text for given, text in pairs])
+    return dataclasses.replace(output, hypotheses=[None if given is None else text for given, text in pairs])

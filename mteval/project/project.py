@@ -26,12 +26,8 @@ if TYPE_CHECKING:
 _CI_FILES = ("report.html", "junit.xml", "summary.md")
 
 
-@dataclass(frozen=True)
-class Assignment:
-    """A system, and the name of one corpus or study that it translates."""
-
-    system: System
-    corpus: str
+Assignment = tuple[System, str]
+"""A system, and the name of one corpus or study that it translates."""
 
 
 @dataclass(frozen=True)
@@ -57,7 +53,7 @@ class Project:
 
     @property
     def baseline_files(self) -> dict[tuple[str, str], Path]:
-        """By system and corpus."""
+        """Each baseline's file, by system and corpus."""
         paths = sorted((self.root / "baselines").glob("[!.]*/[!.]*.jsonl"))
         return {(file_name(path.parent), file_name(path).removesuffix(".jsonl")): path for path in paths}
 
@@ -95,7 +91,7 @@ class Project:
         return self.folders[name]
 
     def withholds_text(self, corpus: str) -> bool:
-        """Settings that are gone, or that cannot be read, may be the ones that restrict it."""
+        """Whether a corpus is restricted. One whose settings are gone or unreadable is taken to be."""
         try:
             settings = self._corpus_settings.get(corpus)
         except (InputError, OSError):
@@ -124,7 +120,7 @@ class Project:
         if not self.systems:
             raise InputError(f"{self.root / 'systems'} defines no system. Add one there, as NAME.toml.")
         chosen = [
-            Assignment(system, corpus)
+            (system, corpus)
             for (name, corpus), system in self.pairs.items()
             if (not systems or name in systems) and (not corpora or corpus in corpora)
         ]
@@ -132,13 +128,13 @@ class Project:
             raise InputError("No chosen system runs on a chosen corpus. Check their `pair` and `corpora`.")
         # A retired system's baseline can still be the one to beat.
         pinned = {*self.systems, *map(file_name, (self.root / "baselines").glob("*/"))}
-        for system in (assignment.system for assignment in chosen):
+        for system, _ in chosen:
             require_known([system.baseline_name], pinned, f"system (the baseline of `{system.name}`)")
         return chosen
 
     @cached_property
     def pairs(self) -> dict[tuple[str, str], System]:
-        """By the name of each system and of each corpus that it runs on."""
+        """Every pair that the project runs: the names of a system and a corpus, with that system."""
         return {
             (name, corpus): system
             for name, system in self.systems.items()
@@ -147,7 +143,7 @@ class Project:
 
     @cached_property
     def gated_pairs(self) -> int:
-        """The gate's level is shared among all of these, whichever of them one job runs."""
+        """How many pairs are gated. They share the gate's level, whichever of them one job runs."""
         return max(1, sum(system.settings.gate for system in self.pairs.values()))
 
     @property
@@ -156,7 +152,7 @@ class Project:
         return sorted(self.folders.keys() - {corpus for _, corpus in self.pairs})
 
     def require_baselines_in_use(self, skipped: Collection[str]) -> None:
-        """A renamed file or a mistyped pair must not take a pinned release out of the gate unannounced."""
+        """Refuse a baseline that nothing uses: a rename or a typo must not take a release out of the gate."""
         used = {*self.pairs, *((system.baseline_name, corpus) for (_, corpus), system in self.pairs.items())}
         for (system, corpus), path in self.baseline_files.items():
             if (system, corpus) not in used or corpus in skipped:

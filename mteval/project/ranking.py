@@ -11,22 +11,22 @@ import numpy as np
 from mteval.checks.base import Finding
 from mteval.checks.registry import Found
 from mteval.checks.settings import CheckSettings
-from mteval.corpus.corpus import Corpus, Segment, plain_corpus
+from mteval.corpus.corpus import Segment, plain_corpus
 from mteval.corpus.files import load_outputs
 from mteval.corpus.languages import parse_pair
-from mteval.corpus.lists import checked_hypotheses, checked_segments
-from mteval.corpus.output import Output
+from mteval.corpus.lists import load_lists
 from mteval.engines.workers import shared_out, worker_count
 from mteval.errors import InputError, withholding
 from mteval.gate.evaluator import Evaluator
 from mteval.gate.ranking import DEFAULT_METRIC, Ranking, rank_evaluations
-from mteval.gate.run import Run, output_of, stored_measurements
+from mteval.gate.recording import output_of, stored_measurements, stored_output
+from mteval.gate.run import Run
 from mteval.gate.settings import EvaluationSettings
 from mteval.io.progress import Track, untracked
 from mteval.metrics.base import Workspace
 from mteval.metrics.scoring import Metrics
 from mteval.metrics.settings import MetricSettings
-from mteval.project.plain import PlainOptions, plain_setup
+from mteval.project.plain import Plain, prepare_plain
 
 MOST_REPORTED = 30
 """Ranking takes time and memory by the square of the systems, so a report leaves more to `mteval rank`."""
@@ -45,13 +45,11 @@ def rank(
     project: str | Path | None = None,
 ) -> Ranking:
     """Order the named systems `by` one metric, which is chrF if that is scored, or else the first."""
-    if not (isinstance(systems, Mapping) and systems):
-        raise InputError("`systems` must map each system's name to its hypotheses.")
-    corpus = plain_corpus("`references`", parse_pair(pair), checked_segments(references, sources))
-    outputs = [
-        Output(name, checked_hypotheses(texts, corpus.segments, name)) for name, texts in systems.items()
-    ]
-    return _rank_plain(corpus, outputs, PlainOptions(metrics, {}, glossary, off, project), by, untracked)
+    corpus, outputs = load_lists(systems, references, pair, sources)
+    if not outputs:
+        raise InputError("`systems` is empty. Give each system's name and its hypotheses.")
+    plain = prepare_plain(corpus, outputs, project, metrics=metrics, glossary=glossary, off=off)
+    return _rank_plain(plain, by, untracked)
 
 
 def rank_files(
@@ -69,20 +67,18 @@ def rank_files(
     root: Path = Path(),
     track: Track = untracked,
 ) -> Ranking:
+    """`rank` for files."""
     if not files:
         raise InputError("Give the files of the systems to rank.")
-    options = PlainOptions(metrics, {}, glossary, off, project, root=root)
-    return _rank_plain(*load_outputs(files, references, pair, source, encoding), options, by, track)
+    corpus, outputs = load_outputs(files, references, pair, source, encoding)
+    plain = prepare_plain(corpus, outputs, project, metrics=metrics, glossary=glossary, off=off, root=root)
+    return _rank_plain(plain, by, track)
 
 
-def _rank_plain(
-    corpus: Corpus, outputs: Sequence[Output], options: PlainOptions, by: str | None, track: Track
-) -> Ranking:
-    setup = plain_setup(corpus, outputs, options)
-    evaluator = Evaluator(setup.corpus, setup.settings, Workspace(setup.root, track=track))
-    with withholding(setup.restricted):
-        evaluations = evaluator.evaluate_each(setup.outputs)
-    return rank_evaluations(evaluations, setup.settings.gate, by)
+def _rank_plain(plain: Plain, by: str | None, track: Track) -> Ranking:
+    evaluator = Evaluator(plain.corpus, plain.settings, Workspace(plain.root, track=track))
+    with withholding(plain.restricted):
+        return rank_evaluations(evaluator.evaluate_each(plain.outputs), plain.settings.gate, by)
 
 
 def rank_runs(
@@ -95,16 +91,13 @@ def rank_runs(
     track: Track = untracked,
 ) -> list[Ranking]:
     """One ranking for each corpus that has references: by default, of each system's latest run."""
-    from mteval.project.comparing import stored_output
     from mteval.project.project import find_project
-    from mteval.project.results import choose_runs
+    from mteval.project.store import choose_runs
 
     project = find_project(project_dir)
-    chosen = [
-        run
-        for run in choose_runs(project, runs, systems, corpora).runs
-        if runs or _is_current(run, project.pairs)
-    ]
+    chosen = choose_runs(project, runs, systems, corpora).runs
+    if not runs:  # Retired pairs are left out, but not a run that cannot be read.
+        chosen = [r for r in chosen if (r.header.system, r.header.corpus) in project.pairs or not r.segments]
     for run in chosen:
         if not run.header.complete or not run.segments:
             raise InputError(
@@ -128,19 +121,15 @@ def rank_runs(
     return rankings
 
 
-def _is_current(run: Run, pairs: Mapping[tuple[str, str], object]) -> bool:
-    return (run.header.system, run.header.corpus) in pairs or not run.segments
-
-
 def _names(runs: Sequence[Run]) -> list[str]:
-    """Each run's system; with its label where systems repeat, and its id where those do too."""
+    """A distinct name for each run: its system, or else its system and label, or else its id."""
     choices = [(h.system, f"{h.system} {h.label or h.id}", h.id) for h in (run.header for run in runs)]
     counts = Counter(name for names in choices for name in names)
     return [next((name for name in names if counts[name] == 1), names[-1]) for names in choices]
 
 
 def reported_rankings(runs: Sequence[Run]) -> list[Ranking]:
-    """By chrF, from the runs' own lines, wherever two or more were made on one version of a test set."""
+    """The report's rankings by chrF: one for each version of a test set on which several runs were made."""
     alike: dict[tuple[str, str], list[Run]] = {}
     for run in runs:
         if run.header.complete and run.segments:

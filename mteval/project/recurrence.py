@@ -22,7 +22,7 @@ OVER_BUDGET = 0.01
 
 
 def with_history(header: RunHeader, corpus: Corpus, earlier: Sequence[StoredRun]) -> Verdict:
-    """`earlier` holds the stored runs of this system on this corpus, oldest first."""
+    """The verdict with its failures dated, from the `earlier` runs of its pair, which are oldest first."""
     verdict = header.verdict
     compared = [entry for entry in earlier if entry.header.verdict.comparison][-NIGHTS:]
     if not (verdict.comparison and compared):
@@ -36,6 +36,7 @@ def with_history(header: RunHeader, corpus: Corpus, earlier: Sequence[StoredRun]
 
 
 def _dated(comparison: Comparison, last: StoredRun, header: RunHeader, corpus: Corpus) -> Comparison:
+    """The comparison, with a date on each new finding that the `last` run had too."""
     before = last.header.verdict.comparison
     if not (comparison.broken and before and before.broken):
         return comparison
@@ -76,7 +77,7 @@ def _new_and_known(reasons: Sequence[Reason], comparison: Comparison) -> Iterato
 
 
 def _budgets(tonight: Comparison, past: Sequence[Comparison]) -> Iterator[Note]:
-    """For each kind that fails tonight, but breaks about as many lines, and other ones, on most nights."""
+    """Suggest a budget for a kind that fails tonight but often breaks as many lines, and different ones."""
     for kind, result in tonight.breakage.items():
         counts = [night.breakage[kind].broken if kind in night.breakage else 0 for night in past]
         findings = [f for night in (*past, tonight) for f in night.broken if f.kind == kind]
@@ -85,11 +86,8 @@ def _budgets(tonight: Comparison, past: Sequence[Comparison]) -> Iterator[Note]:
         if result.regressed and usual and wandering:
             budget = _poisson_quantile(sum(counts) / len(counts), 1 - OVER_BUDGET)
             if result.broken <= budget:
-                yield Note(
-                    "project.budget",
-                    kind,
-                    figures={"budget": budget, "nights": len(counts), "most": max(counts)},
-                )
+                figures = {"budget": budget, "nights": len(counts), "most": max(counts)}
+                yield Note("project.budget", kind, figures=figures)
 
 
 def _poisson_quantile(mean: float, share: float) -> int:

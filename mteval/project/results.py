@@ -2,28 +2,22 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from datetime import UTC, datetime
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from msgspec.structs import replace
-
 from mteval.errors import InputError, MtevalError
 from mteval.gate.run import Run, RunHeader, SegmentResult, lines_digest
-from mteval.gate.verdict import decide
 from mteval.io.files import write_atomically
 from mteval.io.outputs import require_output
 from mteval.io.text import file_name
 from mteval.project.project import Project, find_project
-from mteval.project.runfile import RunFiles
+from mteval.project.ranking import reported_rankings
 from mteval.project.store import (
+    Chosen,
     PairHistories,
     baseline_header,
-    find_runs,
-    read_history,
-    require_names_or_filters,
+    choose_runs,
 )
-from mteval.reasons import Reason
 from mteval.report.explanation import explain
 from mteval.report.markdown import COMMENT_BYTES, summary_markdown
 from mteval.toefl.study import STUDY_FILE, Study, load_study
@@ -31,19 +25,6 @@ from mteval.toefl.study import STUDY_FILE, Study, load_study
 if TYPE_CHECKING:
     from mteval.report.toefl_section import StudySection
     from mteval.toefl.designs import Design
-
-_UNREADABLE = "project.unreadable"
-
-
-@dataclass(frozen=True)
-class Chosen:
-    runs: Sequence[Run]
-    """A file that cannot be read, and may be a latest run, stands here as an error with no segments."""
-    unreadable: Sequence[str]
-
-    @property
-    def lost(self) -> bool:
-        return any(reason.kind == _UNREADABLE for run in self.runs for reason in run.header.verdict.reasons)
 
 
 @dataclass(frozen=True)
@@ -76,7 +57,7 @@ def write_report(
 
 
 def _retired(project: Project, runs: Sequence[Run]) -> dict[str, RunHeader]:
-    """By id, the runs of pairs that the project no longer has; none, if that would leave nothing to show."""
+    """By id, the runs of pairs that the project no longer has. If all of them are, none is left out."""
     try:
         pairs = project.pairs
     except (InputError, OSError):
@@ -89,47 +70,10 @@ def _retired(project: Project, runs: Sequence[Run]) -> dict[str, RunHeader]:
     return gone if len(gone) < len(runs) else {}
 
 
-def choose_runs(
-    project: Project, names: Sequence[str | Path], systems: Sequence[str], corpora: Sequence[str]
-) -> Chosen:
-    """The runs named, or else the latest of each system and corpus."""
-    require_names_or_filters(names, systems, corpora)
-    if names:
-        runs = (run for name in names for run in find_runs(project, name))
-        return Chosen(list({run.header.id: run for run in runs}.values()), [])
-    stored = read_history(project).only(systems, corpora)
-    latest, unreadable = stored.latest().values(), list(stored.unreadable.values())
-    found = [_lost(_nameless(path), problem) for path, problem in stored.possibly_latest(project).items()]
-    files = RunFiles()
-    for entry in latest:
-        try:
-            run = files.read(entry.path)  # Now, so that a damaged file shows as an error.
-            found.append(files.deferred(entry.path, run.header, len(run.segments)))
-        except (InputError, OSError) as error:
-            unreadable.append(str(error))
-            found.append(_lost(entry.header, str(error)))
-    if not found:
-        raise InputError("There is no such run yet. Make one with `mteval run`.")
-    return Chosen(found, unreadable)
-
-
-def _nameless(path: Path) -> RunHeader:
-    time, name = datetime.fromtimestamp(path.lstat().st_mtime, UTC), file_name(path)
-    return RunHeader(id=name, system=name, corpus="an unknown corpus", pair="", time=time, mteval="")
-
-
-def _lost(header: RunHeader, problem: str) -> Run:
-    verdict = decide([Reason(_UNREADABLE, figures={"problem": problem}, effect="invalid")])
-    return Run(
-        replace(header, verdict=verdict, scores={}, toeic=None, reading=None, toefl=None, baseline=None), ()
-    )
-
-
 def write_results(
     project: Project, runs: Sequence[Run], html: Path | None = None, retired: Sequence[RunHeader] = ()
 ) -> Path:
-    """Returns the report's path."""
-    from mteval.project.ranking import reported_rankings
+    """Write the report, JUnit XML and summary of `runs`, and return the report's path."""
     from mteval.report.junit import junit_xml
     from mteval.report.page import Past, report_html
 

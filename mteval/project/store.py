@@ -1,20 +1,26 @@
-"""History, which is a folder of run files, and baselines, which are run files pinned for git."""
+"""Storing and finding runs. The history is a folder of run files; a baseline is one pinned for git."""
 
 import os
 import re
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
-from datetime import datetime
+from datetime import UTC, datetime
 from pathlib import Path
+
+from msgspec.structs import replace
 
 from mteval.corpus.corpus import Corpus
 from mteval.errors import InputError
 from mteval.gate.run import Run, RunHeader
+from mteval.gate.verdict import decide
 from mteval.io.settings import require_known, require_lists, suggest
-from mteval.project.project import Project, find_project
-from mteval.project.runfile import read_header, read_run, write_run
+from mteval.io.text import file_name
+from mteval.project.project import Project
+from mteval.project.runfile import RunFiles, read_header, read_run, write_run
+from mteval.reasons import Reason
 
 BASELINE_REQUIRED = "project.baseline-required"
+_UNREADABLE = "project.unreadable"
 _TIME_IN_ID = len("20270102-050657")
 _RUN_FILE = re.compile(r"\d{8}-\d{6}-(?P<names>.*)[0-9a-f]{6}\.jsonl")
 
@@ -58,7 +64,7 @@ class History:
         return runs
 
     def possibly_latest(self, project: Project) -> dict[Path, str]:
-        """The unreadable files, but for those older than the latest run of each pair that the project has."""
+        """The unreadable files that may be newer than the latest run of a pair that the project has."""
         times = (
             entry.header.id[:_TIME_IN_ID]  # A run's id, which names its file, opens with its time.
             for (system, corpus), entry in self.latest().items()
@@ -70,84 +76,53 @@ class History:
 
 
 @dataclass(frozen=True)
-class Listing:
-    """What `mteval.history` returns."""
+class Chosen:
+    """The runs that a report, an export or a ranking is about."""
 
-    runs: Sequence[RunHeader]
-    baselines: Sequence[str]
-    """The ids of the pinned runs."""
+    runs: Sequence[Run]
+    """A file that cannot be read, and may be a latest run, stands here as an error with no segments."""
     unreadable: Sequence[str]
 
-
-def history(
-    project_dir: str | Path = ".",
-    *,
-    systems: Sequence[str] = (),
-    corpora: Sequence[str] = (),
-    label: str | None = None,
-    last: int | None = None,
-) -> Listing:
-    """The stored runs' headers, oldest first."""
-    project = find_project(project_dir)
-    stored, pinned = read_history(project).only(systems, corpora), read_baselines(project)
-    headers = [entry.header for entry in stored.entries if label in (None, entry.header.label)][
-        -(last or 0) :
-    ]
-    return Listing(
-        [header.redacted(project.withholds_text(header.corpus)) for header in headers],
-        [entry.header.id for entry in pinned.entries],
-        [*stored.unreadable.values(), *pinned.unreadable.values()],
-    )
+    @property
+    def lost(self) -> bool:
+        return any(reason.kind == _UNREADABLE for run in self.runs for reason in run.header.verdict.reasons)
 
 
-def promote(
-    project_dir: str | Path = ".",
-    runs: Sequence[str | Path] = (),
-    *,
-    systems: Sequence[str] = (),
-    corpora: Sequence[str] = (),
-    accept_regression: bool = False,
-) -> list[StoredRun]:
-    """Pin all of `runs` as baselines, or none if any is unfit. By default, pin the latest runs."""
-    project = find_project(project_dir)
-    require_names_or_filters(runs, systems, corpora)
-    chosen = [run for name in runs for run in find_runs(project, name)] or _latest_to_promote(
-        project, systems, corpora
-    )
-    paths = [project.baseline_path(run.header.system, run.header.corpus) for run in chosen]
-    for run, path in zip(chosen, paths, strict=True):
-        _require_fit(run.header, accept_regression)
-        if paths.count(path) > 1:
-            raise InputError(
-                f"Two of these runs are of {run.header.system} on {run.header.corpus}. Give one."
-            )
-    for run, path in zip(chosen, paths, strict=True):
-        write_run(path, run)
-    headers = [run.header.redacted(project.withholds_text(run.header.corpus)) for run in chosen]
-    return list(map(StoredRun, paths, headers))
-
-
-def _latest_to_promote(project: Project, systems: Sequence[str], corpora: Sequence[str]) -> list[Run]:
+def choose_runs(
+    project: Project, names: Sequence[str | Path], systems: Sequence[str], corpora: Sequence[str]
+) -> Chosen:
+    """The runs named, or else the latest of each system and corpus."""
+    require_names_or_filters(names, systems, corpora)
+    if names:
+        runs = (run for name in names for run in find_runs(project, name))
+        return Chosen(list({run.header.id: run for run in runs}.values()), [])
     stored = read_history(project).only(systems, corpora)
-    for problem in stored.possibly_latest(project).values():
-        raise InputError(f"{problem} It may be the latest run: delete it, or name the runs to promote.")
-    # The history outlives a system or corpus, whose last run must neither be pinned again nor block the rest.
-    latest = [entry for pair, entry in stored.latest().items() if systems or corpora or pair in project.pairs]
-    if not latest:
-        raise InputError("There is no run to promote. Make one with `mteval run`.")
-    return [read_run(entry.path) for entry in latest]
+    latest, unreadable = stored.latest().values(), list(stored.unreadable.values())
+    found = [_lost(_nameless(path), problem) for path, problem in stored.possibly_latest(project).items()]
+    files = RunFiles()
+    for entry in latest:
+        try:
+            run = files.read(entry.path)  # Now, so that a damaged file shows as an error.
+            found.append(files.deferred(entry.path, run.header, len(run.segments)))
+        except (InputError, OSError) as error:
+            unreadable.append(str(error))
+            found.append(_lost(entry.header, str(error)))
+    if not found:
+        raise InputError("There is no such run yet. Make one with `mteval run`.")
+    return Chosen(found, unreadable)
 
 
-def _require_fit(header: RunHeader, accept_regression: bool) -> None:
-    subject = f"The run {header.id}, of {header.system} on {header.corpus},"
-    if not header.complete:
-        raise InputError(f"{subject} failed, so it cannot be a baseline. Run it again, or name another run.")
-    effects = {reason.effect for reason in header.verdict.reasons if reason.kind != BASELINE_REQUIRED}
-    if effects and not accept_regression:
-        fault = (
-            "regressed" if "regressed" in effects else "ended in an error, so it may have regressed unseen"
-        )
-        raise InputError(f"{subject} {fault}. To pin it all the same, add `--accept-regression`.")
+def _nameless(path: Path) -> RunHeader:
+    time, name = datetime.fromtimestamp(path.lstat().st_mtime, UTC), file_name(path)
+    return RunHeader(id=name, system=name, corpus="an unknown corpus", pair="", time=time, mteval="")
+
+
+def _lost(header: RunHeader, problem: str) -> Run:
+    """An error that stands in for a run whose file cannot be read."""
+    verdict = decide([Reason(_UNREADABLE, figures={"problem": problem}, effect="invalid")])
+    return Run(
+        replace(header, verdict=verdict, scores={}, toeic=None, reading=None, toefl=None, baseline=None), ()
+    )
 
 
 def require_names_or_filters(names: Sequence[object], systems: Sequence[str], corpora: Sequence[str]) -> None:
@@ -222,7 +197,7 @@ def store_run(project: Project, run: Run) -> Path:
 
 
 def find_runs(project: Project, run: str | Path) -> list[Run]:
-    """A run by its file's path, or by its id or enough of the id's start; or the runs that have a label.
+    """The runs that `run` names. It is a file's path, an id or the start of one, or a label.
 
     Where a label was used more than once for a system and corpus, it means the latest of those runs.
     """

@@ -13,12 +13,7 @@ from mteval.adapters.registry import adapter_class
 from mteval.corpus.corpus import Corpus
 from mteval.corpus.languages import Pair, parse_pair
 from mteval.errors import InputError
-from mteval.io.settings import (
-    NonNegative,
-    Settings,
-    convert_settings,
-    read_toml,
-)
+from mteval.io.settings import NonNegative, Settings, convert_settings, read_toml
 from mteval.io.text import file_name
 
 Price = Annotated[float, msgspec.Meta(ge=0, le=1e12)]
@@ -36,7 +31,7 @@ class SystemSettings(Settings, frozen=True, kw_only=True):
     prices: dict[Literal["characters", "input_tokens", "output_tokens"], Price] = msgspec.field(
         default_factory=dict
     )
-    """For a million of each unit, in any one currency."""
+    """The price of a million of each unit, in any one currency."""
 
     def __post_init__(self) -> None:
         parse_pair(self.pair)
@@ -58,7 +53,7 @@ class System:
         return replace(corpus, pair=self.pair.within(corpus.pair))
 
     def output_key(self, root: Path, corpus: Corpus) -> str:
-        """Equal keys promise the same translation of the same source in the same context."""
+        """A digest of all that decides how this system translates, apart from a source and its context."""
         identity = self.adapter.identity(root)
         if self.settings.reuse and not identity.pins_model and self.settings.version is None:
             raise InputError(

@@ -1,8 +1,7 @@
-"""Looking back through the history at one segment, and pruning the history."""
+"""One segment's translations through the history."""
 
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass
-from datetime import UTC, datetime, timedelta
+from datetime import datetime
 from pathlib import Path
 from typing import Literal
 
@@ -14,7 +13,7 @@ from mteval.errors import InputError
 from mteval.gate.run import Run, RunHeader, SegmentResult
 from mteval.project.project import Project, find_project
 from mteval.project.runfile import read_run
-from mteval.project.store import StoredRun, read_baselines, read_history
+from mteval.project.store import StoredRun, read_history
 
 Event = Literal["first", "broke", "mended", "changed", "failed"]
 
@@ -43,22 +42,13 @@ class Timeline(msgspec.Struct, frozen=True, kw_only=True):
     versions: list[Version]
     """Oldest first."""
     broke: str | None
-    """The run since which it has had a finding that it lacked before, if it still has."""
-
-
-@dataclass(frozen=True)
-class Pruned:
-    """What `mteval.prune` returns."""
-
-    removed: Sequence[str]
-    """The ids of the runs."""
-    kept: int
+    """The run in which the segment gained a finding that it still has."""
 
 
 def segment_history(
     segment: str, project_dir: str | Path = ".", *, systems: Sequence[str] = (), corpora: Sequence[str] = ()
 ) -> list[Timeline]:
-    """The translations, by each system, of the segment that has this id in that system's latest run."""
+    """Each system's translations of one segment over time. `segment` is its id in the latest run."""
     project = find_project(project_dir)
     stored = read_history(project).only(systems, corpora).by_pair().values()
     complete = ([entry for entry in entries if entry.header.complete] for entries in stored)
@@ -137,36 +127,3 @@ def _lines(entries: Sequence[StoredRun], latest: Run, row: int) -> Iterator[tupl
                 continue  # A damaged run leaves a gap.
         if line := by_digest[entry.header.digest]:
             yield entry.header, line
-
-
-def prune(
-    project_dir: str | Path = ".",
-    *,
-    keep: int | None = None,
-    days: int | None = None,
-    systems: Sequence[str] = (),
-    corpora: Sequence[str] = (),
-    dry_run: bool = False,
-) -> Pruned:
-    """Delete all runs but the `keep` newest of each system and corpus, and those of the last `days`.
-
-    Baselines stay, with the runs that they were pinned from. So do each system's latest run, its latest
-    complete one, and any file that cannot be read.
-    """
-    if (keep is None and days is None) or any(limit is not None and limit < 1 for limit in (keep, days)):
-        raise InputError("Say what to keep: `--keep RUNS` or `--days DAYS`, each 1 or more.")
-    project = find_project(project_dir)
-    stored, pinned = read_history(project).only(systems, corpora), read_baselines(project)
-    for problem in pinned.unreadable.values():
-        raise InputError(f"{problem} The history may hold its only good copy, so nothing was pruned.")
-    safe = {entry.header.id for entry in (*pinned.entries, *stored.latest(complete=True).values())}
-    since = datetime.now(UTC) - timedelta(days=min(days or 0, 100_000))
-    old = [
-        entry
-        for entries in stored.by_pair().values()
-        for entry in entries[: -(keep or 1)]
-        if entry.header.id not in safe and not (days and entry.header.time >= since)
-    ]
-    for entry in () if dry_run else old:
-        entry.path.unlink()
-    return Pruned([entry.header.id for entry in old], len(stored.entries) - len(old))

@@ -22,7 +22,7 @@ from mteval.reasons import Note
 
 @dataclass(frozen=True)
 class Translation:
-    """A system's output, and what it took. With an `error`, only what had come by then."""
+    """A system's output, with the time and usage that it took. After an `error`, the output is partial."""
 
     output: Output
     translated: int
@@ -145,7 +145,7 @@ def _without_secrets(outputs: dict[int, str | Failure]) -> dict[int, str | Failu
 
 
 class _Bar:
-    """A command announces its lines as they come and yields them at the end; count each once."""
+    """A progress bar. A command announces lines as they come and yields them later; each counts once."""
 
     def __init__(self, advance: Advance, start: int) -> None:
         self._advance = advance

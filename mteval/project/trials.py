@@ -47,7 +47,7 @@ class SystemTrial:
 
 @dataclass(frozen=True)
 class MetricTrial:
-    """Of a metric that calls an outside program or a model."""
+    """The trial of a metric that calls an outside program or a model."""
 
     name: str
     corpus: str

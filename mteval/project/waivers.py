@@ -34,7 +34,13 @@ class Waiver:
     reason: str
     date: str
     digest: str
-    """Of the source, and after a hyphen of the references. By these the segment is found when lines move."""
+    """Digests of the source and the references, joined by a hyphen. They find the segment when lines move."""
+
+    @property
+    def texts(self) -> Texts:
+        """The segment as `match_texts` takes it, with digests for its texts."""
+        source, _, references = self.digest.partition("-")
+        return self.segment, source, (references,)
 
 
 @dataclass(frozen=True)
@@ -67,21 +73,19 @@ def accept(
     today, added = f"{datetime.now(UTC):%Y-%m-%d}", []
     for line in (lines[name] for name in dict.fromkeys(map(str, segments))):
         new = [finding for finding in broken if finding.segment == line.segment]
-        kinds = list(
-            dict.fromkeys(f.kind for f in ([*new, *line.findings] if kind else new or line.findings))
-        )
+        findings = [*new, *line.findings] if kind else new or line.findings
+        kinds = list(dict.fromkeys(finding.kind for finding in findings))
         if not kinds or (kind and kind not in kinds):
             raise InputError(
                 f"Segment {line.segment} has no {f'`{kind}` ' if kind else ''}finding in the run {header.id}."
                 + (f" It has: {', '.join(kinds)}." if kinds else "")
             )
-        digest = "-".join(_digests(line.source, line.references))
-        for name in [kind] if kind else kinds:
-            added.append(
-                Waiver(
-                    header.corpus, header.system, line.segment, name, storable(reason.strip()), today, digest
-                )
-            )
+        _, source, (references,) = _digested(line.segment, line.source, line.references)
+        digest = f"{source}-{references}"
+        added += [
+            Waiver(header.corpus, header.system, line.segment, name, storable(reason.strip()), today, digest)
+            for name in ([kind] if kind else kinds)
+        ]
     replaced = {_identity(waiver) for waiver in added}
     kept = [waiver for waiver in read_waivers(project) if _identity(waiver) not in replaced]
     path = project.root / WAIVER_FILE
@@ -116,7 +120,7 @@ def require_valid(project: Project, evaluators: Sequence[Evaluator]) -> None:
 
 
 def unused_notes(project: Project) -> Iterator[Note]:
-    """On waivers for a system or corpus that the project does not run."""
+    """A note on each waiver for a system or corpus that the project does not run."""
     for waiver, where in read_waivers(project).items():
         if not any(corpus == waiver.corpus and waiver.system in ("", name) for name, corpus in project.pairs):
             yield Note("project.waiver-unused", where)
@@ -127,19 +131,15 @@ def waivers_for(project: Project, system: str, corpus: Corpus) -> dict[Waiver, s
     own = [w for w in read_waivers(project) if w.corpus == corpus.name and w.system in ("", system)]
     if not own:
         return {}
-    waived = sorted(
-        {_texts(w.segment, *w.digest.partition("-")[::2]) for w in own}, key=lambda t: (len(t[0]), t)
-    )
-    today = [_texts(s.id, *_digests(s.source, s.references)) for s in corpus.segments]
-    ids = {
-        texts: None if at is None else today[at][0]
-        for texts, at in zip(waived, match_texts(today, waived), strict=True)
-    }
-    return {w: ids[_texts(w.segment, *w.digest.partition("-")[::2])] for w in own}
+    # In the corpus's order, as far as ids that are line numbers tell it.
+    waived = sorted({waiver.texts for waiver in own}, key=lambda texts: (len(texts[0]), texts))
+    today = [_digested(segment.id, segment.source, segment.references) for segment in corpus.segments]
+    rows = dict(zip(waived, match_texts(today, waived), strict=True))
+    return {waiver: None if (row := rows[waiver.texts]) is None else today[row][0] for waiver in own}
 
 
 def waiver_notes(waivers: dict[Waiver, str | None], findings: Sequence[Finding]) -> Iterator[Note]:
-    """A waiver stays in sight, and one that no longer matches any of a run's `findings` is pointed out."""
+    """Notes that list the waivers: those in use, and those that match none of a run's `findings`."""
     found = {(finding.segment, finding.kind) for finding in findings}
     grouped: dict[tuple[str, str, str], list[str]] = {}
     for waiver, segment in waivers.items():
@@ -153,10 +153,6 @@ def _identity(waiver: Waiver) -> tuple[str, ...]:
     return waiver.corpus, waiver.system, waiver.segment, waiver.kind, waiver.digest
 
 
-def _digests(source: str, references: Sequence[str]) -> tuple[str, str]:
+def _digested(segment: str, source: str, references: Sequence[str]) -> Texts:
     # The letter keeps a spreadsheet from taking it for a number.
-    return f"s{json_digest(source.strip())[:12]}", json_digest(sorted(references))[:6]
-
-
-def _texts(segment: str, source: str, references: str) -> Texts:
-    return segment, source, (references,)
+    return segment, f"s{json_digest(source.strip())[:12]}", (json_digest(sorted(references))[:6],)

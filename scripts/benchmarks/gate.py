@@ -17,9 +17,9 @@ from mteval.corpus.files import load_plain
 from mteval.corpus.output import Output
 from mteval.gate.breakage import find_changes
 from mteval.gate.evaluator import Evaluator
+from mteval.gate.gating import gate_each
 from mteval.gate.policy import Policy
 from mteval.gate.settings import EvaluationSettings, GateSettings
-from mteval.gate.verdict import gate_each
 from mteval.io.text import read_aligned, read_lines
 from mteval.report.records import comparison_result
 

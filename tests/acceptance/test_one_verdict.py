@@ -144,6 +144,9 @@ def test_a_fall_of_a_system_that_is_only_tracked_is_ungated_everywhere(project):
 
     assert (code, run["verdict"], run["comparison"]["metrics"]["bleu"]["regressed"]) == (0, "ungated", True)
     assert project.statuses_in_files() == {name: {"ungated"} for name in ("junit", "markdown", "page")}
+    again = project("compare", run["id"], "--json")
+    assert (again.code, again.json["comparisons"][0]["verdict"]) == (0, "ungated")
+    assert project("compare", run["baseline"]["id"], run["id"]).code == 1
 
 
 def test_a_system_that_fails_is_an_error_everywhere(project):

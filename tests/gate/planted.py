@@ -8,9 +8,9 @@ from mteval.corpus.corpus import Segment, plain_corpus
 from mteval.corpus.languages import Pair
 from mteval.corpus.output import Output
 from mteval.gate.evaluator import Evaluator
+from mteval.gate.gating import gate_each
 from mteval.gate.policy import Policy
 from mteval.gate.settings import EvaluationSettings, GateSettings
-from mteval.gate.verdict import gate_each
 from mteval.metrics.base import Measurement, Metric
 from mteval.stats.measure import Measure, mean_score, mean_statistics
 

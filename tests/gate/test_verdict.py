@@ -9,10 +9,12 @@ from scipy import stats
 
 from mteval.corpus.corpus import Segment
 from mteval.errors import InputError, RunError
+from mteval.gate.gating import gate_each
 from mteval.gate.policy import Policy
-from mteval.gate.run import Run, RunHeader, judged, scored_lines
+from mteval.gate.recording import judged, scored_lines
+from mteval.gate.run import Run, RunHeader
 from mteval.gate.settings import GateSettings
-from mteval.gate.verdict import decide, exit_code, gate_each
+from mteval.gate.verdict import decide, exit_code
 from mteval.reasons import Reason
 from mteval.report.explanation import explain
 from mteval.report.wording import sentence
@@ -269,6 +271,13 @@ def test_failed_segments_count_as_broken_unless_the_baseline_failed_on_them_too(
 
     assert kinds(gate(side(), failing).reasons) == [("broken", "failed")]
     assert not gate(failing, failing).comparison.broken
+
+
+@pytest.mark.parametrize("before", [LINE, None])
+def test_a_tolerated_failure_gets_one_note(before):
+    verdict = gate(side(lines=[before]), side(lines=[None]))
+
+    assert [(note.kind, note.segments) for note in verdict.notes] == [("gate.unscored", ("1",))]
 
 
 @pytest.mark.parametrize("absent", [range(10), ()], ids=["added", "failed before"])

@@ -7,8 +7,8 @@ import numpy as np
 import pytest
 
 from mteval.corpus.output import Output
+from mteval.gate.gating import gate
 from mteval.gate.policy import Policy
-from mteval.gate.verdict import gate
 from mteval.metrics.base import Workspace
 from mteval.metrics.registry import METRICS
 from mteval.metrics.settings import CORPUS_METRICS

@@ -66,3 +66,13 @@ def test_a_large_drop_in_too_few_segments_passes_with_a_note():
         "chrf",
     ]
     assert rose.notes == []
+
+
+def test_choosing_a_tokenizer_keeps_the_projects_metrics(project):
+    project.write("mteval.toml", '[metrics]\nnames = ["bleu", "chrf++"]')
+    files = ("--ref", "corpora/c/r", "out/s.txt", "corpora/c/r")
+
+    result = project("compare", "--pair", "ja-en", "--project", ".", "--tokenizer", "char", *files, "--json")
+
+    assert list(result.json["signatures"]) == ["bleu", "chrf++"]
+    assert "tok:char" in result.json["signatures"]["bleu"]
