@@ -12,10 +12,11 @@ from mteval.corpus.corpus import Corpus, fingerprint
 from mteval.corpus.output import Output
 from mteval.engines.secrets import redact
 from mteval.engines.workers import shared_out, worker_count
+from mteval.engines.workspace import Workspace
 from mteval.errors import InputError, MtevalError
 from mteval.gate.settings import EvaluationSettings, GateSettings
 from mteval.io.settings import suggest
-from mteval.metrics.base import Context, Measurement, Metric, Workspace
+from mteval.metrics.base import Context, Measurement, Metric
 from mteval.metrics.registry import are_self_contained, build_metrics, unreferenced_notes, wanted_rows
 from mteval.metrics.settings import BUILT_IN, CORPUS_METRICS
 from mteval.reasons import Note

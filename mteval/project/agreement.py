@@ -9,6 +9,7 @@ import numpy as np
 from mteval.corpus.corpus import Corpus, require_references
 from mteval.corpus.files import load_outputs
 from mteval.corpus.lists import load_lists
+from mteval.engines.workspace import Workspace
 from mteval.errors import InputError, withholding
 from mteval.gate.agreement import Agreement, Win, measure_agreement, preferences
 from mteval.gate.evaluator import Evaluator
@@ -19,7 +20,6 @@ from mteval.io.progress import Track, untracked
 from mteval.io.settings import suggest
 from mteval.io.tables import Table, column_key
 from mteval.io.text import as_id
-from mteval.metrics.base import Workspace
 from mteval.metrics.scoring import Metrics
 from mteval.project.plain import Plain, prepare_plain
 

@@ -14,6 +14,7 @@ from mteval.corpus.corpus import labelled
 from mteval.corpus.files import load_outputs, require_same_units, with_labels
 from mteval.corpus.lists import checked_hypotheses, load_lists
 from mteval.engines.workers import shared_out
+from mteval.engines.workspace import Workspace
 from mteval.errors import InputError, withholding
 from mteval.gate.evaluator import Evaluation, Evaluator
 from mteval.gate.gating import gate_each
@@ -23,7 +24,6 @@ from mteval.gate.run import BaselineUse, Run, RunHeader
 from mteval.gate.verdict import exit_code
 from mteval.io.progress import Track, untracked
 from mteval.io.settings import PROJECT_FILE, project_root, require_lists
-from mteval.metrics.base import Workspace
 from mteval.metrics.scoring import Metrics
 from mteval.project.plain import Plain, prepare_plain
 from mteval.reasons import Note

@@ -12,6 +12,7 @@ from msgspec.structs import replace
 from mteval import __version__
 from mteval.engines.secrets import redact
 from mteval.engines.workers import shared_out, worker_count
+from mteval.engines.workspace import Workspace
 from mteval.errors import InputError, MtevalError
 from mteval.gate.evaluator import Evaluator
 from mteval.gate.recording import bare_lines
@@ -20,7 +21,6 @@ from mteval.gate.spending import cost_of, latency_of
 from mteval.gate.verdict import decide, exit_code
 from mteval.io.progress import Track, untracked
 from mteval.io.text import storable
-from mteval.metrics.base import Workspace
 from mteval.project.judging import judge
 from mteval.project.project import Assignment, Project, find_project
 from mteval.project.recurrence import with_history

@@ -11,11 +11,11 @@ from mteval.checks.base import Finding, Span
 from mteval.checks.registry import Checker
 from mteval.corpus.files import load_outputs
 from mteval.corpus.lists import load_lists
+from mteval.engines.workspace import Workspace
 from mteval.errors import withholding
 from mteval.io.progress import Track, untracked
 from mteval.io.settings import require_lists
 from mteval.io.text import file_names
-from mteval.metrics.base import Workspace
 from mteval.project.plain import Plain, prepare_plain
 from mteval.reasons import Note
 from mteval.report.findings import message

@@ -10,13 +10,13 @@ from typing import TYPE_CHECKING
 from mteval.corpus.corpus import CORPUS_FILE, CorpusSettings, is_corpus
 from mteval.corpus.files import load_corpus
 from mteval.corpus.languages import Pair, parse_pair
+from mteval.engines.workspace import Workspace
 from mteval.errors import InputError
 from mteval.gate.run import Run
 from mteval.gate.settings import EvaluationSettings
 from mteval.io.progress import Track, untracked
 from mteval.io.settings import PROJECT_FILE, load_settings, project_root, require_known, require_lists
 from mteval.io.text import file_name
-from mteval.metrics.base import Workspace
 from mteval.project.systems import System, load_system, system_name
 from mteval.toefl.study import STUDY_FILE, StudySettings, is_study, load_study
 

@@ -16,6 +16,7 @@ from mteval.corpus.files import load_outputs
 from mteval.corpus.languages import parse_pair
 from mteval.corpus.lists import load_lists
 from mteval.engines.workers import shared_out, worker_count
+from mteval.engines.workspace import Workspace
 from mteval.errors import InputError, withholding
 from mteval.gate.evaluator import Evaluator
 from mteval.gate.ranking import DEFAULT_METRIC, Ranking, rank_evaluations
@@ -23,7 +24,6 @@ from mteval.gate.recording import output_of, stored_measurements, stored_output
 from mteval.gate.run import Run
 from mteval.gate.settings import EvaluationSettings
 from mteval.io.progress import Track, untracked
-from mteval.metrics.base import Workspace
 from mteval.metrics.scoring import Metrics
 from mteval.metrics.settings import MetricSettings
 from mteval.project.plain import Plain, prepare_plain

@@ -8,9 +8,9 @@ import msgspec
 from mteval.adapters.base import Failure
 from mteval.corpus.corpus import Corpus
 from mteval.corpus.matching import Texts, match_texts
+from mteval.engines.workspace import Workspace
 from mteval.errors import InputError
 from mteval.io.digests import json_digest
-from mteval.metrics.base import Workspace
 from mteval.project.systems import System
 
 _Entry = tuple[int, Texts, str, str]

@@ -10,10 +10,10 @@ from mteval.adapters.base import Batch, Failure, Job
 from mteval.corpus.corpus import Corpus
 from mteval.corpus.output import Output
 from mteval.engines.secrets import redact, redact_outputs
+from mteval.engines.workspace import Workspace
 from mteval.errors import MtevalError, RunError
 from mteval.io.progress import Advance, ignore_progress
 from mteval.io.text import MAX_SEGMENT_CHARACTERS, nfc
-from mteval.metrics.base import Workspace
 from mteval.project.project import Project
 from mteval.project.reuse import SavedOutput, abandon, saved_output
 from mteval.project.systems import System

@@ -15,10 +15,11 @@ if TYPE_CHECKING:
     from mteval.gate.ranking import Ranking
     from mteval.gate.run import RunHeader
     from mteval.project.exports import Exported
+    from mteval.project.history import Pruned
     from mteval.project.linting import Lint
     from mteval.project.results import Report
     from mteval.project.store import StoredRun
-    from mteval.project.timeline import Pruned, Timeline
+    from mteval.project.timeline import Timeline
     from mteval.project.trials import Preview, Trials
     from mteval.project.waivers import Accepted
 

@@ -7,9 +7,9 @@ import numpy as np
 import pytest
 
 from mteval.corpus.output import Output
+from mteval.engines.workspace import Workspace
 from mteval.gate.gating import gate
 from mteval.gate.policy import Policy
-from mteval.metrics.base import Workspace
 from mteval.metrics.registry import METRICS
 from mteval.metrics.settings import CORPUS_METRICS
 from mteval.project.project import find_project
