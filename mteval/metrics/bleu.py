@@ -54,8 +54,10 @@ class _BleuBlock:
         self._index = NgramIndex(references, vocabulary.encode, ORDERS, pooled=True)
         self.nbytes = self._index.nbytes
 
-    def statistics(self, hypotheses: Sequence[str], segment_of: np.ndarray) -> np.ndarray:
-        lengths, matches = self._index.match(hypotheses, segment_of)
+    def statistics(
+        self, hypotheses: Sequence[str], segment_of: np.ndarray, round_of: np.ndarray
+    ) -> np.ndarray:
+        lengths, matches = self._index.match(hypotheses, segment_of, round_of)
         closest = _closest(lengths, self._index.lengths[segment_of])
         return np.column_stack([lengths, closest, matches[:, 0], ngram_totals(lengths, ORDERS)])
 

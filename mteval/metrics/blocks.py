@@ -1,12 +1,12 @@
 """A test set in blocks, so that time grows in step with its size and memory hardly grows at all."""
 
 from collections.abc import Callable, Iterator, Sequence
-from itertools import pairwise
 from typing import Protocol
 
 import numpy as np
 
 from mteval.metrics.base import References
+from mteval.metrics.ngrams import run_edges
 
 KEPT_BYTES = 256 * 2**20
 """Indexes are kept for the next system up to this size; any beyond it are built again."""
@@ -19,8 +19,10 @@ class Block(Protocol):
     @property
     def nbytes(self) -> int: ...
 
-    def statistics(self, hypotheses: Sequence[str], segment_of: np.ndarray) -> np.ndarray:
-        """(hypotheses, k), where `segment_of` counts from the block's first segment."""
+    def statistics(
+        self, hypotheses: Sequence[str], segment_of: np.ndarray, round_of: np.ndarray
+    ) -> np.ndarray:
+        """(hypotheses, k). Segments count from the block's first, and each is in a round at most once."""
         ...
 
 
@@ -28,7 +30,8 @@ class Blocks:
     def __init__(self, references: References, build: Callable[[References], Block], characters: int) -> None:
         """Each block, and each batch of hypotheses, has about `characters` characters."""
         self._references, self._build, self._characters = references, build, characters
-        self._edges = list(_block_edges(references, characters))
+        self._sizes = np.array([sum(map(len, row)) + len(row) for row in references])
+        self._edges = list(_block_edges(references, self._sizes.tolist(), characters))
         self._kept: dict[int, Block] = {}
         self._room = KEPT_BYTES
         self._last: tuple[Sequence[str], np.ndarray] | None = None
@@ -46,17 +49,21 @@ class Blocks:
 
     def statistics(self, hypotheses: Sequence[str], segment_of: np.ndarray) -> np.ndarray:
         """(hypotheses, k), for at least one hypothesis, in any order and any number per segment."""
-        order = np.argsort(segment_of, kind="stable")
-        texts, segments = [hypotheses[i] for i in order.tolist()], segment_of[order]
-        batch_of = np.cumsum([len(text) + 1 for text in texts])
+        round_of = _earlier_repeats(segment_of)
+        block_of = np.searchsorted(self._edges, segment_of, side="right") - 1
+        order = np.lexsort((round_of, block_of))
+        texts = [hypotheses[row] for row in order.tolist()]
+        segment_of, round_of, block_of = segment_of[order], round_of[order], block_of[order]
+        read = np.cumsum(np.fromiter(map(len, texts), np.int64, len(texts)) + 1)
         parts = []
-        for first, last in pairwise(self._edges):
-            start, stop = segments.searchsorted([first, last])
-            if start < stop:
-                block = self._block(first, last)
-                batches = (batch_of[start:stop] - batch_of[start]) // (2 * self._characters)
-                for low, high in pairwise([start, *(start + 1 + np.flatnonzero(np.diff(batches))), stop]):
-                    parts.append(block.statistics(texts[low:high], segments[low:high] - first))
+        for start, stop in _runs(block_of):
+            first, last = self._edges[block_of[start]], self._edges[block_of[start] + 1]
+            block = self._block(first, last)
+            # A batch's memory grows with its text, and with its rounds, each of which meets every reference.
+            load = read[start:stop] - read[start] + round_of[start:stop] * self._sizes[first:last].sum()
+            for low, high in start + _runs(load // (2 * self._characters)):
+                rounds = round_of[low:high] - round_of[low]
+                parts.append(block.statistics(texts[low:high], segment_of[low:high] - first, rounds))
         statistics = np.empty((len(order), parts[0].shape[1]), np.int64)
         statistics[order] = np.concatenate(parts)
         return statistics
@@ -71,12 +78,26 @@ class Blocks:
         return block
 
 
-def _block_edges(references: References, characters: int) -> Iterator[int]:
-    """An index has a column per reference, so a segment with very many gets few neighbours."""
+def _earlier_repeats(values: np.ndarray) -> np.ndarray:
+    """How many times each value has come before: [5, 2, 5, 5] -> [0, 0, 1, 2]."""
+    order = np.argsort(values, kind="stable")
+    counts = np.bincount(values)
+    repeats = np.empty_like(order)
+    repeats[order] = np.arange(len(values)) - np.repeat(counts.cumsum() - counts, counts)
+    return repeats
+
+
+def _runs(values: np.ndarray) -> np.ndarray:
+    """The start and stop of each run of equal values: (runs, 2)."""
+    edges = run_edges(values)
+    return np.column_stack([edges[:-1], edges[1:]])
+
+
+def _block_edges(references: References, lengths: Sequence[int], characters: int) -> Iterator[int]:
+    """Results have a column per reference, so a segment with very many gets few neighbours."""
     size = width = 0
     yield 0
-    for position, row in enumerate(references):
-        length = sum(map(len, row)) + len(row)
+    for position, (row, length) in enumerate(zip(references, lengths, strict=True)):
         size, width = size + length, max(width, len(row))
         if position and (size > characters or size * width > characters * _MAX_CELLS_PER_CHARACTER):
             yield position

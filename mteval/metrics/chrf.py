@@ -71,8 +71,12 @@ class _ChrfBlock:
             self._indexes.append(NgramIndex(references, vocabulary.encode, word_order))
         self.nbytes = sum(index.nbytes for index in self._indexes)
 
-    def statistics(self, hypotheses: Sequence[str], segment_of: np.ndarray) -> np.ndarray:
-        each = np.concatenate([_counts(index, hypotheses, segment_of) for index in self._indexes], axis=-1)
+    def statistics(
+        self, hypotheses: Sequence[str], segment_of: np.ndarray, round_of: np.ndarray
+    ) -> np.ndarray:
+        each = np.concatenate(
+            [_counts(index, hypotheses, segment_of, round_of) for index in self._indexes], axis=-1
+        )
         if each.shape[1] == 1:
             return each[:, 0]
         scores = np.where(self._indexes[0].lengths[segment_of] < 0, -1, chrf_score(each))
@@ -80,9 +84,11 @@ class _ChrfBlock:
         return best
 
 
-def _counts(index: NgramIndex, hypotheses: Sequence[str], segment_of: np.ndarray) -> np.ndarray:
+def _counts(
+    index: NgramIndex, hypotheses: Sequence[str], segment_of: np.ndarray, round_of: np.ndarray
+) -> np.ndarray:
     """Statistics against every reference: (hypotheses, references, 3 * orders)."""
-    lengths, matches = index.match(hypotheses, segment_of)
+    lengths, matches = index.match(hypotheses, segment_of, round_of)
     orders = matches.shape[-1]
     in_reference = ngram_totals(index.lengths[segment_of], orders)
     # An order that the reference is too short for does not count against the hypothesis.

@@ -27,7 +27,7 @@ if TYPE_CHECKING:
 ENTRY_POINTS = "mteval.metrics"
 MAX_REFERENCES = 256
 _UNREVIEWED = "gate.unreviewed"
-_MAX_CELLS = 2**25  # A segment's index has a row for each character and a column for each reference.
+_MAX_CELLS = 2**25  # A segment is indexed whole, so this bounds the memory that one can take.
 
 
 @dataclass(frozen=True)

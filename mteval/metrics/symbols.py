@@ -7,6 +7,8 @@ import numpy as np
 
 _SYMBOL = np.dtype("<u4")
 _GAP = bytes(_SYMBOL.itemsize)
+_IS_SOLID = ~np.strings.isspace(np.arange(0x3002, dtype=_SYMBOL).view("<U1"))
+"""By code point. The last whitespace is the ideographic space, U+3000."""
 
 
 @dataclass(frozen=True)
@@ -21,10 +23,10 @@ class Symbols:
 
 def characters(texts: Sequence[str]) -> Symbols:
     """Code points, without whitespace."""
-    # Every whitespace character but the space is unprintable, and replacing is quicker than splitting.
-    solid = [text.replace(" ", "") if text.isprintable() else "".join(text.split()) for text in texts]
-    content = " ".join([*solid, ""]).encode("utf-32-le", "surrogatepass")
-    return Symbols(np.frombuffer(content, _SYMBOL), _lengths(solid))
+    points = np.frombuffer("\0".join([*texts, ""]).encode("utf-32-le", "surrogatepass"), _SYMBOL)
+    kept = np.flatnonzero(_IS_SOLID.take(points, mode="clip"))
+    gaps = kept.searchsorted(np.cumsum(_lengths(texts) + 1) - 1)
+    return Symbols(points.take(kept), np.diff(gaps, prepend=-1) - 1)
 
 
 class Vocabulary(dict[str, bytes]):

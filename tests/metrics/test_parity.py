@@ -10,7 +10,7 @@ from sacrebleu.metrics import lib_ter
 from mteval.corpus.corpus import Segment
 from mteval.corpus.languages import Pair
 from mteval.errors import InputError
-from mteval.metrics import bleu, blocks, chrf
+from mteval.metrics import bleu, blocks, chrf, ngrams
 from mteval.metrics.settings import MetricSettings
 from mteval.metrics.ter import count_edits
 from tests.metrics.building import measured, metrics_on
@@ -91,12 +91,22 @@ def test_long_segments_overflow_nothing(name):
     assert_as_in_sacrebleu(name, "en", [varied[:9000], "a " * 70_000], [[varied], ["a " * 66_000]])
 
 
-def test_many_empty_hypotheses_beside_a_large_index_overflow_nothing():
-    reference = "".join(map(chr, np.random.default_rng(0).integers(0x4E00, 0x9FFF, 90_000)))
+@pytest.mark.parametrize("name", ["bleu", "chrf++"])
+@settings(max_examples=40)
+@given(corpus=corpora, key_bits=st.integers(18, 40))
+def test_counts_do_not_depend_on_how_many_symbols_fit_in_a_key(name, corpus, key_bits):
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(ngrams, "_KEY_BITS", key_bits)
+        assert_as_in_sacrebleu(name, "en", [text for text, _ in corpus], [row for _, row in corpus])
 
-    scores = chrf.sentence_chrf([""] * 40_000 + [reference], [0] * 40_001, [[reference]], word_order=0)
 
-    assert scores.tolist() == [0] * 40_000 + [100]
+def test_many_answers_to_one_segment_are_each_clipped_alone():
+    answers = ["ab" * n for n in range(300)]
+
+    scores = chrf.sentence_chrf(answers, [1] * 300, [["c"], ["ab" * 7, "ba" * 40]])
+
+    oracle = ORACLES["chrf++", "en"]
+    assert scores.tolist() == [oracle.sentence_score(text, ["ab" * 7, "ba" * 40]).score for text in answers]
 
 
 @given(
