@@ -9,8 +9,9 @@ import sentencepiece
 
 from mteval.corpus.corpus import plain_corpus
 from mteval.corpus.output import Output
+from mteval.engines.workspace import Workspace
 from mteval.io.progress import ignore_progress
-from mteval.metrics.base import Context, Workspace
+from mteval.metrics.base import Context
 from mteval.metrics.registry import build_metrics
 
 
