@@ -10,6 +10,7 @@ from msgspec.structs import asdict, replace
 from mteval.corpus.panel import SelectionSettings
 from mteval.errors import InputError
 from mteval.io.digests import json_digest
+from mteval.io.frames import rows_frame
 from mteval.io.progress import Advance, Track, untracked
 from mteval.reasons import Note
 from mteval.stats.fitting import TINY, fit_line
@@ -21,7 +22,6 @@ from mteval.toeic.probes import Probe
 from mteval.toeic.scale import Origin, PanelSummary, Scale, ScaleSegment, Scoring, WholeTest, digest
 from mteval.toeic.selection import Selection, discriminations
 from mteval.toeic.standing import group_of
-from mteval.toeic.tables import rows_frame
 from mteval.toeic.validation import fit_test, folds, guessing_error, held_out, summarise, supported_length
 from mteval.toeic.waves import WaveLink, link_waves
 

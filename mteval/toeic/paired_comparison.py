@@ -13,7 +13,7 @@ from msgspec.structs import asdict
 
 from mteval.corpus.panel import Exam
 from mteval.errors import InputError
-from mteval.io.frames import TableSource
+from mteval.io.frames import TableSource, rows_frame
 from mteval.io.progress import Track, untracked
 from mteval.io.settings import require_known
 from mteval.reasons import Note
@@ -23,7 +23,7 @@ from mteval.toeic.panel import Panel, PanelOptions, PanelSource, find_panel, loa
 from mteval.toeic.placement import PanelEstimate, Range, estimate, lower_bound, range_of
 from mteval.toeic.selection import remaining_after_removal
 from mteval.toeic.systems import Hypotheses, read_outputs
-from mteval.toeic.tables import Known, as_matrix, panel_table, read_judgments, read_marks, rows_frame
+from mteval.toeic.tables import Known, as_matrix, panel_table, read_judgments, read_marks
 from mteval.toeic.validation import folds
 from mteval.toeic.waves import link_waves
 

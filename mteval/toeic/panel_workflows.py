@@ -12,6 +12,7 @@ from msgspec.structs import asdict, replace
 from mteval.corpus.panel import MethodName, PanelSettings, SelectionSettings
 from mteval.errors import InputError
 from mteval.io.files import write_stored
+from mteval.io.frames import rows_frame
 from mteval.io.outputs import require_output
 from mteval.io.progress import Track, untracked
 from mteval.io.settings import convert_settings, require_known
@@ -21,7 +22,6 @@ from mteval.toeic.calibration import Calibration, calibrate_panel, require_lengt
 from mteval.toeic.panel import PanelOptions, find_panel, load_panel
 from mteval.toeic.probes import probe_marking
 from mteval.toeic.selection import SELECTORS
-from mteval.toeic.tables import rows_frame
 from mteval.toeic.validation import (
     Errors,
     Protocol,

@@ -9,10 +9,11 @@ import numpy as np
 from msgspec.structs import asdict
 
 from mteval.errors import InputError
+from mteval.io.frames import rows_frame
 from mteval.stats.fitting import t_quantile
 from mteval.toeic.placement import system_half_width
 from mteval.toeic.scale import MIN_LEARNERS, Scale, load_scale
-from mteval.toeic.tables import MAX_LEARNERS, rows_frame
+from mteval.toeic.tables import MAX_LEARNERS
 
 if TYPE_CHECKING:
     from pandas import DataFrame

@@ -7,13 +7,13 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple, get_args
 
 from msgspec import Struct
-from msgspec.structs import asdict
+from msgspec.structs import asdict, astuple
 
 from mteval.checks.registry import Checker
 from mteval.corpus.corpus import CORPUS_FILE, Corpus, CorpusSettings, is_corpus
 from mteval.corpus.panel import Blank
 from mteval.errors import InputError
-from mteval.io.frames import TableSource
+from mteval.io.frames import TableSource, rows_frame
 from mteval.io.outputs import TABLES, require_output
 from mteval.io.progress import Track, untracked
 from mteval.io.settings import load_settings, require_known, suggest
@@ -27,7 +27,7 @@ from mteval.toeic.placement import Placement, PlacementDifference, difference, p
 from mteval.toeic.scale import Scale, load_scale
 from mteval.toeic.standing import Standing
 from mteval.toeic.systems import Hypotheses, mark_output, read_outputs, with_faults
-from mteval.toeic.tables import Known, PanelCells, PanelTable, panel_table, read_marks, rows_frame
+from mteval.toeic.tables import Known, PanelCells, PanelTable, panel_table, read_marks
 
 if TYPE_CHECKING:
     from pandas import DataFrame
@@ -265,12 +265,10 @@ def _require_table_output(output: Path, corpus: Path | None, reading: Iterable[o
     files = [Path(file) for file in reading if isinstance(file, str | Path)]
     folder = corpus.parent if corpus and corpus.name == CORPUS_FILE else corpus
     if folder and is_corpus(folder) and output.exists():
-        settings = asdict(load_settings(folder / CORPUS_FILE, CorpusSettings))
-        names = [
-            *settings["references"],
-            *(settings[key] for key in ("source", "table", "documents", "tags")),
-        ]
-        files += [folder / name for name in names if name]
+        settings = load_settings(folder / CORPUS_FILE, CorpusSettings)
+        # Any of its texts may be a file's name, and those that are not do no harm.
+        names = [*settings.references, *astuple(settings)]
+        files += [folder / name for name in names if isinstance(name, str)]
     require_output(output, TABLES, files)
     # A scale does not say where its panel is, and no settings file need name it.
     if output.is_file() and _has_learner_column(output):

@@ -4,10 +4,10 @@ import math
 import re
 import unicodedata
 from collections import Counter
-from collections.abc import Collection, Iterable, Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import TYPE_CHECKING, Generic, TypeVar
+from typing import Generic, TypeVar
 
 import numpy as np
 
@@ -20,9 +20,6 @@ from mteval.io.sidecars import sidecar_path
 from mteval.io.tables import RIGHT_SIGNS, WRONG_SIGNS, Table, as_number
 from mteval.io.text import as_id
 from mteval.reasons import Note
-
-if TYPE_CHECKING:
-    from pandas import DataFrame
 
 MAX_LEARNERS = 5_000
 MAX_CELLS = 10_000_000
@@ -185,12 +182,6 @@ def read_judgments(path: PanelTable, known: Known, encoding: str = "utf-8") -> d
         system: PanelCells({key: sum(outcomes) / len(outcomes) for key, outcomes in cells.items()})
         for system, cells in judged.items()
     }
-
-
-def rows_frame(rows: Iterable[Mapping[str, object]]) -> "DataFrame":
-    from pandas import DataFrame
-
-    return DataFrame(list(rows))
 
 
 def natural_order(name: str) -> tuple[str, str]:

@@ -77,3 +77,12 @@ def test_a_table_with_an_exam_column_is_not_taken_for_a_scale(cli, corpus, tmp_p
 
     assert cli("toeic", "calibrate", corpus, "--output", table).code == 2
     assert table.read_text().startswith('"learner"')
+
+
+def test_no_table_replaces_a_glossary_that_lies_outside_its_corpus(cli, corpus, scale, tmp_path):
+    glossary = write(tmp_path / "terms.csv", ["source,target", "文,sentence"])
+    settings = corpus / "corpus.toml"
+    settings.write_text('glossary = "../../terms.csv"\n' + settings.read_text())
+
+    assert cli("toeic", "segments", scale, "--output", glossary).code == 2
+    assert "sentence" in glossary.read_text(encoding="utf-8")
