@@ -9,7 +9,7 @@ from typer import Argument, Option
 from mteval import toefl
 from mteval.cli.console import print_blocks, print_result, progress
 from mteval.cli.options import Encoding, Json
-from mteval.report import toefl as report
+from mteval.report import toefl_results as report
 
 if TYPE_CHECKING:
     from mteval.toefl.scoring import StudyResult
@@ -21,13 +21,15 @@ _NO_PILOT = "Without a pilot: "
 StudyArgument = Annotated[str | None, Argument(metavar="[STUDY]", help=_STUDY_HELP, show_default=False)]
 StudyOption = Annotated[str | None, Option("--study", help="The name or folder of the answers' study.")]
 Systems = Annotated[
-    list[str] | None, Option("--system", help="Repeat for each. By default, all that run on the study.")
+    list[str] | None,
+    Option("--system", help="A system to include; repeat for more. By default, all that run on the study."),
 ]
 TableOption = Annotated[
     Path | None, Option("--table", help="Your own conversion, with the columns percent and score.")
 ]
 ResponsesEncoding = Annotated[
-    str | None, Option("--encoding", help="Such as cp932; by default the study's, or UTF-8.")
+    str | None,
+    Option("--encoding", help="The tables' encoding, such as cp932. By default the study's, or UTF-8."),
 ]
 IncludeWithheld = Annotated[
     bool, Option("--include-withheld", help="Show words and errors that may quote a restricted study.")
@@ -45,7 +47,7 @@ OneSystem = Annotated[bool, Option("--one-system", help="Each reader sees only o
 @app.command()
 def init(
     name: Annotated[str, Argument(help="The study's folder under corpora/.")],
-    pair: Annotated[str, Option(help="Such as en-ja. Readers read the second language.")],
+    pair: Annotated[str, Option(help="The language pair, such as en-ja. Readers read the second.")],
     sheet: Annotated[
         Path | None,
         Option("--from", help="A table with passage, source, control, question, A, B ... and answer."),
@@ -64,13 +66,13 @@ def init(
 @app.command()
 def power(
     difference: Annotated[float, Option(help="The difference to detect, in points of accuracy.")] = 10,
-    systems: Annotated[int, Option(help="Systems, counting the control.")] = 4,
+    systems: Annotated[int, Option(help="The number of systems, counting the control.")] = 4,
     power: Annotated[float, Option(help="The chance of detecting it.")] = 0.8,
-    readers: Annotated[int | None, Option(help="Fix the readers.")] = None,
-    passages: Annotated[int | None, Option(help="Fix the passages.")] = None,
+    readers: Annotated[int | None, Option(help="Plan for this number of readers.")] = None,
+    passages: Annotated[int | None, Option(help="Plan for this number of passages.")] = None,
     per_reader: Annotated[int | None, Option(help="The most passages in a booklet.")] = None,
     one_system: OneSystem = False,
-    fixed: Annotated[bool, Option("--fixed", help="Plan for `score --passages fixed`.")] = False,
+    fixed: Annotated[bool, Option("--fixed", help="Plan for a result on these passages alone.")] = False,
     pilot: Annotated[Path | None, Option(help="Responses from which to estimate the spread.")] = None,
     study: StudyOption = None,
     accuracy: Annotated[float, Option(help=_NO_PILOT + "the mean percentage right.")] = 70,
@@ -118,7 +120,7 @@ def audit(
 
     It lists the key terms that a translation lacks, and the source words that it keeps.
 
-    This reads the texts of the frozen design. With none, it reads those of the latest runs. With --fresh
+    It reads the texts of the frozen design. With none, it reads those of the latest runs. With --fresh
     or --system, it translates.
     """
     result = toefl.audit(
@@ -138,7 +140,7 @@ def design(
     conditions: Annotated[
         list[str] | None, Option("--condition", help="Repeat to divide the readers among conditions.")
     ] = None,
-    seed: Annotated[int | None, Option(help="0 by default.")] = None,
+    seed: Annotated[int | None, Option(help="Another seed gives another arrangement; 0 by default.")] = None,
     one_system: OneSystem = False,
     add: Annotated[
         str | None, Option(metavar="SYSTEM", help="Add a top-up wave for this system's newest text.")
@@ -190,7 +192,9 @@ def score(
         float, Option(help="Drop this many of the best and of the worst readers, or this share of each.")
     ] = 0,
     figure: Annotated[Path | None, Option(help="Draw the scores in this SVG or PNG file.")] = None,
-    differences_figure: Annotated[Path | None, Option(help="Draw the differences in this one.")] = None,
+    differences_figure: Annotated[
+        Path | None, Option(help="Draw the differences in this SVG or PNG file.")
+    ] = None,
     all_readers: Annotated[
         bool, Option("--readers", help="List every reader, not only flagged ones.")
     ] = False,

@@ -17,7 +17,7 @@ from mteval.io.digests import json_digest
 from mteval.metrics.base import Comment, Score
 from mteval.reasons import Reason
 from mteval.toefl.model_reading import ModelReading
-from mteval.toefl.nightly import RunScore
+from mteval.toefl.run_score import RunScore
 from mteval.toeic.placement import RunPlacement
 
 FORMAT = 2

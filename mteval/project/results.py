@@ -117,13 +117,12 @@ def _study_sections(project: Project, runs: Sequence[Run]) -> "list[StudySection
 def _scored_section(name: str, study: Study, runs: Sequence[Run], restricted: bool) -> "StudySection":
     from mteval.report.toefl_section import StudySection
     from mteval.toefl.item_analysis import analyse_items
-    from mteval.toefl.responses import mark_study
+    from mteval.toefl.marking import mark_study
     from mteval.toefl.scoring import score_marked
 
-    marked, design = mark_study(study)
-    people = score_marked(marked, study, design)
-    passages = design.corrected(study.passages) if design else study.passages
-    items = analyse_items(marked, passages, None if restricted else design, people.control)
+    marked = mark_study(study)
+    people, design = score_marked(marked), marked.design
+    items = analyse_items(marked, people.control, withhold_text=restricted)
     earlier = [version for run in runs for version in _other_versions(design, run.header)] if design else []
     return StudySection(name, runs, people, items, earlier)
 

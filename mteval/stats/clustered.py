@@ -39,7 +39,7 @@ class Cells:
 
     @cached_property
     def residual_in_text(self) -> np.ndarray:
-        """About the mean of the same passage in the same system, or of the system where nobody shares it."""
+        """Each cell's residual about its text (its passage in its system), or its system if it is alone."""
         _, text = np.unique(self.passage * (self.system.max() + 1) + self.system, return_inverse=True)
         within = self.residual - group_means(self.residual, text, self.asked)
         residual: np.ndarray = np.where(
@@ -60,7 +60,7 @@ class Cells:
 
     @cached_property
     def fit_allowances(self) -> tuple[np.ndarray, np.ndarray]:
-        """For each cell's reader and its passage."""
+        """The `_fit_allowance` of each cell's reader, and of its passage."""
         return _fit_allowance(self.reader), _fit_allowance(self.passage)
 
     @cached_property
@@ -69,7 +69,7 @@ class Cells:
 
     @cached_property
     def interaction_allowance(self) -> np.ndarray:
-        """For each cell's reader."""
+        """The `_interaction_allowance` of each cell's reader."""
         return _interaction_allowance(np.bincount(self.reader)[self.reader], self.passages)
 
 
@@ -124,7 +124,7 @@ def accuracy(cells: Cells, system: int) -> Estimate:
 
 
 def _unseen(value: float, freedom: int, cells: int) -> float:
-    """From `value` to the exact binomial bound after no failure (Korn and Graubard 1998).
+    """The distance from `value` to the exact binomial bound after no failure (Korn and Graubard 1998).
 
     Each cell counts once, and less where clusters are few.
     """
@@ -133,7 +133,7 @@ def _unseen(value: float, freedom: int, cells: int) -> float:
 
 
 def accuracy_interval(estimate: Estimate) -> tuple[float, float]:
-    """95%, on the logit scale."""
+    """The 95% interval of an accuracy, symmetric on the logit scale."""
     if not estimate.freedom:
         return 0.0, 1.0
     value = low = high = estimate.value
@@ -149,7 +149,7 @@ def accuracy_interval(estimate: Estimate) -> tuple[float, float]:
 
 
 def short_of_certain(value: float, low: float, high: float) -> tuple[float, float]:
-    """An outcome that occurred is not impossible. Seen once, its exact bound is a fortieth of its share."""
+    """Keep an interval off 0 and 1. The exact bound of an outcome seen once is a fortieth of its share."""
     return max(low, value / 40), min(high, 1 - (1 - value) / 40)
 
 
@@ -287,16 +287,17 @@ def _blindness(own: Cells) -> float:
 
 
 def _fit_allowance(group: np.ndarray) -> np.ndarray:
-    """Residuals about the mean of n cells are too small by a factor of sqrt((n - 1) / n)."""
+    """The factor that restores a residual about the mean of n cells: sqrt(n / (n - 1))."""
     size = np.bincount(group)[group]
     allowance: np.ndarray = np.sqrt(size / np.maximum(size - 1, 1))
     return allowance
 
 
 def _interaction_allowance(size: np.ndarray, passages: int) -> np.ndarray:
-    """The mean of a reader's n cells, of P passages, absorbs P / (n (P - 1)) of the system-by-passage effect.
+    """The factor that restores the system-by-passage effect once a reader's mean is taken out.
 
-    Unlike noise, that loss is the same for all of a passage's readers, so it never averages out.
+    The mean of n cells, of P passages, absorbs P / (n (P - 1)) of that effect. Unlike noise, the loss is the
+    same for all of a passage's readers, so it never averages out.
     """
     passages = max(passages, 3)
     return np.where(size > 1, 1 / (1 - passages / (np.maximum(size, 2) * (passages - 1))), 1.0)
@@ -309,9 +310,10 @@ def _freedom(cluster: np.ndarray, asked: np.ndarray) -> int:
 
 
 def _one_way(influence: np.ndarray, size: np.ndarray, cluster: np.ndarray | None) -> float:
-    """A cluster draws the mean towards itself by its share of `size`, so its residual is scaled up again.
+    """The variance, clustered one way. Without `cluster`, each cell is its own.
 
-    With n equal clusters that is the usual n / (n - 1). Without `cluster`, each cell is its own.
+    A cluster draws the mean towards itself by its share of `size`, so its residual is scaled up again.
+    With n equal clusters that is the usual n / (n - 1).
     """
     if cluster is not None:
         influence, size = np.bincount(cluster, influence), np.bincount(cluster, size)

@@ -75,7 +75,6 @@ def make_design(
     texts = with_control(study, translations)
     per_reader = len(study.passages) if per_reader is None else per_reader
     groups = list(dict.fromkeys(conditions)) or [""]
-    require_feasible(study, readers, per_reader, groups, seed)
     return Design(
         study=study.name,
         title=study.settings.title,
@@ -123,7 +122,7 @@ def with_readers(design: Design, readers: int) -> Design:
 
 
 def plan_wave(design: Design, system: str, passages: Sequence[str], read: Collection[str]) -> Wave:
-    """The next wave: `passages` of a system's new text, beside the control and its last version `read`."""
+    """The next wave: `passages` of a system's new text, beside the control and the last version `read`."""
     versions = design.versions_of(system)
     last = [name for name in versions if name in read or name in design.first_texts][:1]
     links = (*last, *([design.control] if design.control else [])) or (next(iter(design.texts)),)
@@ -132,7 +131,7 @@ def plan_wave(design: Design, system: str, passages: Sequence[str], read: Collec
 
 
 def wave_readers(design: Design, wave: Wave) -> int:
-    """The readers who make a wave's version about as precise as a system of the first wave."""
+    """How many readers make a wave's version about as precise as a system of the first wave."""
     first, conditions = design.booklets_by_wave[0], len(design.conditions)
     per_text = len(first) * design.per_reader / (len(design.passages) * len(design.first_texts) * conditions)
     # Where most passages are new, a wave need not outgrow the whole first study.
@@ -178,7 +177,7 @@ def with_wave(
 def _wave_booklets(
     design: Design, wave: Wave, texts: Mapping[str, Texts], number: int, readers: int
 ) -> tuple[Booklet, ...]:
-    """Ids end in letters that come from the texts, so a wave that is made again cannot inherit answers."""
+    """A wave's booklets. Readers' ids end in a digest of its texts, so no other wave's answers fit them."""
     digest = json_digest([wave, [texts[name] for name in wave.arms]])
     tag = "".join(_TAG_LETTERS[int(digit, 16)] for digit in digest[:4])
     passages = [passage for passage in design.passages if passage.id in wave.passages]
@@ -232,15 +231,15 @@ class Balance(msgspec.Struct, frozen=True):
 
     exact: bool
     passages_per_system: tuple[int, int]
-    """In one booklet."""
+    """The passages of one system in one booklet."""
     readers_per_text: tuple[int, int]
-    """Of one passage in one system, under one condition."""
+    """The readers of one passage in one system, under one condition."""
     readers_multiple: int
     """`readers_per_text` is exact when the number of readers is a multiple of this."""
 
 
 def measure_balance(design: Design) -> Balance:
-    """Of the newest wave."""
+    """The balance of the newest wave."""
     booklets, conditions, wave = design.latest_booklets, len(design.conditions), design.waves[-1:]
     passages = len(wave[0].passages if wave else design.passages)
     systems, per_reader = len(wave[0].arms if wave else design.texts), len(booklets[0].readings)
@@ -257,4 +256,5 @@ def measure_balance(design: Design) -> Balance:
 
 
 def _extremes(counts: Sequence[int], cells: int) -> tuple[int, int]:
+    """The fewest and the most, where `counts` leaves out those of the `cells` that are 0."""
     return (min(counts) if len(counts) == cells else 0, max(counts))

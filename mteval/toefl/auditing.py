@@ -1,14 +1,14 @@
-"""Where wording rather than understanding may decide an answer (Tomita et al. 1993, section 5)."""
+"""Finding questions that wording, not understanding, may decide (Tomita et al. 1993, section 5)."""
 
-import re
 import unicodedata
 from collections import Counter
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from functools import cache
-from itertools import groupby, zip_longest
+from itertools import zip_longest
 from typing import TYPE_CHECKING, Literal, NamedTuple
 
 import msgspec
+import regex
 
 from mteval.corpus.languages import UNSPACED, language_name
 from mteval.io.frames import records_frame
@@ -18,20 +18,12 @@ from mteval.toefl.study import Passage, Question, Study, Texts
 if TYPE_CHECKING:
     import pandas as pd
 
-_FEWEST_FOR_COMMON = 6  # Passages. In fewer, even a key term can be in most of them.
+_FEWEST_FOR_COMMON = 6  # In a study of fewer passages, even a key term can be in most of them.
 
-
-UNSPACED_SCRIPTS = {
-    "CJK",
-    "HIRAGANA",
-    "KATAKANA",
-    "IDEOGRAPHIC",
-    "THAI",
-    "KHMER",
-    "LAO",
-    "MYANMAR",
-    "TIBETAN",
-}
+_LETTER = r"[\p{L}\p{M}]"
+_UNSPACED_SCRIPT = r"[\p{Han}\p{Hiragana}\p{Katakana}ー\p{Thai}\p{Khmer}\p{Lao}\p{Myanmar}\p{Tibetan}]"
+_UNSPACED_PAIR = regex.compile(rf"(?:(?={_UNSPACED_SCRIPT}){_LETTER}){{2}}")
+_SPACED_WORD = regex.compile(rf"(?:(?!{_UNSPACED_SCRIPT}){_LETTER}){{2,}}")
 # MeCab's kinds of noun that carry no subject: dependent nouns, pronouns, numbers, suffixes and adverbials.
 _EMPTY_NOUNS = {"非自立", "代名詞", "数", "接尾", "副詞可能", "特殊"}
 _FUNCTION_WORDS = """
@@ -47,7 +39,7 @@ _ENGLISH_STOP_WORDS = frozenset(_FUNCTION_WORDS.split())
 
 
 class Term(NamedTuple):
-    """`start` and `end` locate the word in `plain(text)`."""
+    """A content word. `start` and `end` locate it in the text's NFKC form."""
 
     stem: str
     start: int
@@ -131,6 +123,7 @@ def _findings(
     language: str,
     test_for: Callable[[Passage, str], Callable[[str], bool]],
 ) -> list[WordingFinding]:
+    """The questions with a term at fault. `test_for` takes a passage and its text, and gives the test."""
     findings = []
     for system, own in texts.items():
         for passage in passages:
@@ -166,28 +159,20 @@ def plain(text: str) -> str:
     return unicodedata.normalize("NFKC", text)
 
 
-@cache
-def script(character: str) -> str:
-    return re.split(r"[ -]", unicodedata.name(character, ""))[0]
-
-
 def terms(text: str, language: str) -> list[Term]:
     """Nouns for Japanese, pairs of characters for other unspaced languages, and else stemmed words."""
     text = plain(text)
     if language == "ja":
         return list(_nouns(text))
     if language in UNSPACED:
-        return [
-            Term(text[n : n + 2], n, n + 2) for start, end in _runs(text, True) for n in range(start, end - 1)
-        ]
-    stem = _stemmer(language)
-    words = ((text[start:end].lower(), start, end) for start, end in _runs(text, False) if end - start > 1)
-    skipped = _ENGLISH_STOP_WORDS if language == "en" else ()
-    return [Term(stem(word), start, end) for word, start, end in words if word not in skipped]
+        return [Term(pair[0], *pair.span()) for pair in _UNSPACED_PAIR.finditer(text, overlapped=True)]
+    stem, skipped = _stemmer(language), _ENGLISH_STOP_WORDS if language == "en" else ()
+    words = (word for word in _SPACED_WORD.finditer(text) if word[0].lower() not in skipped)
+    return [Term(stem(word[0].lower()), *word.span()) for word in words]
 
 
 def contains(text: str, language: str) -> Callable[[str], bool]:
-    """Whether `text` holds the stem of a term of `language`."""
+    """A test of whether `text` holds a given stem of `language`."""
     stems, whole = {term.stem for term in terms(text, language)}, plain(text).lower()
     # MeCab may cut the same word differently beside other neighbours, so a longer one counts wherever it is.
     return lambda stem: stem in stems or (language in UNSPACED and len(stem) > 1 and stem in whole)
@@ -202,26 +187,12 @@ def _nouns(text: str) -> Iterator[Term]:
         start = text.find(word, end)
         end = start + len(word)
         # MeCab takes punctuation that it does not know for a noun.
-        is_word = word.isalpha() and (len(word) > 1 or script(word) == "CJK")
+        is_word = word.isalpha() and (len(word) > 1 or regex.match(r"\p{Ideographic}", word))
         if is_word and morpheme.part_of_speech == "名詞" and morpheme.detail not in _EMPTY_NOUNS:
             # コンピューター and コンピュータ are one word. A suffix is shown, as in 入植地, but not compared.
             stem = word.lower().removesuffix("ー") if len(word) > 3 else word.lower()
             suffixed = following and (following.part_of_speech, following.detail) == ("名詞", "接尾")
             yield Term(stem, start, end + (len(following.surface) if suffixed else 0))
-
-
-def _runs(text: str, unspaced: bool) -> Iterator[tuple[int, int]]:
-    """Spans of letters, of the scripts written without spaces or of all the others."""
-
-    def wanted(character: str) -> bool:
-        is_letter = unicodedata.category(character)[0] in "LM"
-        return is_letter and (script(character) in UNSPACED_SCRIPTS) == unspaced
-
-    end = 0
-    for is_wanted, run in groupby(text, wanted):
-        start, end = end, end + len(list(run))
-        if is_wanted:
-            yield start, end
 
 
 @cache

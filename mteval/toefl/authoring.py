@@ -59,7 +59,7 @@ def _passage_toml(passage: Passage) -> str:
 
 
 def read_passages(source: TableSource, pair: Pair, encoding: str) -> list[Passage]:
-    """A blank `passage` continues the one above, as merged cells do."""
+    """Read a table with one row per question. A blank `passage` continues the one above, as if merged."""
     required, optional = ("passage", "source", "question", "answer"), ("control", "test", "id", *_OPTIONS)
     table = read_frame_or_table(source, required, optional, encoding)
     rows: dict[str, list[int]] = {}
@@ -102,7 +102,7 @@ def _passage(table: Table, name: str, rows: Sequence[int], pair: Pair) -> Passag
 
 
 def _once(table: Table, column: str, rows: Sequence[int]) -> str:
-    """What belongs to a whole passage, and may stand on one of its rows or be repeated."""
+    """A passage's value in a column, which may stand on one of its rows or be repeated."""
     cells = table.text(column)
     filled = [row for row in rows if cells[row].strip()]
     for row in filled:

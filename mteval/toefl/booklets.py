@@ -68,7 +68,7 @@ class PrintedDesign(msgspec.Struct, frozen=True, kw_only=True):
     passages: int
     systems: list[str]
     wave: int
-    """From 1. All else here is of this wave, which is the newest."""
+    """The number of the newest wave, from 1. The counts and files are those of this wave."""
     balance: Balance
     files: dict[str, Path]
     booklets: tuple[Booklet, ...]

@@ -3,7 +3,6 @@
 from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass
 from itertools import combinations
-from typing import NamedTuple
 
 import msgspec
 
@@ -33,14 +32,12 @@ class Relative(msgspec.Struct, frozen=True):
     high: float | None
 
 
-class SystemResult(msgspec.Struct, frozen=True, kw_only=True):
-    """One system's accuracy and score under one condition. `low` and `high` bound `score`.
+class Scored(msgspec.Struct, frozen=True, kw_only=True):
+    """An accuracy in percent and its score, each with a 95% interval. `low` and `high` bound `score`.
 
     The bounds are None where there is only one reader, or one passage that stands for all.
     """
 
-    name: str
-    condition: str | None
     accuracy: float
     accuracy_low: float | None
     accuracy_high: float | None
@@ -49,10 +46,17 @@ class SystemResult(msgspec.Struct, frozen=True, kw_only=True):
     high: float | None
     extrapolated: bool
     band: str | None
-    relative_to_control: Relative | None
+
+
+class SystemResult(Scored, frozen=True):
+    """One system's result under one condition."""
+
+    name: str
+    condition: str | None
     readers: int
     passages: int
     answers: int
+    relative_to_control: Relative | None
 
 
 class TestedDifference(msgspec.Struct, frozen=True, kw_only=True):
@@ -82,10 +86,10 @@ class ConditionEffect(TestedDifference, frozen=True, kw_only=True):
 
 @dataclass(frozen=True)
 class Evidence:
-    """Estimates from the readers who were kept.
+    """A study's answers, from which accuracies and their differences are estimated.
 
-    Trimming narrows the spread of the readers but not the uncertainty, so no error is taken below
-    the one that everyone gives.
+    Estimates come from the readers who were `kept` after trimming. Trimming narrows their spread but not
+    the real uncertainty, so no standard error is taken below the one that `everyone` gives.
     """
 
     kept: Waves
@@ -130,30 +134,21 @@ class Evidence:
         return _percent(self.accuracy(arm).value) if arm in self.kept.weights else None
 
 
-class Scored(NamedTuple):
-    """An estimate as a percentage and as a score."""
-
-    accuracy: float
-    accuracy_low: float | None
-    accuracy_high: float | None
-    score: float
-    low: float | None
-    high: float | None
-    extrapolated: bool
-    band: str | None
-
-
 def scored(estimate: Estimate, conversion: Conversion, control_accuracy: float | None) -> Scored:
-    """A band is given only where the control shows that the conversion fits the study."""
+    """Convert an estimate. It gets a band only if the control shows that the conversion fits the study."""
     converted = conversion.convert(_percent(estimate.value))
-    band = converted.band if suits_paper(control_accuracy) else None
-    if not estimate.freedom:
-        return Scored(
-            converted.percent, None, None, converted.score, None, None, converted.extrapolated, band
-        )
     low, high = (conversion.convert(_percent(end)) for end in accuracy_interval(estimate))
-    accuracies = converted.percent, low.percent, high.percent
-    return Scored(*accuracies, converted.score, low.score, high.score, converted.extrapolated, band)
+    bounded = estimate.freedom > 0
+    return Scored(
+        accuracy=converted.percent,
+        accuracy_low=low.percent if bounded else None,
+        accuracy_high=high.percent if bounded else None,
+        score=converted.score,
+        low=low.score if bounded else None,
+        high=high.score if bounded else None,
+        extrapolated=converted.extrapolated,
+        band=converted.band if suits_paper(control_accuracy) else None,
+    )
 
 
 def system_results(evidence: Evidence, control: str | None, conversion: Conversion) -> list[SystemResult]:
@@ -162,12 +157,11 @@ def system_results(evidence: Evidence, control: str | None, conversion: Conversi
 
 def _system_result(evidence: Evidence, arm: Arm, control: str | None, conversion: Conversion) -> SystemResult:
     own = evidence.kept.readings_of(arm)
+    figures = scored(evidence.accuracy(arm), conversion, evidence.control_accuracy(arm.condition, control))
     return SystemResult(
         name=arm.system,
         condition=arm.condition or None,
-        **scored(
-            evidence.accuracy(arm), conversion, evidence.control_accuracy(arm.condition, control)
-        )._asdict(),
+        **msgspec.structs.asdict(figures),
         relative_to_control=_relative(evidence, arm, Arm(arm.condition, control or "")),
         readers=len(set(own.reader)),
         passages=len(set(own.passage)),

@@ -111,7 +111,7 @@ class Design(msgspec.Struct, frozen=True, kw_only=True):
 
     @property
     def per_reader(self) -> int:
-        """In the first wave."""
+        """The number of passages in a booklet of the first wave."""
         return len(self.booklets[0].readings)
 
     @property
@@ -130,7 +130,7 @@ class Design(msgspec.Struct, frozen=True, kw_only=True):
         seed: int | None,
         one_system: bool = False,
     ) -> bool:
-        """Whether these options, where given, ask for this design with at most more readers."""
+        """Whether the options that are given describe this design, or this design with more readers."""
         return (
             (readers is None or readers >= len(self.latest_booklets))
             and (not systems or {*systems, self.control} == {*self.first_texts, self.control})
@@ -141,7 +141,7 @@ class Design(msgspec.Struct, frozen=True, kw_only=True):
         )
 
     def corrected(self, written: Sequence[Passage]) -> tuple[Passage, ...]:
-        """The frozen passages, with the keys now `written` for questions that are still what readers saw."""
+        """The frozen passages, with each key as now `written` if its question is otherwise unchanged."""
         now = {(p.id, q.id, q.text, q.options): q for p in written for q in p.questions}
         return tuple(
             msgspec.structs.replace(
@@ -168,7 +168,7 @@ def load_design(study_folder: Path) -> Design:
 
 
 def read_design(path: Path) -> Design:
-    """Format 1 is format 2 without waves."""
+    """Open a design of any format. Format 1 is format 2 without waves."""
     return msgspec.structs.replace(decode_stored(read_bytes(path), Design, str(path), FORMAT), format=FORMAT)
 
 
@@ -178,7 +178,7 @@ def earlier_designs(study_folder: Path) -> list[Path]:
 
 
 def require_replaceable(study: Study, replace: bool) -> None:
-    """Refuse to go from a frozen design to another, unless that was asked for and loses nothing."""
+    """Refuse to replace a frozen design, unless that was asked for and the study names no answers to it."""
     if not (path := study.folder / DESIGN_FILE).exists():
         return
     if not replace:
@@ -194,7 +194,7 @@ def require_replaceable(study: Study, replace: bool) -> None:
 
 
 def freeze_design(design: Design, study: Study, *, replace: bool = False) -> Path | None:
-    """Store a first design, or the frozen one with more readers or waves, or with `replace` any other.
+    """Store a design. If one is frozen, this may only add readers or waves to it, unless `replace` is given.
 
     A replaced design is kept under another name, which is returned.
     """
@@ -223,5 +223,5 @@ def are_alike(a: Texts, b: Texts) -> bool:
 
 
 def as_seen(paragraphs: Sequence[str]) -> tuple[str, ...]:
-    """A passage in the form in which two are the same text to a reader."""
+    """A passage without the differences that a reader cannot see, for comparing it with another."""
     return tuple(nfc(paragraph).strip() for paragraph in paragraphs)

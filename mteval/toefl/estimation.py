@@ -11,6 +11,7 @@ from typing import NamedTuple
 
 import msgspec
 import numpy as np
+from msgspec.structs import asdict
 
 from mteval.errors import MtevalError
 from mteval.reasons import Note
@@ -19,9 +20,9 @@ from mteval.stats.fitting import TINY, t_quantile
 from mteval.toefl.allocation import plan_wave, wave_readers
 from mteval.toefl.comparison import Evidence, Scored, scored
 from mteval.toefl.designs import Design, are_alike, as_seen
-from mteval.toefl.nightly import RunScore
+from mteval.toefl.marking import Marked
 from mteval.toefl.prediction import FEWEST_PASSAGES, ReaderLine, fit_reader
-from mteval.toefl.responses import Marked
+from mteval.toefl.run_score import RunScore
 from mteval.toefl.scoring import are_fixed, conversion_of
 from mteval.toefl.study import Passage, Study, Texts
 from mteval.toefl.waves import Arm, Text
@@ -54,9 +55,7 @@ class ReadStudy:
     def __init__(self, study: Study, design: Design, marked: Marked, reader: str | None, ask: Ask) -> None:
         self._study, self._design, self._reader, self._ask = study, design, reader, ask
         self._simulated, self._conversion = marked.simulated, conversion_of(study)
-        self._evidence = Evidence.of(
-            marked.answers, design, are_fixed(study.settings.passages, marked.answers)
-        )
+        self._evidence = Evidence.of(marked.answers, design, are_fixed(marked, study.settings.passages))
         sizes = Counter(answer.condition for answer in marked.answers if answer.wave == 1)
         self._condition = max(sorted(sizes), key=sizes.__getitem__, default="")
         self._waves = self._evidence.kept
@@ -64,7 +63,7 @@ class ReadStudy:
         self._passages = {passage.id: passage for passage in design.corrected(study.passages)}
 
     def score(self, system: str, hypotheses: Sequence[str | None]) -> RunScore:
-        """`hypotheses` has one entry for each paragraph of the study, and None where the system failed."""
+        """Score a system's text: one hypothesis for each paragraph, or None where the system failed."""
         tonight = self._study.passage_texts([text or "" for text in hypotheses])
         arm = Arm(self._condition, system)
         found = {passage: self._waves.find(arm, passage, own) for passage, own in tonight.items()}
@@ -87,13 +86,12 @@ class ReadStudy:
             design=self._design.fingerprint,
         )
         if same and last:
-            return msgspec.structs.replace(result, **last._asdict())
+            return msgspec.structs.replace(result, **asdict(last))
         if None in hypotheses:
             return _without_score(result, Note("toefl.untranslated"))
         if unknown := [passage for passage in unread if not self._read_texts(passage)]:
             return _without_score(result, Note("toefl.unread-passages", figures={"passages": unknown}))
 
-        # A changed passage starts from the system's last text of it, or else from all that were read.
         anchors = {
             passage: [text] if text else self._anchors(version, passage) for passage, text in found.items()
         }
@@ -101,7 +99,7 @@ class ReadStudy:
         weights = self._waves.whole(means, [own[0] for own in anchors.values()], arm)
         people = weighted_accuracy(self._waves.cells, weights, fixed=self._evidence.fixed)
         if not unread:
-            return msgspec.structs.replace(result, **self._scored(people)._asdict())
+            return msgspec.structs.replace(result, **asdict(self._scored(people)))
         due = wave_readers(self._design, plan_wave(self._design, system, unread, versions))
         outcome = self._estimate(tonight, {passage: anchors[passage] for passage in unread}, weights)
         if isinstance(outcome, Note):
@@ -113,7 +111,7 @@ class ReadStudy:
         too_wide = max([estimate.margin, *map(abs, reaches)]) > TOO_WIDE * people.margin
         return msgspec.structs.replace(
             result,
-            **figures._asdict(),
+            **asdict(figures),
             estimated=True,
             beyond=_SIDES.get(beyond),
             unproven=not proven,
@@ -188,7 +186,7 @@ class ReadStudy:
         return accuracies
 
     def _read_texts(self, passage: str) -> list[Text]:
-        """There are none if the passage has since been given another source."""
+        """The texts of a passage that people read; none if it has since been given another source."""
         written = next(p for p in self._study.passages if p.id == passage)
         frozen = self._passages.get(passage)
         if frozen is None or frozen.paragraphs != written.paragraphs:
@@ -196,18 +194,19 @@ class ReadStudy:
         return [text for text in self._texts if text.passage == passage]
 
     def _anchors(self, version: str | None, passage: str) -> list[Text]:
+        """The texts from which a changed passage is estimated: the system's last, or else all of them."""
         arm = Arm(self._condition, version or "")
         own = self._waves.find(arm, passage, self._design.texts[version][passage]) if version else None
         return [own] if own else self._read_texts(passage)
 
     def _paragraphs_changed(self, passage: str, paragraphs: Sequence[str]) -> int:
-        """From the nearest text of the passage that was read."""
+        """How many paragraphs differ from the most similar text of the passage that people read."""
         seen = [self._waves.paragraphs(text) for text in self._texts if text.passage == passage]
         counts = (sum(a != b for a, b in zip_longest(as_seen(paragraphs), each)) for each in seen)
         return min([len(paragraphs), *counts])
 
     def _reaching(self, estimate: Estimate, reaches: Sequence[float]) -> Scored:
-        """With an interval that goes at least as far as `reaches`. An estimate gets no band."""
+        """Convert an estimate, with no band, and with an interval that goes at least as far as `reaches`."""
         value, margin = estimate.value, estimate.margin
         # The line errs in points, either way. The logit scale adds the lean that accuracies have towards the
         # middle, but near 0 it would stretch a ruined text's interval up to 100, so it is held in.
@@ -215,8 +214,13 @@ class ReadStudy:
         either_way = short_of_certain(value, value - margin, value + margin)
         ends = np.clip([*either_way, *(value + leaning), *np.add(value, reaches)], 0, 1).tolist()
         low, high = (self._conversion.convert(100 * end) for end in (min(ends), max(ends)))
-        return self._scored(estimate)._replace(
-            accuracy_low=low.percent, accuracy_high=high.percent, low=low.score, high=high.score, band=None
+        return msgspec.structs.replace(
+            self._scored(estimate),
+            accuracy_low=low.percent,
+            accuracy_high=high.percent,
+            low=low.score,
+            high=high.score,
+            band=None,
         )
 
     def _scored(self, estimate: Estimate) -> Scored:

@@ -1,7 +1,6 @@
 """Each reader's result, the flags on it, and trimming (Tomita et al. 1993, section 6)."""
 
 import math
-from collections import defaultdict
 from collections.abc import Sequence
 from statistics import fmean, median
 
@@ -10,7 +9,7 @@ import numpy as np
 from scipy.special import bdtrc
 
 from mteval.errors import InputError
-from mteval.toefl.responses import Answer
+from mteval.toefl.responses import Answer, grouped, percent_right
 from mteval.toefl.waves import Tally
 
 _FEWEST_TO_JUDGE = 12  # With fewer answers, good readers too would fail to beat chance.
@@ -26,7 +25,7 @@ class ReaderResult(msgspec.Struct, frozen=True):
     adjusted: float
     """Points above or below what other readers get on the same passages and systems."""
     seconds: float | None
-    """Per question."""
+    """The mean time for a question."""
     flags: tuple[str, ...]
     """`chance`: not significantly better than guessing. `fast`: under a third of the median time."""
     trimmed: bool
@@ -34,9 +33,7 @@ class ReaderResult(msgspec.Struct, frozen=True):
 
 def reader_results(answers: Sequence[Answer], counts: Tally, trim: float = 0) -> list[ReaderResult]:
     """Each reader's result. `trim` is a count, or a share under 0.5, to drop at each end of a condition."""
-    by_reader: dict[str, list[Answer]] = defaultdict(list)
-    for answer in answers:
-        by_reader[answer.reader].append(answer)
+    by_reader = grouped(answers, lambda answer: answer.reader)
     effects = np.zeros(len(counts.readers))
     effects[counts.cells.reader] = 100 * counts.cells.effects[0]
     adjusted = {name: round(float(effects[code]), 6) for name, code in counts.readers.items()}
@@ -49,7 +46,7 @@ def reader_results(answers: Sequence[Answer], counts: Tally, trim: float = 0) ->
             own[0].condition or None,
             len(own),
             sum(answer.blank for answer in own),
-            100 * sum(answer.right for answer in own) / len(own),
+            percent_right(own),
             adjusted[name],
             times[name],
             _flags(own, times[name], usual),

@@ -1,9 +1,9 @@
 """Item analysis: how well a study's questions work, and on which of them a system loses its readers."""
 
 import math
-from collections import Counter, defaultdict
+from collections import Counter
 from collections.abc import Callable, Hashable, Iterator, Sequence
-from typing import TYPE_CHECKING, Literal, TypeVar, get_args, get_type_hints
+from typing import TYPE_CHECKING, Literal, get_args, get_type_hints
 
 import msgspec
 import numpy as np
@@ -13,17 +13,15 @@ from mteval.reasons import Note
 from mteval.stats.clustered import group_means
 from mteval.stats.fitting import TINY
 from mteval.toefl.designs import Design
-from mteval.toefl.responses import Answer, Marked
-from mteval.toefl.study import LETTERS, Passage, Question
+from mteval.toefl.marking import Marked
+from mteval.toefl.responses import Answer, grouped, percent_right
+from mteval.toefl.study import LETTERS, Question
 
 if TYPE_CHECKING:
     import pandas as pd
 
-T = TypeVar("T")
-K = TypeVar("K", bound=Hashable)
-
 _FEWEST_TO_FLAG = 20
-"""Answers to one question."""
+"""A question with fewer answers gets no flags."""
 _EASY, _WEAK = 95, 0.1
 
 
@@ -89,12 +87,12 @@ class ItemAnalysis(msgspec.Struct, frozen=True, kw_only=True):
 
 
 def analyse_items(
-    marked: Marked, passages: Sequence[Passage], design: Design | None, control: str | None, top: int = 3
+    marked: Marked, control: str | None, top: int = 3, *, withhold_text: bool = False
 ) -> ItemAnalysis:
-    """`passages` gives the keys. With a `design`, each system's `top` shortfalls come with their texts."""
-    asked = {(passage.id, question.id): question for passage in passages for question in passage.questions}
+    """Analyse each condition apart. Each system's `top` shortfalls get their texts if those are known."""
+    design, asked = marked.design, {(p.id, q.id): q for p in marked.passages for q in p.questions}
     reliability, questions, shortfalls = [], list[QuestionStatistics](), list[Shortfall]()
-    for _, answers in sorted(_grouped(marked.answers, lambda a: a.condition).items()):
+    for _, answers in sorted(grouped(marked.answers, lambda a: a.condition).items()):
         answers.sort(key=lambda a: (a.passage, len(a.question), a.question, a.reader))
         reader, item, arm = (
             _codes(answers, key)
@@ -110,9 +108,14 @@ def analyse_items(
             own = [answers[row] for row in rows]
             question = asked.get((own[0].passage, own[0].question))
             questions.append(_statistics(own, question, _correlation(residual[rows], rest[rows])))
-        for _, found in sorted(_grouped(list(_shortfalls(answers, control)), lambda s: s.system).items()):
+        for _, found in sorted(grouped(_shortfalls(answers, control), lambda s: s.system).items()):
             shortfalls += sorted(found, key=lambda each: (each.delta, each.high))[:top]
-    if design:
+    notes = [*marked.notes, *([] if control else [Note("toefl.no-shortfalls")])]
+    if design and withhold_text:
+        notes.append(Note("toefl.words-withheld", design.study))
+    if marked.text_in_doubt:
+        notes.append(Note("toefl.unknown-text"))
+    elif design and not withhold_text:
         shortfalls = [
             _with_texts(each, asked[each.passage, each.question], design, control) for each in shortfalls
         ]
@@ -122,15 +125,8 @@ def analyse_items(
         shortfalls=shortfalls,
         control=control,
         simulated=marked.simulated,
-        notes=[*marked.notes, *([] if control else [Note("toefl.no-shortfalls")])],
+        notes=notes,
     )
-
-
-def _grouped(records: Sequence[T], key: Callable[[T], K]) -> dict[K, list[T]]:
-    groups = defaultdict(list)
-    for record in records:
-        groups[key(record)].append(record)
-    return groups
 
 
 def _codes(answers: Sequence[Answer], key: Callable[[Answer], Hashable]) -> np.ndarray:
@@ -139,7 +135,7 @@ def _codes(answers: Sequence[Answer], key: Callable[[Answer], Hashable]) -> np.n
 
 
 def _residuals(right: np.ndarray, item: np.ndarray, arm: np.ndarray) -> np.ndarray:
-    """Without the questions' and the systems' effects, so that a reader is not blamed for a booklet."""
+    """Marks less the questions' and systems' effects, so that no reader is blamed for a hard booklet."""
     residual, ones = right, np.ones(len(right))
     for group in (item, arm) * 3:
         residual = residual - group_means(residual, group, ones)
@@ -162,7 +158,7 @@ def _correlation(x: np.ndarray, y: np.ndarray) -> float | None:
 def _statistics(
     own: Sequence[Answer], question: Question | None, correlation: float | None
 ) -> QuestionStatistics:
-    accuracy = 100 * sum(answer.right for answer in own) / len(own)
+    accuracy = percent_right(own)
     chosen = Counter(answer.choice for answer in own if answer.choice is not None)
     counts = [chosen[option] for option in range(len(question.options))] if question and chosen else []
     # Where all answers are alike, only the systems' effects are left to correlate.
@@ -188,7 +184,7 @@ def _statistics(
 
 def _shortfalls(answers: Sequence[Answer], control: str | None) -> Iterator[Shortfall]:
     """Each text is set beside the control as the same wave read it, and only in its own first wave."""
-    groups = _grouped(answers, lambda a: (a.wave, a.system, a.passage, a.question))
+    groups = grouped(answers, lambda a: (a.wave, a.system, a.passage, a.question))
     first = {system: wave for wave, system, *_ in sorted(groups, reverse=True)}
     for (wave, system, passage, question), own in groups.items():
         theirs = groups.get((wave, control or "", passage, question))

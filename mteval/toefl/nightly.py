@@ -2,9 +2,8 @@
 
 from collections.abc import Sequence
 from functools import cached_property
-from typing import TYPE_CHECKING, Literal
+from typing import TYPE_CHECKING
 
-import msgspec
 import numpy as np
 
 from mteval.corpus.output import Output
@@ -13,44 +12,11 @@ from mteval.reasons import Note
 from mteval.stats.measure import Measure, mean_score
 from mteval.toefl.metric import ask, project_reader
 from mteval.toefl.model_reading import Reader, passage_accuracies, prompt_count
+from mteval.toefl.run_score import RunScore
 from mteval.toefl.study import Passage, Study, Texts, is_study, load_study
 
 if TYPE_CHECKING:
     from mteval.toefl.estimation import ReadStudy
-
-
-class RunScore(msgspec.Struct, frozen=True, kw_only=True):
-    """What people's answers say of one run's text. `low` and `high` bound `score` at 95%."""
-
-    segments: int
-    changed: int
-    """The paragraphs that differ from what readers saw; all, if that is unknown."""
-    score: float | None = None
-    """None if the text has changed and cannot be estimated; `obstacle` says why."""
-    low: float | None = None
-    high: float | None = None
-    estimated: bool = False
-    """Whether a model reader stood in for people on the changed passages."""
-    last_score: float | None = None
-    """People's score for `version`."""
-    version: str | None = None
-    """The text of this system that people read: tonight's if they have, and otherwise the newest."""
-    accuracy: float | None = None
-    accuracy_low: float | None = None
-    accuracy_high: float | None = None
-    extrapolated: bool = False
-    band: str | None = None
-    beyond: Literal["below", "above"] | None = None
-    """Where the model puts the changed passages beside all that people read. That side has no real bound."""
-    unproven: bool = False
-    """Whether the model's agreement with people may be luck. There is then no real lower bound."""
-    readers_due: int = 0
-    """The size of the top-up wave that is called for, if one is."""
-    obstacle: Note | None = None
-    reader: str | None = None
-    condition: str | None = None
-    simulated: bool = False
-    design: str = ""
 
 
 class NightlyScore(Metric):
@@ -76,13 +42,13 @@ class NightlyScore(Metric):
 
     @cached_property
     def _read(self) -> "ReadStudy | None":
-        # Imported here because they load scipy, which opening a run file should not.
+        # Imported here because they load scipy, which a project with no answers to score should not.
         from mteval.toefl.estimation import ReadStudy
-        from mteval.toefl.responses import mark_study
+        from mteval.toefl.marking import mark_study
 
-        marked, design = mark_study(self._study)
+        marked = mark_study(self._study)
         reader = self._reader.name if self._reader else None
-        return ReadStudy(self._study, design, marked, reader, self._ask) if design else None
+        return ReadStudy(self._study, marked.design, marked, reader, self._ask) if marked.design else None
 
     def _ask(self, passages: Sequence[Passage], texts: Texts) -> dict[str, float]:
         assert self._reader

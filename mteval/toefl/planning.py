@@ -24,9 +24,9 @@ if TYPE_CHECKING:
 MAX_PASSAGES = 1_000
 MAX_TEXTS = 2_000
 LONGEST_SITTING = 60
-"""Minutes."""
+"""In minutes."""
 SECONDS_A_QUESTION = 60
-"""With its share of the passage. It is assumed where no pilot was timed."""
+"""The time that a question takes, with its share of the passage, unless a pilot was timed."""
 _FEWEST_FREEDOM = 3
 _QUANTILES = (np.arange(200) + 0.5) / 200
 
@@ -103,9 +103,9 @@ class Planner:
     spread: Spread
     per_reader: int | None = None
     one_system: bool = False
-    """Whether each reader sees only one."""
+    """Whether each reader sees only one system."""
     fixed: bool = False
-    """Whether the result is to be for these passages alone. It always is where there is one."""
+    """Whether the result is to be for these passages alone. With one passage, it always is."""
     minutes_a_passage: float = 5
 
     def __post_init__(self) -> None:
@@ -192,7 +192,7 @@ def sitting_notes(sizes: Sequence[StudySize]) -> Iterator[Note]:
 
 
 def design_notes(design: Design, fixed: bool) -> Iterator[Note]:
-    """Whether a first wave is likely to find a difference of 10 points, and whether its readers will last."""
+    """Warnings on a new design: too little power to find 10 points, or too long a sitting."""
     questions = sum(len(passage.questions) for passage in design.passages) / len(design.passages)
     planner = Planner(
         difference=10,
@@ -264,7 +264,7 @@ def pilot_spread(cells: Cells) -> Spread:
 
 
 def _fits(values: np.ndarray, reader: np.ndarray, text: np.ndarray, pairs: np.ndarray) -> list[_Fit]:
-    """Of systems, of systems and passages, and of texts. `pairs` is (texts, 2): passage and system."""
+    """Fit the systems, the systems and passages, and the texts. `pairs` is (texts, 2): passage, system."""
     from scipy.sparse import csr_array
 
     read = csr_array((np.bincount(reader)[reader] ** -0.5, (reader, text)))

@@ -27,26 +27,26 @@ class Prediction(NamedTuple):
 
     shifts: np.ndarray
     text_margin: float
-    """From errors that differ by passage, and so average out."""
+    """The margin from errors that differ by passage, and so average out."""
     shared_margin: float
-    """From errors that all passages share."""
+    """The margin from errors that all passages share."""
     beyond: int
     """-1 or 1 if the model puts the text clearly below or above every system that it was fitted on; or 0."""
 
 
 @dataclass(frozen=True)
 class ReaderLine:
-    """From a change in the model's accuracy on a passage to the change in people's."""
+    """A line that predicts the change in people's accuracy on a passage from the change in a model's."""
 
     slope: float
     slope_margin: float
     text_margin: float
-    """Like the other margins, half of a 95% interval: of what the line misses on one text."""
+    """The margin (half of a 95% interval) of what the line misses on one text."""
     steepening: float
     """Added to the slope for a whole system. The model's luck on single texts flattens `slope`."""
     steepening_margin: float
     system_margin: float
-    """Of what the line misses on every text of one system alike."""
+    """The margin of what the line misses on every text of one system alike."""
     system_gain: float
     """On systems left out, how much less its squared error is than that of guessing people's mean."""
     text_gain: float
@@ -66,10 +66,11 @@ class ReaderLine:
     def predict(
         self, change: np.ndarray, lead: np.ndarray, mass: np.ndarray, anchors: np.ndarray
     ) -> Prediction:
-        """From the model's `change` on each changed passage, whose share of the study is its `mass`.
+        """Predict people's change from the model's `change`. Each array has one entry per changed passage.
 
-        A change is from the mean of so many `anchors`, which are texts that the line misses too. `lead`
-        is the model's accuracy less its mean on all the texts of that passage.
+        `mass` is the passage's share of the study. `anchors` counts the texts from whose mean the change is
+        taken; the line misses on those too. `lead` is the model's accuracy less its mean on all the
+        passage's texts.
         """
         share, total, misses = float(mass.sum()), float(mass @ change), 1 + 1 / anchors
         shared_margin = math.hypot(
@@ -88,7 +89,7 @@ class ReaderLine:
 def fit_reader(
     model: np.ndarray, people: np.ndarray, passage: np.ndarray, system: np.ndarray
 ) -> ReaderLine | None:
-    """None unless enough passages were read in two systems or more. `passage` and `system` are codes."""
+    """Fit the line; None if too few passages were read in two systems. `passage` and `system` are codes."""
     shared = np.array([len(set(system[passage == each])) > 1 for each in passage], bool)
     model, people = model[shared], people[shared]
     passage, system = (np.unique(codes[shared], return_inverse=True)[1] for codes in (passage, system))

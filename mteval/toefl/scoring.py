@@ -1,14 +1,12 @@
 """The whole result of a reading study, from marked answers."""
 
-from collections import defaultdict
-from collections.abc import Callable, Collection, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from typing import TYPE_CHECKING, Literal, get_args, get_type_hints
 
 import msgspec
 
 from mteval.errors import InputError
 from mteval.io.frames import records_frame
-from mteval.io.settings import suggest
 from mteval.reasons import Note
 from mteval.toefl.auditing import leaked_words
 from mteval.toefl.comparison import (
@@ -24,13 +22,12 @@ from mteval.toefl.comparison import (
 from mteval.toefl.conversion import PAPER, PAPER_CONTROL, Conversion, load_conversion, suits_paper
 from mteval.toefl.designs import Design
 from mteval.toefl.examinees import ReaderResult, reader_results
-from mteval.toefl.responses import Answer, Marked, mark_study
+from mteval.toefl.marking import Marked, mark_study
+from mteval.toefl.responses import Answer, grouped, percent_right
 from mteval.toefl.study import Study
 
 if TYPE_CHECKING:
     import pandas as pd
-
-_CONTROL_NAMES = ("control", "human", "reference")
 
 Passages = Literal["sampled", "fixed"]
 """Whether a study's passages stand for others like them, or its results are for these texts alone."""
@@ -57,7 +54,7 @@ class FailedQuestion(msgspec.Struct, frozen=True):
 
 
 class WithoutLeaks(msgspec.Struct, frozen=True):
-    """The systems again, without the (passage, question) pairs into which any text leaked a source word."""
+    """The systems' results without the (passage, question) pairs that hold a leaked source word."""
 
     questions: list[tuple[str, str]]
     systems: list[SystemResult]
@@ -91,42 +88,7 @@ class StudyResult(msgspec.Struct, frozen=True, kw_only=True):
 
 def score_study(study: Study) -> StudyResult | None:
     """The result from the responses that study.toml names; None until there are any."""
-    if not study.responses:
-        return None
-    marked, design = mark_study(study)
-    return score_marked(marked, study, design)
-
-
-def score_marked(
-    marked: Marked,
-    study: Study | None = None,
-    design: Design | None = None,
-    *,
-    control: str | None = None,
-    conversion: Conversion | None = None,
-    trim: float = 0,
-    passages: Passages | None = None,
-) -> StudyResult:
-    """Whatever is not given comes from the study and its design."""
-    leaks = leaked_words(design.passages, design.texts, design.source_language) if design else []
-    return score_answers(
-        marked,
-        find_control(marked, study, design, control),
-        conversion or conversion_of(study),
-        trim,
-        {(leak.passage, leak.question) for leak in leaks},
-        design=design,
-        passages=passages or (study.settings.passages if study else None),
-    )
-
-
-def find_control(marked: Marked, study: Study | None, design: Design | None, named: str | None) -> str | None:
-    systems = {answer.system for answer in marked.answers}
-    if named is not None and named not in systems:
-        raise InputError(f"There are no answers on the control `{named}`. {suggest(named, systems)}")
-    usual = min((name for name in systems if name.lower() in _CONTROL_NAMES), default=None)
-    control = named or (design.control if design else study.control if study else usual)
-    return control if control in systems else None
+    return score_marked(mark_study(study)) if study.responses else None
 
 
 def conversion_of(study: Study | None) -> Conversion:
@@ -135,24 +97,26 @@ def conversion_of(study: Study | None) -> Conversion:
     return PAPER
 
 
-def are_fixed(passages: Passages | None, answers: Sequence[Answer]) -> bool:
-    """Unless it is said, they are where there is only one."""
+def are_fixed(marked: Marked, passages: Passages | None = None) -> bool:
+    """Whether results are for these passages alone: as given, as study.toml says, or if there is only one."""
     if passages not in (None, *get_args(Passages)):
         raise InputError(f"Passages are `sampled` or `fixed`, not `{passages}`.")
-    return passages == "fixed" if passages else len({answer.passage for answer in answers}) == 1
+    passages = passages or (marked.study.settings.passages if marked.study else None)
+    return passages == "fixed" if passages else len({answer.passage for answer in marked.answers}) == 1
 
 
-def score_answers(
+def score_marked(
     marked: Marked,
     control: str | None = None,
-    conversion: Conversion = PAPER,
-    trim: float = 0,
-    leaked: Collection[tuple[str, str]] = (),
     *,
-    design: Design | None = None,
+    conversion: Conversion | None = None,
+    trim: float = 0,
     passages: Passages | None = None,
 ) -> StudyResult:
-    evidence = Evidence.of(marked.answers, design, are_fixed(passages, marked.answers))
+    """Score marked answers. Whatever is not given comes from their study and its design."""
+    control, design = marked.control(control), marked.design
+    conversion = conversion or conversion_of(marked.study)
+    evidence = Evidence.of(marked.answers, design, are_fixed(marked, passages))
     if not evidence.everyone.weights:
         raise InputError(
             "These answers are all from a top-up wave, which is scored through the earlier readers. "
@@ -173,12 +137,13 @@ def score_answers(
         notes.append(Note("toefl.trimmed", figures={"trimmed": len(trimmed), "readers": len(readers)}))
     first = [answer for answer in marked.answers if answer.reader not in trimmed and answer.wave == 1]
     without_leaks = None
-    if leaked:
+    leaks = leaked_words(design.passages, design.texts, design.source_language) if design else []
+    if leaked := {(leak.passage, leak.question) for leak in leaks}:
         clean = [answer for answer in marked.answers if (answer.passage, answer.question) not in leaked]
-        without_leaks = WithoutLeaks(sorted(leaked), [])
+        rest = []
         if any(answer.reader not in trimmed for answer in clean):
-            rest = Evidence.of(clean, design, evidence.fixed, trimmed)
-            without_leaks = WithoutLeaks(sorted(leaked), system_results(rest, control, conversion))
+            rest = system_results(Evidence.of(clean, design, evidence.fixed, trimmed), control, conversion)
+        without_leaks = WithoutLeaks(sorted(leaked), rest)
     return StudyResult(
         systems=systems,
         differences=differences(evidence),
@@ -187,38 +152,29 @@ def score_answers(
         control=control,
         scale=conversion.scale,
         notes=notes,
-        tests=by_test(first),
+        tests=_by_test(first),
         condition_effects=condition_effects(evidence, conversion),
-        failed_questions=failed_questions([answer for answer in first if answer.system == control]),
+        failed_questions=_failed_questions([answer for answer in first if answer.system == control]),
         without_leaks=without_leaks,
         readers=readers,
     )
 
 
-def _accuracies(
-    answers: Sequence[Answer], group: Callable[[Answer], tuple[str, str, str]]
-) -> list[tuple[tuple[str, str, str], float, int]]:
-    marks = defaultdict(list)
-    for answer in answers:
-        marks[group(answer)].append(answer.right)
-    return [(key, 100 * sum(own) / len(own), len(own)) for key, own in sorted(marks.items())]
-
-
-def by_test(answers: Sequence[Answer]) -> list[AccuracyByTest]:
-    rows = _accuracies(answers, lambda a: (a.condition, a.system, a.test))
+def _by_test(answers: Sequence[Answer]) -> list[AccuracyByTest]:
+    groups = grouped(answers, lambda a: (a.condition, a.system, a.test))
     return [
-        AccuracyByTest(system, condition or None, test, accuracy, count)
-        for (condition, system, test), accuracy, count in rows
+        AccuracyByTest(system, condition or None, test, percent_right(own), len(own))
+        for (condition, system, test), own in sorted(groups.items())
         if test
     ]
 
 
-def failed_questions(control_answers: Sequence[Answer]) -> list[FailedQuestion]:
-    rows = _accuracies(control_answers, lambda a: (a.passage, a.question, a.condition))
+def _failed_questions(control_answers: Sequence[Answer]) -> list[FailedQuestion]:
+    groups = grouped(control_answers, lambda a: (a.passage, a.question, a.condition))
     return [
-        FailedQuestion(passage, question, condition or None, accuracy, count)
-        for (passage, question, condition), accuracy, count in rows
-        if accuracy < 50 and count > 1  # One reader's slip says nothing of the question.
+        FailedQuestion(passage, question, condition or None, percent_right(own), len(own))
+        for (passage, question, condition), own in sorted(groups.items())
+        if percent_right(own) < 50 and len(own) > 1  # One reader's slip says nothing of the question.
     ]
 
 

@@ -34,7 +34,7 @@ class Tally:
 
     cells: Cells
     arms: dict[tuple[int, Arm], int]
-    """By wave, from 1, and arm."""
+    """The code in `cells.system` of each wave (from 1) and arm."""
     readers: dict[str, int]
     passages: dict[str, int]
 
@@ -74,7 +74,7 @@ class Text(NamedTuple):
 
 
 class Waves:
-    """The weights that make accuracies of all the waves' readings."""
+    """A study's readings in all its waves, with the weights that turn them into accuracies."""
 
     def __init__(self, counts: Tally, design: Design | None = None) -> None:
         self.counts, self.cells, self._design = counts, counts.cells, design
@@ -84,7 +84,7 @@ class Waves:
 
     @cached_property
     def weights(self) -> dict[Arm, np.ndarray]:
-        """Of each cell, for the first wave's arms and for the later versions that have been read whole."""
+        """The cells' weights in each arm's accuracy: the first wave's arms, and fully read versions."""
         weights = {arm: self._mean(self.cells.system == code) for arm, code in self.first_arms.items()}
         for arm, texts in self._versions():
             weights[arm] = self.whole([self.of_text(text) for text in texts], texts, arm)
@@ -129,7 +129,7 @@ class Waves:
         return self._weights[text]
 
     def whole(self, weights: Sequence[np.ndarray], texts: Sequence[Text], arm: Arm) -> np.ndarray:
-        """Passages' `weights` as one accuracy. They count as they do for the system in the first wave."""
+        """Combine passages' `weights` into one accuracy's, in the system's proportions in the first wave."""
         assert self._design
         cells, codes = self.cells, [self.counts.passages[text.passage] for text in texts]
         first = self.first_arms.get(Arm(arm.condition, self._design.system_of(arm.system)), -1)
@@ -140,6 +140,7 @@ class Waves:
         return whole
 
     def _versions(self) -> Iterator[tuple[Arm, list[Text]]]:
+        """Each later version of which every passage has been read, with those texts."""
         if not (design := self._design):
             return
         for condition in dict.fromkeys(arm.condition for arm in self.first_arms):
@@ -154,7 +155,7 @@ class Waves:
                     yield arm, [text for text in texts if text]
 
     def _links(self, text: Text, among: Sequence[Text]) -> Mapping[Text, Text]:
-        """From what the same wave read of the same passage, to the earlier reading of those words."""
+        """Map each linking text that was read beside `text` to an earlier reading of the same words."""
         assert self._design
         earlier = [each for each in among if each.wave < text.wave]
         links = {}

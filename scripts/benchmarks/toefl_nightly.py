@@ -19,7 +19,8 @@ from mteval.toefl.comparison import Evidence, scored
 from mteval.toefl.conversion import PAPER
 from mteval.toefl.designs import Booklet, Design
 from mteval.toefl.estimation import ReadStudy
-from mteval.toefl.responses import Answer, Marked
+from mteval.toefl.marking import Marked
+from mteval.toefl.responses import Answer
 from mteval.toefl.study import Passage, Question, Study, StudySettings, Texts
 from mteval.toefl.waves import Arm
 
@@ -69,20 +70,7 @@ class World:
                 quality = self.quality(design.texts[each.system][each.passage][0])
                 right = self.rng.random(self.questions) < expit(skill + quality + self.offsets[each.passage])
                 answers += [
-                    Answer(
-                        booklet.reader,
-                        each.passage,
-                        str(n),
-                        each.system,
-                        "",
-                        "",
-                        mark,
-                        False,
-                        4,
-                        1,
-                        None,
-                        wave,
-                    )
+                    Answer(booklet.reader, each.passage, str(n), each.system, right=mark, wave=wave)
                     for n, mark in enumerate(right.tolist())
                 ]
         return answers

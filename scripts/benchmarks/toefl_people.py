@@ -15,10 +15,11 @@ from statistics import fmean
 from mteval.corpus.languages import Pair
 from mteval.toefl.allocation import make_design
 from mteval.toefl.estimation import ReadStudy
+from mteval.toefl.marking import Marked, mark_tables
 from mteval.toefl.model_reading import answer_questions, passage_accuracies
 from mteval.toefl.reader import build_reader
 from mteval.toefl.reader_settings import ReaderSettings
-from mteval.toefl.responses import Marked, mark_responses, read_responses
+from mteval.toefl.responses import read_responses
 from mteval.toefl.study import Passage, Question, Study, StudySettings, Texts
 
 
@@ -48,7 +49,7 @@ def main() -> None:
     options = parser.parse_args()
 
     study, texts = ats_eval(Path(os.environ["MTEVAL_DATA"]) / "ats-eval", options.passages)
-    everyone = mark_responses(read_responses(study.folder / "responses.csv")).answers
+    everyone = mark_tables([read_responses(study.folder / "responses.csv")], None).answers
     answers = [answer for answer in everyone if answer.passage in texts["Original"]]
     people = {name: 100 * fmean(a.right for a in answers if a.system == name) for name in texts}
     reader = build_reader(ReaderSettings(model=options.model, dtype="bfloat16"), Path())

@@ -140,7 +140,7 @@ def test_an_impossible_plan_is_refused(options):
 
 
 def test_every_kind_of_note_has_its_wording():
-    sources = [*(ROOT / "mteval/toefl").glob("*.py"), ROOT / "mteval/project/studies.py"]
+    sources = [*(ROOT / "mteval/toefl").glob("*.py"), *(ROOT / "mteval/project").glob("stud*.py")]
 
     kinds = {kind for path in sources for kind in re.findall(r'"(toefl\.[a-z-]+)"', path.read_text("utf-8"))}
 

@@ -5,8 +5,9 @@ import pytest
 from scipy import stats
 
 from mteval import InputError, toefl
-from mteval.toefl.responses import Answer, Marked
-from mteval.toefl.scoring import score_answers
+from mteval.toefl.marking import Marked
+from mteval.toefl.responses import Answer
+from mteval.toefl.scoring import score_marked
 from scripts.benchmarks.toefl_nightly import FEW_PASSAGES, few_passages
 
 
@@ -39,7 +40,7 @@ def test_real_readers_of_one_story_give_the_published_means_with_intervals(data)
 def test_one_passage_has_the_error_of_a_t_test_on_the_readers():
     right = {"control": [10, 9, 6, 10, 8, 5, 9, 10] * 3, "mt": [2, 7, 4, 9, 3, 5, 8, 1] * 3}
 
-    [gap] = score_answers(Marked(answers(right))).differences
+    [gap] = score_marked(Marked(answers(right))).differences
 
     oracle = stats.ttest_ind(*right.values(), equal_var=False)
     assert gap.significant
@@ -68,7 +69,7 @@ def test_a_table_of_several_passages_needs_their_column(responses_file):
 def test_no_bound_is_100_when_an_answer_was_wrong_nor_0_when_one_was_right(passages, readers):
     right = {"good": [9] + [10] * readers, "bad": [1] + [0] * readers}
 
-    good, bad = score_answers(Marked(answers(right, passages=3)), passages=passages).systems
+    good, bad = score_marked(Marked(answers(right, passages=3)), passages=passages).systems
 
     assert 0 < bad.accuracy_low < bad.accuracy < good.accuracy < good.accuracy_high < 100
 
@@ -84,7 +85,7 @@ def test_intervals_for_one_passage_cover():
 def test_bands_are_shown_only_beside_a_control_like_the_papers(control, banded):
     right = {"mt": [8, 7, 9]} | ({"control": [control] * 3} if control else {})
 
-    result = score_answers(Marked(answers(right)), "control" if control else None)
+    result = score_marked(Marked(answers(right)), "control" if control else None)
 
     assert {system.band is not None for system in result.systems} == {banded}
 

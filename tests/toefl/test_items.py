@@ -7,7 +7,8 @@ from scipy.special import expit
 
 from mteval import toefl
 from mteval.toefl.item_analysis import analyse_items
-from mteval.toefl.responses import Answer, Marked
+from mteval.toefl.marking import Marked
+from mteval.toefl.responses import Answer
 from mteval.toefl.study import Passage, Question
 from scripts.simulate_readers import STUDY
 from tests.files import write
@@ -33,7 +34,8 @@ def marked(choices, systems=("mt",)):
                 int(choice),
             )
             for (r, q), choice in np.ndenumerate(choices)
-        ]
+        ],
+        passages=(PASSAGE,),
     )
 
 
@@ -44,7 +46,7 @@ def right():
 
 
 def test_reliability_is_kr20_and_discrimination_is_the_item_rest_correlation(right):
-    result = analyse_items(marked(~right), [PASSAGE], None, None)
+    result = analyse_items(marked(~right), None)
 
     kr20 = 12 / 11 * (1 - right.var(axis=0).sum() / right.sum(axis=1).var())
     rest = [np.corrcoef(item, right.sum(axis=1) - item)[0, 1] for item in right.T]
@@ -56,14 +58,14 @@ def test_reliability_is_kr20_and_discrimination_is_the_item_rest_correlation(rig
 def test_a_gap_between_systems_is_not_taken_for_one_between_readers():
     wrong = np.random.default_rng(0).random((200, 12)) < np.resize([0.1, 0.7], 200)[:, None]
 
-    assert analyse_items(marked(wrong, ("a", "b")), [PASSAGE], None, None).reliability[0].alpha < 0.25
+    assert analyse_items(marked(wrong, ("a", "b")), None).reliability[0].alpha < 0.25
 
 
 def test_a_wrong_key_and_an_idle_option_are_flagged(right):
     choices = np.where(right, 0, np.random.default_rng(1).integers(1, 4, right.shape))
     choices[:, 3] = np.where(right[:, 3], 2, 0)
 
-    questions = analyse_items(marked(choices), [PASSAGE], None, None).questions
+    questions = analyse_items(marked(choices), None).questions
 
     assert {each.question: each.flags for each in questions if each.flags} == {
         "3": ("weak", "misleading", "unused-option")
@@ -75,7 +77,7 @@ def test_the_largest_fall_below_the_control_comes_first_with_newcombes_interval(
     choices = np.zeros((20, 12), int)
     choices[0, 5] = choices[1:15:2, 5] = choices[1, 7] = 1
 
-    found = analyse_items(marked(choices, ("control", "mt")), [PASSAGE], None, "control").shortfalls
+    found = analyse_items(marked(choices, ("control", "mt")), "control").shortfalls
 
     # 9/10 against 3/10 is an example of Newcombe (1998): 0.1705 to 0.8090.
     assert [each.question for each in found] == ["5", "7"]

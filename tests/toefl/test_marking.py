@@ -1,6 +1,7 @@
 import pytest
 
 from mteval import toefl
+from tests.files import toml, write
 
 CHOICES = "examinee passage question choice"
 MARKED = "examinee passage question system correct"
@@ -84,6 +85,15 @@ def test_answers_that_contradict_the_design_are_refused(score, column, message):
 
 def test_marked_answers_to_an_earlier_design_stand_alone(score):
     assert counts(score([("R77", "gone", 1, "old", 1, "d0000000")], f"{MARKED} design")) == {"R77": (1, 100)}
+
+
+def test_a_simulated_studys_answers_to_an_earlier_design_are_still_labelled(
+    small_study, small_design, responses_file
+):
+    path = responses_file(f"{MARKED} design", [("R77", "gone", 1, "old", 1, "d0000000")])
+    write(small_study.folder / "study.toml", toml(pair="en-ja", responses=str(path), simulated=True))
+
+    assert toefl.score(path, study=small_study.folder).simulated
 
 
 def test_a_corrected_key_applies_unless_the_question_changed_too(score, small_study):

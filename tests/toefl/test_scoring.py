@@ -4,8 +4,9 @@ import numpy as np
 import pytest
 
 from mteval import toefl
-from mteval.toefl.responses import Answer, Marked
-from mteval.toefl.scoring import score_answers
+from mteval.toefl.marking import Marked
+from mteval.toefl.responses import Answer
+from mteval.toefl.scoring import score_marked
 
 MARKED = "examinee passage question system correct"
 
@@ -67,7 +68,7 @@ def test_real_readers_give_the_published_accuracies(data):
 
 
 def test_a_planted_gap_is_found_by_test_and_relative_to_the_control():
-    result = score_answers(
+    result = score_marked(
         Marked(study(lambda r, p, q, s: 0.9 if s == "control" else 0.7 - p // 6 * 0.2)), "control"
     )
 
@@ -82,13 +83,13 @@ def test_a_planted_gap_is_found_by_test_and_relative_to_the_control():
 def test_the_order_of_the_rows_changes_nothing():
     answers = study(usual)
 
-    assert score_answers(Marked(answers), "control", trim=1) == score_answers(
+    assert score_marked(Marked(answers), "control", trim=1) == score_marked(
         Marked(answers[::-1]), "control", trim=1
     )
 
 
 def test_a_question_with_a_wrong_key_stands_out():
-    result = score_answers(Marked(study(lambda r, p, q, s: 0.05 if (p, q) == (3, 2) else 0.9)), "control")
+    result = score_marked(Marked(study(lambda r, p, q, s: 0.05 if (p, q) == (3, 2) else 0.9)), "control")
 
     assert [(failed.passage, failed.question) for failed in result.failed_questions] == [("p3", "2")]
 
@@ -98,7 +99,7 @@ def test_guessing_and_hurrying_readers_are_flagged():
         lambda r, *rest: 0.25 if r == 3 else usual(r, *rest), seconds=lambda r: 4.0 if r == 7 else 30.0
     )
 
-    flags = {reader.name: reader.flags for reader in score_answers(Marked(answers)).readers if reader.flags}
+    flags = {reader.name: reader.flags for reader in score_marked(Marked(answers)).readers if reader.flags}
 
     assert flags == {"3": ("chance",), "7": ("fast",)}
 
@@ -107,7 +108,7 @@ def test_guessing_and_hurrying_readers_are_flagged():
 def test_trimming_drops_both_ends_without_claiming_more_certainty(trim):
     marked = Marked(study(lambda r, *rest: {3: 0, 8: 1}.get(r, usual(r, *rest))))
 
-    whole, trimmed = score_answers(marked), score_answers(marked, trim=trim)
+    whole, trimmed = score_marked(marked), score_marked(marked, trim=trim)
 
     assert {reader.name for reader in trimmed.readers if reader.trimmed} == {"3", "8"}
     assert trimmed.systems[0].readers == 22
@@ -119,7 +120,7 @@ def test_trimming_drops_both_ends_without_claiming_more_certainty(trim):
 def test_trimming_is_within_each_condition():
     marked = Marked(study(usual, condition="a") + study(lambda *_: 0.3, condition="b"))
 
-    assert [r.condition for r in score_answers(marked, trim=1).readers if r.trimmed].count("a") == 2
+    assert [r.condition for r in score_marked(marked, trim=1).readers if r.trimmed].count("a") == 2
 
 
 @pytest.mark.parametrize(
@@ -131,12 +132,20 @@ def test_impossible_options_are_refused(cli, responses_file, option):
     assert cli("toefl", "score", path, *option).code == 2
 
 
-def test_scores_are_also_given_without_leaked_questions():
-    answers = study(lambda r, p, q, s: float(q == 0 or s == "control"))
+def test_scores_are_also_given_without_leaked_questions(small_design):
+    # The rough text leaves a word of question 2 in English.
+    answers = [
+        Answer(booklet.reader, "bees", question, each.system, right=question == "2" or each.system != "rough")
+        for booklet in small_design.booklets
+        for each in booklet.readings
+        if each.passage == "bees"
+        for question in "12"
+    ]
 
-    result = score_answers(Marked(answers), "control", leaked={(f"p{p}", "0") for p in range(12)})
+    result = score_marked(Marked(answers, design=small_design))
 
-    assert [system.accuracy for system in result.systems] == [100, 20]
+    assert [system.accuracy for system in result.systems] == [100, 50]
+    assert result.without_leaks.questions == [("bees", "2")]
     assert [system.accuracy for system in result.without_leaks.systems] == [100, 0]
 
 
@@ -164,6 +173,6 @@ def test_a_control_of_three_readers_gives_a_share_but_no_bounds_on_it():
         for q in range(5)
     ]
 
-    relative = score_answers(Marked(answers), "human").systems[1].relative_to_control
+    relative = score_marked(Marked(answers), "human").systems[1].relative_to_control
 
     assert (relative.share, relative.low, relative.high) == (0.5, None, None)
