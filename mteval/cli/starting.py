@@ -6,7 +6,7 @@ from typing import Annotated
 import typer
 
 import mteval
-from mteval.cli.console import print_json, progress, say
+from mteval.cli.console import print_blocks, print_json, progress, say
 from mteval.cli.options import Json
 
 _NEXT_STEPS = """
@@ -41,10 +41,9 @@ def demo(
 ) -> None:
     """Copy the example project into a folder, run it, and watch the gate catch planted faults."""
     from mteval.cli.log import print_log
-    from mteval.cli.toefl import print_study
     from mteval.project.demo import run_demo
     from mteval.report.log import runs_log
-    from mteval.report.toefl import study_json
+    from mteval.report.toefl_results import study_json, study_text
     from mteval.report.verdict_json import header_json
 
     shown = run_demo(folder, progress)
@@ -64,7 +63,7 @@ def demo(
     print_log(runs_log(shown.release))
     if shown.study:
         say("\n2. The reading study: how much do readers understand of each translation?\n")
-        print_study(shown.study)
+        print_blocks(study_text(shown.study))
     say("\n3. The gate: new versions of `app` and `nightly` have planted faults. CI would fail.\n")
     for run in shown.tonight:
         print_log(runs_log([run]))

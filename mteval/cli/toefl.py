@@ -1,18 +1,15 @@
 """`mteval toefl`: start, plan, audit, design and score a reading study, and have a model read it."""
 
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Literal
+from typing import Annotated, Literal
 
 import typer
 from typer import Argument, Option
 
 from mteval import toefl
-from mteval.cli.console import print_blocks, print_result, progress
+from mteval.cli.console import print_result, progress
 from mteval.cli.options import Encoding, Json
 from mteval.report import toefl_results as report
-
-if TYPE_CHECKING:
-    from mteval.toefl.scoring import StudyResult
 
 app = typer.Typer()
 
@@ -287,7 +284,3 @@ def read(
         track=progress,
     )
     print_result(report.readings_text(result), report.readings_json(result), as_json, result.notes)
-
-
-def print_study(result: "StudyResult") -> None:
-    print_blocks(report.study_text(result))

@@ -191,8 +191,12 @@ def shortfall_text(found: Shortfall) -> str:
 
 def run_score_cell(result: RunScore) -> str:
     """A run's score, short enough for a table of runs."""
-    changed = f"; {result.changed} of {result.segments} unread" * bool(result.changed)
-    return f"{'est. ' * result.estimated}{score_text(result)}{changed}{'; simulated' * result.simulated}"
+    parts = ["est. " * result.estimated + score_text(result) + ", extrapolated" * result.extrapolated]
+    if result.changed:
+        parts.append(f"{result.changed} of {result.segments} unread")
+    if result.simulated:
+        parts.append("simulated")
+    return "; ".join(parts)
 
 
 def describe_run_score(result: RunScore, system: str, study: str) -> str:

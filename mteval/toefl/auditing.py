@@ -21,7 +21,7 @@ if TYPE_CHECKING:
 _FEWEST_FOR_COMMON = 6  # In a study of fewer passages, even a key term can be in most of them.
 
 _LETTER = r"[\p{L}\p{M}]"
-_UNSPACED_SCRIPT = r"[\p{Han}\p{Hiragana}\p{Katakana}ー\p{Thai}\p{Khmer}\p{Lao}\p{Myanmar}\p{Tibetan}]"
+_UNSPACED_SCRIPT = r"[\p{Han}〆\p{Hiragana}\p{Katakana}ー\p{Thai}\p{Khmer}\p{Lao}\p{Myanmar}\p{Tibetan}]"
 _UNSPACED_PAIR = regex.compile(rf"(?:(?={_UNSPACED_SCRIPT}){_LETTER}){{2}}")
 _SPACED_WORD = regex.compile(rf"(?:(?!{_UNSPACED_SCRIPT}){_LETTER}){{2,}}")
 # MeCab's kinds of noun that carry no subject: dependent nouns, pronouns, numbers, suffixes and adverbials.

@@ -10,6 +10,7 @@ import pytest
 import mteval
 from mteval import InputError, toefl
 from mteval.io.sheets import write_table
+from mteval.report.toefl import run_score_cell
 from mteval.toefl.designs import load_design, read_design
 from scripts.benchmarks.toefl_nightly import READERS, estimates, waves
 from tests.adapters.servers import Response, Server
@@ -218,6 +219,7 @@ def test_the_estimate_for_refusals_does_not_reach_the_score_of_the_text_that_was
 
     assert (found.estimated, found.low, found.score) == (True, 310, 310)
     assert found.high < found.last_score
+    assert "extrapolated" in run_score_cell(found)
 
 
 @pytest.mark.parametrize(
