@@ -147,17 +147,18 @@ def _responses_with_study(
 ) -> tuple[Responses, Study | None]:
     """Read responses, and find their study: the one named, or that holds the file, or the project's only one.
 
-    The last is looked for only if the table holds choices, which need a key.
+    The last is looked for only if the table needs it: choices need a key, and a top-up wave its design.
     """
     path = path_of(source)
     name = name or next(filter(is_study, path.resolve().parents if path else ()), None)
     study = find_study(name) if name else None
     responses = read_responses(source, encoding or (study.settings.encoding if study else "utf-8"))
-    if not (study or has_key or responses.table.has("correct")):
+    if not (study or has_key) and (responses.has_waves or not responses.table.has("correct")):
         try:
             study = find_study(None)
         except InputError as error:
+            held = "a top-up wave" if responses.has_waves else "choices"
             raise InputError(
-                f"{responses.table.path} holds choices, which need the key of a --study. {error}"
+                f"{responses.table.path} holds {held}, so it needs its --study. {error}"
             ) from None
     return responses, study

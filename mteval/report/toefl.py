@@ -115,10 +115,6 @@ SENTENCES: Sentences = {
         "{subject} has no score yet. Each of its new passages needs answers from wave {wave}, on the new "
         "text and on an earlier one, under a condition that the first wave had."
     ),
-    "toefl.wave-without-design": (
-        "{subject} seems to come from a top-up wave, whose readers saw only some passages. Its figures "
-        "cannot be compared with the others' unless the design is named with --study or --design."
-    ),
     "toefl.no-shortfalls": "There is no control to set the systems beside. Name one with --control.",
     # Why tonight's text has no score
     "toefl.unknown-text": (

@@ -9,13 +9,12 @@ import numpy as np
 
 from mteval.errors import InputError
 from mteval.io.digests import json_digest
-from mteval.toefl.designs import MAX_READERS, Booklet, Design, Reading, Wave, as_seen
+from mteval.toefl.designs import MAX_READERS, WAVE_LETTERS, Booklet, Design, Reading, Wave, as_seen
 from mteval.toefl.study import Passage, Study, Texts
 
 _WAVE_SURPLUS = 1.5
 """A wave's text gets this many times the readers of a first one, to make up for the error of the link."""
 _FEWEST_PER_TEXT = 4
-_TAG_LETTERS = "CDFGHJKLMNPQRTVW"
 
 
 def allocate(
@@ -179,7 +178,7 @@ def _wave_booklets(
 ) -> tuple[Booklet, ...]:
     """A wave's booklets. Readers' ids end in a digest of its texts, so no other wave's answers fit them."""
     digest = json_digest([wave, [texts[name] for name in wave.arms]])
-    tag = "".join(_TAG_LETTERS[int(digit, 16)] for digit in digest[:4])
+    tag = "".join(WAVE_LETTERS[int(digit, 16)] for digit in digest[:4])
     passages = [passage for passage in design.passages if passage.id in wave.passages]
     per_reader, rng = min(design.per_reader, len(passages)), np.random.default_rng([design.seed, number])
     booklets = _booklets(passages, wave.arms, readers, per_reader, design.conditions, rng, design.one_system)

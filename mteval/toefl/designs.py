@@ -1,6 +1,7 @@
 """A study's booklets, frozen together with every text that their readers see."""
 
 import hashlib
+import re
 from collections.abc import Sequence
 from itertools import pairwise
 from pathlib import Path
@@ -16,6 +17,9 @@ from mteval.toefl.study import Passage, Study, Texts
 DESIGN_FILE = "design.json"
 FORMAT = 2
 MAX_READERS = 2_000
+WAVE_LETTERS = "CDFGHJKLMNPQRTVW"
+WAVE_READER = re.compile(rf"R\d+-[{WAVE_LETTERS}]{{4}}")
+"""The id of a reader in a top-up wave."""
 
 
 class Reading(msgspec.Struct, frozen=True, array_like=True):

@@ -108,6 +108,11 @@ def _mark_table(responses: Responses, study: Study | None, design: Design | None
             )
         # Answers to an earlier design that are already marked need nothing from today's.
         key = design = None
+    if design is None and responses.has_waves:
+        raise InputError(
+            f"{table.path} has readers of a top-up wave, who cannot be compared with the others without "
+            "their design. Name its file with --design."
+        )
     answers, notes = _mark_rows(responses, key), []
     if repeats := len(table) - len(answers):
         notes.append(Note("toefl.repeated-rows", figures={"rows": repeats}))

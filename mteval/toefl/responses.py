@@ -9,6 +9,7 @@ from typing import NamedTuple, TypeVar
 from mteval.errors import InputError
 from mteval.io.frames import TableSource, read_frame_or_table
 from mteval.io.tables import RIGHT_SIGNS, WRONG_SIGNS, Table
+from mteval.toefl.designs import WAVE_READER
 
 T = TypeVar("T")
 K = TypeVar("K", bound=Hashable)
@@ -65,6 +66,11 @@ class Responses:
     def names_design(self) -> bool:
         """Whether it gives a design's fingerprint, which alone ties answers to the texts that were read."""
         return any(self.table.text("design"))
+
+    @property
+    def has_waves(self) -> bool:
+        """Whether some readers are of a top-up wave, whose answers only their design can link to the rest."""
+        return any(map(WAVE_READER.fullmatch, {row.reader for row in self.rows}))
 
 
 def read_responses(source: TableSource, encoding: str = "utf-8") -> Responses:

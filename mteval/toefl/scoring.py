@@ -131,7 +131,7 @@ def score_marked(
     notes = [
         *marked.notes,
         *_caveats(systems, control, conversion, evidence.fixed),
-        *_on_waves(systems, design),
+        *(_on_waves(systems, design) if design else ()),
     ]
     if trim:
         notes.append(Note("toefl.trimmed", figures={"trimmed": len(trimmed), "readers": len(readers)}))
@@ -196,12 +196,8 @@ def _caveats(
         yield Note(kind, figures={"fewest": FEW_CLUSTERS, "systems": list(few)})
 
 
-def _on_waves(systems: Sequence[SystemResult], design: Design | None) -> Iterator[Note]:
+def _on_waves(systems: Sequence[SystemResult], design: Design) -> Iterator[Note]:
     names = {system.name for system in systems}
-    if design is None:
-        versions = (name for name in sorted(names) if "@" in name and name.rpartition("@")[0] in names)
-        yield from (Note("toefl.wave-without-design", name) for name in versions)
-        return
     for number, wave in enumerate(design.waves, 2):
         figures = {"wave": number, "read": len(wave.passages), "passages": len(design.passages)}
         yield Note(

@@ -343,6 +343,25 @@ def test_a_waves_answers_need_the_first_waves_and_are_not_counted_twice(lab):
         toefl.score([lab.folder / "1.csv", lab.folder / "1.csv"])
 
 
+def test_marked_answers_of_two_waves_are_never_pooled_without_their_design(
+    lab, tmp_path_factory, monkeypatch
+):
+    tables = [toefl.design(lab.folder).frame()]
+    lab.translate("new", [4, 4] + [3] * 6)
+    tables.append(toefl.design(lab.folder, add="new").frame())
+    lab.read("2.csv", miss=1)
+    answers = pd.concat(pd.read_csv(path, dtype=str) for path in lab.folder.glob("?.csv"))
+    marked = answers.merge(pd.concat(tables)).assign(correct=lambda rows: rows.pop("choice") == "A")
+
+    monkeypatch.chdir(lab.root)
+    assert accuracies(toefl.score(marked)) == accuracies(lab.score())
+    monkeypatch.chdir(tmp_path_factory.mktemp("elsewhere"))
+    with pytest.raises(InputError, match="top-up wave"):
+        toefl.score(marked)
+    with pytest.raises(InputError, match="top-up wave"):
+        toefl.score(marked.assign(design="d0000000"), study=lab.folder)
+
+
 def test_the_stored_design_with_a_wave_opens_whole():
     first, second = (read_design(FORMATS / f"design-{number}.json") for number in (1, 2))
 
