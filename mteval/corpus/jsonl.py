@@ -15,10 +15,9 @@ from mteval.io.text import as_id, decoded, nfc, split_lines
 _IDS = ("id", "segment", "segment_id")
 _SOURCES = ("source", "src")
 _OUTPUTS = ("hypothesis", "hyp", "mt", "output", "prediction", "pred")
-_EITHER = ("target", "tgt", "translation", "text")
 _TEXTS: dict[Role, tuple[str, ...]] = {
     "source": (*_SOURCES, "text"),
-    "reference": ("references", "reference", "refs", "ref", *_EITHER),
+    "reference": ("references", "reference", "refs", "ref", "target", "tgt", "translation", "text"),
     "output": (*_OUTPUTS, "translation", "target", "tgt", "text"),
 }
 _LANGUAGE = r"[a-z]{2,3}([-_][A-Z]\w+)*"
@@ -28,35 +27,37 @@ Record = Mapping[str, object]
 def read_jsonl(content: bytes, path: Path, role: Role, pair: Pair, encoding: str) -> Content:
     records = dict(_records(decoded(content, path, encoding_of(path, encoding), normalised=False), path))
     names = list(dict.fromkeys(name for record in records.values() for name in record))
-
-    def key_among(choices: Sequence[str]) -> str | None:
-        return next((name for name in choices if name in names), None)
-
-    in_source, in_target = (
-        [name for name in names if tag.admits(parse_tag(name)) and re.fullmatch(_LANGUAGE, name)]
-        for tag in (pair.source_tag, pair.target_tag)
-    )
-    text = key_among([*_TEXTS[role], *(in_source if role == "source" else in_target)])
-    if records and text is None:
+    keys = _keys(names, role, pair)
+    if records and ("source" if role == "source" else "target") not in keys:
         raise InputError(
             f"{path} has no key for the {role}'s text. Call it one of: {', '.join(_TEXTS[role])}. "
             f"Its keys are: {', '.join(names[:20])}."
         )
-    keys = {
-        "id": key_among([name for name in _IDS if name not in (*in_source, *in_target)]),
-        "source": text if role == "source" else key_among([*_SOURCES, *in_source]),
-        "target": None if role == "source" else text,
-        "document": key_among(["document", "doc_id"]),
-        "tag": key_among(["tag", "domain"]),
-    }
     units = (
-        _unit({field: record.get(key) for field, key in keys.items() if key}, number, path, line, role)
+        _unit({field: record.get(key) for field, key in keys.items()}, number, path, line, role)
         for number, (line, record) in enumerate(records.items(), 1)
     )
     unread = [name for name in names if name not in (*keys.values(), *_TEXTS["reference"])]
-    doubtful = role == "output" and text not in _OUTPUTS
+    doubtful = role == "output" and keys.get("target") not in _OUTPUTS
     other_keys = [name for name in unread if doubtful and _may_be_output(name, records.values())]
     return Content(str(path), units=checked_units(str(path), units), other_keys=other_keys)
+
+
+def _keys(names: Sequence[str], role: Role, pair: Pair) -> dict[str, str]:
+    """The key, among the file's `names`, for each field of a unit that the file has."""
+    in_source, in_target = (
+        [name for name in names if tag.admits(parse_tag(name)) and re.fullmatch(_LANGUAGE, name)]
+        for tag in (pair.source_tag, pair.target_tag)
+    )
+    choices = {
+        "id": [name for name in _IDS if name not in (*in_source, *in_target)],  # `id` is also Indonesian.
+        "source": [*(_TEXTS["source"] if role == "source" else _SOURCES), *in_source],
+        "target": [] if role == "source" else [*_TEXTS[role], *in_target],
+        "document": ["document", "doc_id"],
+        "tag": ["tag", "domain"],
+    }
+    present = {field: [key for key in keys if key in names] for field, keys in choices.items()}
+    return {field: keys[0] for field, keys in present.items() if keys}
 
 
 def _may_be_output(key: str, records: Collection[Record]) -> bool:
@@ -86,7 +87,7 @@ def _records(text: str, path: Path) -> Iterator[tuple[int, Record]]:
 def _unit(values: Record, number: int, path: Path, line: int, role: Role) -> Unit:
     def text(field: str, value: object) -> str:
         if value is not None and not isinstance(value, str):
-            raise InputError(f"{path}, line {line}: the {field} is no string. Put it in quotes.")
+            raise InputError(f"{path}, line {line}: the {field} is not a string. Put it in quotes.")
         return nfc(value or "")
 
     def label(field: str) -> str | None:
