@@ -58,6 +58,7 @@ class Evaluator:
         context = Context(corpus, corpus.segments, settings.metrics, workspace, project)
         self.metrics = build_metrics(context)
         self.checker = Checker(corpus, settings, workspace)
+        self._checking = "all" not in settings.checks.off
         self.rows = wanted_rows(self.metrics, len(corpus.segments))
         self.segments = [corpus.segments[row] for row in self.rows]
         """The segments that systems translate, which are the corpus's `rows`."""
@@ -125,12 +126,15 @@ class Evaluator:
         def work(share: Sequence[Metric | None]) -> list[list[Any]]:
             return [list(map(task.evaluate if task else self.checker.check, outputs)) for task in share]
 
-        # The first task stays in this process, where the gate will need the checks' analyses again.
-        found, *measured = shared_out(work, [None, *self.metrics], self.workers_for(outputs))
-        names = [metric.measure.name for metric in self.metrics]
+        # `None` is the checks. As the first task they stay in this process, where the gate needs their
+        # analyses again. If they are off, they go last, so that the metrics get every core.
+        tasks = [None, *self.metrics] if self._checking else [*self.metrics, None]
+        done = dict(zip(tasks, shared_out(work, tasks, self.workers_for(outputs)), strict=True))
         return [
-            self._evaluate(output, self.metrics, dict(zip(names, known, strict=True)), findings)
-            for output, findings, *known in zip(outputs, found, *measured, strict=True)
+            self._evaluate(
+                output, self.metrics, {m.measure.name: done[m][n] for m in self.metrics}, done[None][n]
+            )
+            for n, output in enumerate(outputs)
         ]
 
     def workers_for(self, outputs: Sequence[Output]) -> int:

@@ -9,9 +9,10 @@ import msgspec
 from mteval.adapters.file import FileAdapter
 from mteval.gate.run import Run
 from mteval.io.progress import Track
-from mteval.project.job import open_runs, plan_job, run_all
+from mteval.project.job import make_runs
 from mteval.project.project import Assignment, Project, find_project
 from mteval.project.results import write_results
+from mteval.project.runfile import open_runs
 from mteval.project.scaffold import copy_example
 from mteval.toefl.scoring import StudyResult, score_study
 from mteval.toefl.study import load_study
@@ -31,8 +32,8 @@ def run_demo(folder: Path, track: Track) -> Demo:
     project = find_project(folder)
 
     def run(assignments: Sequence[Assignment], label: str) -> list[Run]:
-        with project.workspace(track) as workspace:
-            return open_runs(run_all(plan_job(project, workspace, assignments), label))
+        paths, _ = make_runs(project, assignments, track, label)
+        return open_runs(paths)
 
     run([_recorded_version(project, "nightly", "previous", gate=False)], "v1.0")
     release = run(project.assignments(), "v1.1")

@@ -1,6 +1,5 @@
 """The nightly job: each system translates each of its corpora, and the result is judged and stored."""
 
-import gc
 import subprocess
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
@@ -26,7 +25,7 @@ from mteval.project.project import Assignment, Project, find_project
 from mteval.project.recurrence import with_history
 from mteval.project.results import write_results
 from mteval.project.reuse import abandon
-from mteval.project.runfile import RunFiles, read_header
+from mteval.project.runfile import open_runs
 from mteval.project.store import PairHistories, baseline_header, new_run_id, store_run
 from mteval.project.systems import System
 from mteval.project.translation import Translation, translate
@@ -91,20 +90,24 @@ def run(
     With `require_baseline`, as in CI, a gated system that has none is an error.
     """
     project = find_project(project_dir, clear_results=True)
-    with project.workspace(track) as workspace:
-        plan = plan_job(project, workspace, project.assignments(systems, corpora))
-        paths, notes = run_all(plan, label, resume, require_baseline), plan.notes
-    # The report takes the memory of the test sets and their indexes, which are no longer needed.
-    del plan, workspace
-    gc.collect()
+    assignments = project.assignments(systems, corpora)
+    paths, notes = make_runs(project, assignments, track, label, resume, require_baseline)
     runs = open_runs(paths)
     return JobResult([run.redacted() for run in runs], paths, notes, write_results(project, runs))
 
 
-def open_runs(paths: Sequence[Path]) -> list[Run]:
-    """Each run's header, with segments that are read from its file when they are wanted."""
-    files = RunFiles()
-    return [files.deferred(path, header := read_header(path), header.segments) for path in paths]
+def make_runs(
+    project: Project,
+    assignments: Sequence[Assignment],
+    track: Track,
+    label: str | None,
+    resume: bool = False,
+    require_baseline: bool = False,
+) -> tuple[list[Path], Sequence[Note]]:
+    """The file of each new run, and notes on the project. The test sets and indexes go when it returns."""
+    with project.workspace(track) as workspace:
+        plan = plan_job(project, workspace, assignments)
+        return _run_all(plan, label, resume, require_baseline), plan.notes
 
 
 def plan_job(project: Project, workspace: Workspace, assignments: Sequence[Assignment]) -> JobPlan:
@@ -143,9 +146,7 @@ def plan_job(project: Project, workspace: Workspace, assignments: Sequence[Assig
     return JobPlan(project, workspace, work, [*notes, *unused_notes(project)])
 
 
-def run_all(
-    plan: JobPlan, label: str | None = None, resume: bool = False, require_baseline: bool = False
-) -> list[Path]:
+def _run_all(plan: JobPlan, label: str | None, resume: bool, require_baseline: bool) -> list[Path]:
     """Make and store each run, and return their files. Nothing else is kept of a run once it is stored."""
     project, commit, histories = plan.project, _git_commit(plan.project.root), PairHistories(plan.project)
     if not resume:

@@ -54,7 +54,7 @@ class Project:
     @property
     def baseline_files(self) -> dict[tuple[str, str], Path]:
         """Each baseline's file, by system and corpus."""
-        paths = sorted((self.root / "baselines").glob("[!.]*/[!.]*.jsonl"))
+        paths = sorted((self.root / "baselines").glob("[!.]*/[!.]*.jsonl"), key=str)
         return {(file_name(path.parent), file_name(path).removesuffix(".jsonl")): path for path in paths}
 
     @contextmanager

@@ -96,6 +96,12 @@ class RunFiles:
         return Run(header, Deferred(lines, lambda: self.read(path).segments))
 
 
+def open_runs(paths: Sequence[Path]) -> list[Run]:
+    """Each run's header, with segments that are read from its file when they are wanted."""
+    files = RunFiles()
+    return [files.deferred(path, header := read_header(path), header.segments) for path in paths]
+
+
 def _decode_header(line: bytes, where: str) -> RunHeader:
     header = decode_stored(line, RunHeader, where, FORMAT)
     if header.format == 1:

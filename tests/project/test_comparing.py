@@ -1,3 +1,5 @@
+import subprocess
+import sys
 import unicodedata
 
 import pytest
@@ -76,3 +78,29 @@ def test_choosing_a_tokenizer_keeps_the_projects_metrics(project):
 
     assert list(result.json["signatures"]) == ["bleu", "chrf++"]
     assert "tok:char" in result.json["signatures"]["bleu"]
+
+
+ON_CORES = """
+import sys
+from mteval.cli.main import main
+from mteval.gate import evaluator
+cores = int(sys.argv.pop(1))
+evaluator.Evaluator.workers_for = lambda *_: cores
+main()
+"""
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="Workers are forked only on Linux.")
+@pytest.mark.parametrize("off", [[], ["--off", "all"]])
+def test_two_files_get_one_result_on_any_number_of_cores(project, off):
+    project.write("new.txt", ["", *project.output(3)[1:]])
+    command = ["compare", "--pair", "ja-en", "--ref", "corpora/c/r", *off, "out/s.txt", "new.txt", "--json"]
+
+    alone, shared = (
+        subprocess.run(
+            [sys.executable, "-c", ON_CORES, cores, *command], cwd=project.root, capture_output=True
+        )
+        for cores in "13"
+    )
+
+    assert (alone.returncode, shared.returncode, shared.stdout) == (1, 1, alone.stdout)
