@@ -75,18 +75,20 @@ def write_results(
 ) -> Path:
     """Write the report, JUnit XML and summary of `runs`, and return the report's path."""
     from mteval.report.junit import junit_xml
-    from mteval.report.page import Past, report_html
+    from mteval.report.page import report_html
+    from mteval.report.page_trends import Past
 
     rankings, runs = list(reported_rankings(runs)), list(map(project.redacted, runs))
     explanations, (report, junit, markdown) = list(map(explain, runs)), project.ci_files
     write_atomically(junit, junit_xml(explanations))
     write_atomically(markdown, summary_markdown(explanations, COMMENT_BYTES))
     html = html or report
-    histories, pairs = PairHistories(project), dict.fromkeys((r.header.system, r.header.corpus) for r in runs)
-    history = [entry.header for pair in pairs for entry in histories.of(*pair)]
-    used = {(header.baseline.system, header.corpus) for header in history if header.baseline}
-    pinned = [header for pair in {*pairs, *used} if (header := baseline_header(project, *pair))]
-    past = Past(history, pinned, retired)
+    histories = PairHistories(project)
+    past = Past(
+        history_of=lambda system, corpus: [entry.header for entry in histories.of(system, corpus)],
+        baseline_of=lambda system, corpus: baseline_header(project, system, corpus),
+        retired=retired,
+    )
     write_atomically(html, report_html(runs, past, rankings, _study_sections(project, runs)))
     return html
 

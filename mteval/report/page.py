@@ -21,8 +21,8 @@ from mteval.report.blocks import TitledTable
 from mteval.report.explanation import SEVERITY, Example, Explanation, explain
 from mteval.report.figures import Axis, axis_around
 from mteval.report.page_overview import overview, spending_figures, when
-from mteval.report.page_segments import Remark, Remarks, data_elements, remarks_of
-from mteval.report.page_trends import trends_of
+from mteval.report.page_segments import Remark, data_elements, remarks_of
+from mteval.report.page_trends import Past, later_runs, trends_of
 from mteval.report.tables import CLUSTERS, comparison_tables, ranking_table
 from mteval.report.toefl_section import StudySection
 from mteval.report.toeic import caveats, points
@@ -31,17 +31,6 @@ from mteval.report.wording import amount, counted, sentence, tally, visible
 
 _AROUND_ID = "\ud800"
 """Sets off the segment ids in a sentence. It is a lone surrogate, which no stored text can hold."""
-
-
-@dataclass(frozen=True)
-class Past:
-    """What a project holds beside the runs that are reported on."""
-
-    history: Sequence[RunHeader]
-    """Oldest first."""
-    baselines: Sequence[RunHeader]
-    retired: Sequence[RunHeader]
-    """The last run of each system and corpus that was left out, since the project no longer runs it."""
 
 
 @dataclass(frozen=True)
@@ -56,17 +45,24 @@ class _GateTable:
 
 
 @dataclass(frozen=True)
+class _Marks:
+    """What to show on one of a run's examples."""
+
+    remarks: Sequence[Remark]
+    source: list[Span]
+    new: list[Span]
+
+
+@dataclass(frozen=True)
 class _Card:
-    """What the page shows of one run."""
+    """What the page shows of one run, above the table of segments."""
 
     run: Run
     explanation: Explanation
-    tables: Sequence[_GateTable]
-    remarks: Remarks
-    spans: dict[str, dict[str, list[Span]]]
-    """What to mark in each example, by segment and then by side."""
-    later: Sequence[RunHeader]
-    """The runs of this system on this corpus that came after it."""
+    counts: dict[str, int]
+    """How many segments have a remark in each state; or, if no remark has a state, how many have any."""
+    marks: dict[str, _Marks]
+    """By the segment of each example."""
 
     @property
     def header(self) -> RunHeader:
@@ -76,19 +72,13 @@ class _Card:
     def by_character(self) -> bool:
         return self.header.pair.partition("-")[2] in UNSPACED
 
-    def counts(self) -> dict[str, int]:
-        """How many segments have a remark in each state; or, if no remark has a state, how many have any."""
-        counts = Counter(state for found in self.remarks.values() for state in {r.state for r in found})
-        notable = {state: counts[state] for state in ("new", "known", "waived", "judged") if counts[state]}
-        return notable or ({"flagged": len(self.remarks)} if self.remarks else {})
-
 
 def report_html(
     runs: Sequence[Run], past: Past, rankings: Sequence[Ranking], studies: Sequence[StudySection]
 ) -> Iterator[bytes]:
     """The report's bytes. They come in pieces, so that only one run's segments are in memory at a time."""
     runs = sorted((run.redacted() for run in runs), key=lambda run: run.header.corpus)
-    cards = sorted((_card(run, past.history) for run in runs), key=_urgency)
+    cards = sorted(map(_card, runs), key=_urgency)
     headers, listed = [card.header for card in cards], [card for card in cards if card.run.segments]
     systems: dict[str, list[_Card]] = {}
     for card in cards:
@@ -96,7 +86,7 @@ def report_html(
     columns, cells = overview(headers)
     folder = files("mteval.report") / "templates"
     script = "".join((folder / name).read_text("utf-8") for name in ("differences.js", "table.js")).encode()
-    functions = (address, amount, counted, pieces, points, sentence, spending_figures, when)
+    functions = (address, amount, counted, gate_tables, pieces, points, sentence, spending_figures, when)
     page = render_in_pieces(
         "page.html",
         "mteval.report",
@@ -116,13 +106,14 @@ def report_html(
         studies=studies,
         rankings=[(ranking, ranking_table(ranking), _rank_axis(ranking)) for ranking in rankings],
         clusters=CLUSTERS,
-        trends=trends_of(headers, past.history, past.baselines),
+        trends=trends_of(headers, past),
+        later=later_runs(headers, past),
         percent=Axis(0, 100),
         **{function.__name__: function for function in functions},
     )
     yield from (visible(piece).encode() for piece in page)
     # The data comes last, so that the verdict shows while a large test set is still loading.
-    yield from data_elements([(card.run, card.remarks) for card in listed])
+    yield from data_elements(card.run for card in listed)
     yield b"<script>%b</script>\n" % script
 
 
@@ -137,34 +128,29 @@ def pieces(reason: Reason) -> tuple[str, ...]:
     return tuple(sentence(replace(reason, segments=fenced)).split(_AROUND_ID))
 
 
-def _card(run: Run, history: Sequence[RunHeader]) -> _Card:
-    header, loaded = run.header, Run(run.header, list(run.segments))
+def _card(run: Run) -> _Card:
+    loaded = Run(run.header, list(run.segments))
     explanation, remarks = explain(loaded), remarks_of(loaded)
+    states = Counter(state for found in remarks.values() for state in {remark.state for remark in found})
+    counts = {state: states[state] for state in ("new", "known", "waived", "judged") if states[state]}
     examples = {example.segment: example for example in explanation.examples}
-    spans = {
-        line.segment: _spans(examples[line.segment], line, remarks.get(line.segment, ()))
+    marks = {
+        line.segment: _marks(examples[line.segment], line, remarks.get(line.segment, ()))
         for line in loaded.segments
         if line.segment in examples
     }
-    later = [
-        other
-        for other in history
-        if other.sequence > header.sequence and (other.system, other.corpus) == (header.system, header.corpus)
-    ]
-    tables = _gate_tables(header.verdict.comparison) if header.verdict.comparison else []
-    return _Card(run, explanation, tables, remarks, spans, later)
+    return _Card(run, explanation, counts or ({"flagged": len(remarks)} if remarks else {}), marks)
 
 
-def _spans(example: Example, line: SegmentResult, remarks: Sequence[Remark]) -> dict[str, list[Span]]:
+def _marks(example: Example, line: SegmentResult, remarks: Sequence[Remark]) -> _Marks:
     """Spans count from the start of the whole text, so a text that is shown only in part gets none."""
-    sides = {
-        "source": (example.source, line.source, [remark.source_span for remark in remarks]),
-        "new": (example.new, line.hypothesis, [remark.span for remark in remarks]),
-    }
-    return {
-        side: [span for span in spans if span] if visible(shown or "") == whole else []
-        for side, (shown, whole, spans) in sides.items()
-    }
+    whole_source = visible(example.source or "") == line.source
+    whole_new = visible(example.new or "") == line.hypothesis
+    return _Marks(
+        remarks,
+        source=[remark.source_span for remark in remarks if remark.source_span and whole_source],
+        new=[remark.span for remark in remarks if remark.span and whole_new],
+    )
 
 
 def _urgency(card: _Card) -> tuple[int, bool]:
@@ -198,7 +184,9 @@ def _rank_axis(ranking: Ranking) -> Axis:
     return axis_around(end for score in scores for end in (score.low, score.high))
 
 
-def _gate_tables(comparison: Comparison) -> list[_GateTable]:
+def gate_tables(header: RunHeader) -> list[_GateTable]:
+    if (comparison := header.verdict.comparison) is None:
+        return []
     slices = {"tag": comparison.by_tag, "length": comparison.by_length}
     axes = {name: _change_axis(comparison, name) for name in comparison.metrics}
     return [

@@ -1,6 +1,6 @@
 """The data behind the report's table of segments, in columns. The page decodes a run when it is shown."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator
 from html import escape
 from typing import Literal
 
@@ -28,11 +28,8 @@ class Remark(msgspec.Struct, frozen=True, omit_defaults=True):
     source_span: Span | None = None
 
 
-Remarks = Mapping[str, Sequence[Remark]]
-"""By segment id."""
-
-
-def remarks_of(run: Run) -> Remarks:
+def remarks_of(run: Run) -> dict[str, list[Remark]]:
+    """What the checks and any judge say of a run, by segment id."""
     verdict = run.header.verdict
     broken = verdict.comparison.broken if verdict.comparison else []
     waivers = {
@@ -63,17 +60,18 @@ def remarks_of(run: Run) -> Remarks:
     return remarks
 
 
-def data_elements(runs: Sequence[tuple[Run, Remarks]]) -> Iterator[bytes]:
+def data_elements(runs: Iterable[Run]) -> Iterator[bytes]:
     """A `script` element for each run, and one for each version of a test set, which its runs share."""
     written = set()
-    for stored, remarks in runs:
+    for stored in runs:
         run = Run(stored.header, list(stored.segments))
         header, referenced = run.header, any(line.references for line in run.segments)
         test_set = f"set/{header.corpus}/{header.fingerprint}/{header.withhold_text:d}{referenced:d}"
         if test_set not in written:
             written.add(test_set)
             yield _element(test_set, _test_set(run))
-        yield _element(f"run/{header.id}", {"set": test_set, "remarks": [*remarks.items()], **_output(run)})
+        remarks = list(remarks_of(run).items())
+        yield _element(f"run/{header.id}", {"set": test_set, "remarks": remarks, **_output(run)})
 
 
 def _element(name: str, columns: dict[str, object]) -> bytes:

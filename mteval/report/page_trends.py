@@ -1,13 +1,14 @@
 """A system's history up to the run that is reported: charts of its figures, and a list of what happened."""
 
 import math
-from collections.abc import Hashable, Iterator, Sequence
+from collections.abc import Callable, Hashable, Iterator, Sequence
 from dataclasses import dataclass
 from datetime import UTC, datetime
 from itertools import accumulate, groupby, pairwise
 from typing import Literal, NamedTuple
 
 from mteval.gate.run import RunHeader
+from mteval.report import toefl as toefl_wording
 from mteval.report.figures import Axis, axis_around
 from mteval.report.page_overview import exam_name, spending_figures, when
 from mteval.report.tables import score_text
@@ -80,33 +81,52 @@ class Trend:
     """Today's baseline, if it was pinned after the last gated run."""
 
 
-def trends_of(
-    reported: Sequence[RunHeader], history: Sequence[RunHeader], baselines: Sequence[RunHeader]
-) -> list[Trend]:
-    """A trend for each reported system that had run before. `history` is oldest first."""
-    pairs: dict[tuple[str, str], list[RunHeader]] = {(h.system, h.corpus): [] for h in reported}
-    for header in (*history, *reported):
-        pairs.get((header.system, header.corpus), []).append(header)
-    trends = []
-    for pair, headers in pairs.items():
-        own = [header for header in reported if (header.system, header.corpus) == pair]
+@dataclass(frozen=True)
+class Past:
+    """What a project holds beside the reported runs. It is read for one system and corpus at a time."""
+
+    history_of: Callable[[str, str], Sequence[RunHeader]]
+    """A system's runs on a corpus, oldest first."""
+    baseline_of: Callable[[str, str], RunHeader | None]
+    retired: Sequence[RunHeader] = ()
+    """The last run of each system and corpus that was left out, since the project no longer runs it."""
+    is_latest: bool = False
+    """The reported runs are known to be the latest, which saves looking for later ones."""
+
+
+def trends_of(reported: Sequence[RunHeader], past: Past) -> Iterator[Trend]:
+    """A trend for each reported system that had run before."""
+    pairs: dict[tuple[str, str], list[RunHeader]] = {}
+    for header in reported:
+        pairs.setdefault((header.system, header.corpus), []).append(header)
+    for pair, own in pairs.items():
         last, restricted = max(own, key=_order), any(header.withhold_text for header in own)
-        ordered = sorted({header.id: header for header in headers}.values(), key=_order)
+        ordered = sorted(
+            {header.id: header for header in (*past.history_of(*pair), *own)}.values(), key=_order
+        )
         until = [header for header in ordered if _order(header) <= _order(last)][-MOST_RUNS:]
         if len(until) > 1:
-            pinned = _newly_pinned(until, baselines) if last.id == ordered[-1].id else None
-            trends.append(_trend([header.redacted(restricted) for header in until], pinned))
-    return trends
+            pinned = _newly_pinned(until, past) if last.id == ordered[-1].id else None
+            yield _trend([header.redacted(restricted) for header in until], pinned)
+
+
+def later_runs(reported: Sequence[RunHeader], past: Past) -> list[RunHeader]:
+    """The runs that came after a reported one, for the first that has any."""
+    for header in () if past.is_latest else reported:
+        if later := [
+            h for h in past.history_of(header.system, header.corpus) if h.sequence > header.sequence
+        ]:
+            return later
+    return []
 
 
 def _order(header: RunHeader) -> tuple[int, str]:
     return header.sequence, header.id
 
 
-def _newly_pinned(headers: Sequence[RunHeader], baselines: Sequence[RunHeader]) -> RunHeader | None:
+def _newly_pinned(headers: Sequence[RunHeader], past: Past) -> RunHeader | None:
     used = next((header.baseline for header in reversed(headers) if header.baseline), None)
-    pair = ((used or headers[-1]).system, headers[-1].corpus)
-    pinned = next((header for header in baselines if (header.system, header.corpus) == pair), None)
+    pinned = past.baseline_of((used or headers[-1]).system, headers[-1].corpus)
     return None if pinned and used and pinned.id == used.id else pinned
 
 
@@ -146,8 +166,7 @@ def dated_ticks(axis: Axis) -> list[tuple[float, str]]:
 
 
 def _values(header: RunHeader) -> Iterator[tuple[str, _Value]]:
-    for name, (value, signature) in _scores(header).items():
-        yield name, _Value(value, score_text(name, value), signature)
+    yield from _scores(header).items()
     if comparison := header.verdict.comparison:
         count = len({finding.segment for finding in comparison.broken})
         yield _BROKEN, _Value(count, f"{count:,}", "count", from_zero=True)
@@ -155,19 +174,21 @@ def _values(header: RunHeader) -> Iterator[tuple[str, _Value]]:
         yield name, _Value(value, amount(value), "spent", from_zero=True)
 
 
-def _scores(header: RunHeader) -> dict[str, tuple[float, str | None]]:
-    scores: dict[str, tuple[float, str | None]] = {
-        n: (s.score, s.signature) for n, s in header.scores.items()
-    }
+def _scores(header: RunHeader) -> dict[str, _Value]:
+    scores = {n: _Value(s.score, score_text(n, s.score), s.signature) for n, s in header.scores.items()}
     if placement := header.toeic:
         digest = placement.scale.digest if placement.scale else None
-        scores[exam_name(placement, " mark")] = (placement.mark, digest)
+        scores[exam_name(placement, " mark")] = _Value(placement.mark, f"{placement.mark:.4f}", digest)
     if (toefl := header.toefl) and toefl.score is not None:
         # Estimates get a chart of their own, so that none is taken for what people scored.
         name = f"{'estimated ' * toefl.estimated}TOEFL-style score{' (simulated readers)' * toefl.simulated}"
-        scores[name] = (toefl.score, toefl.design)
+        scores[name] = _Value(
+            toefl.score, toefl_wording.score_text(toefl) + ", extrapolated" * toefl.extrapolated, toefl.design
+        )
     if reading := header.reading:
-        scores["model-read accuracy"] = (reading.accuracy, reading.signature)
+        scores["model-read accuracy"] = _Value(
+            reading.accuracy, f"{reading.accuracy:.1f}%", reading.signature
+        )
     return scores
 
 
@@ -249,10 +270,10 @@ def _changes(header: RunHeader, earlier: Sequence[RunHeader]) -> Iterator[_Happe
             else " in its sources or references"
         )
         yield "change", None, f"The test set changed{size}. Scores before and after cannot be compared."
-    for name, (_, signature) in _scores(header).items():
-        old = next((scores[name][1] for h in reversed(earlier) if name in (scores := _scores(h))), signature)
-        if old != signature:
-            how = f", from {old} to {signature}" if name in header.scores else ""
+    for name, new in _scores(header).items():
+        old = next((scores[name] for h in reversed(earlier) if name in (scores := _scores(h))), new)
+        if old.signature != new.signature:
+            how = f", from {old.signature} to {new.signature}" if name in header.scores else ""
             yield "change", name, f"The settings behind {name} changed{how}."
     used = next((h.baseline.id for h in reversed(earlier) if h.baseline), None)
     if (baseline := header.baseline) and baseline.id != used:

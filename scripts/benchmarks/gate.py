@@ -21,7 +21,7 @@ from mteval.gate.gating import gate_each
 from mteval.gate.policy import Policy
 from mteval.gate.settings import EvaluationSettings, GateSettings
 from mteval.io.text import read_aligned, read_lines
-from mteval.report.records import comparison_result
+from mteval.report.verdict_json import comparison_result
 
 DAMAGE = {
     "empty": lambda line, source: "",

@@ -12,7 +12,7 @@ from mteval.gate.verdict import Verdict, decide
 from mteval.metrics.base import Score
 from mteval.reasons import Reason
 from mteval.report.figures import Axis
-from mteval.report.page_trends import dated_ticks, trends_of
+from mteval.report.page_trends import Past, dated_ticks, trends_of
 from tests.report.page_project import REFERENCES, released, with_lines
 
 START = datetime(2026, 3, 1, 2, tzinfo=UTC)
@@ -36,7 +36,7 @@ def failure(message):
 
 
 def trend_of(nights, baselines=()):
-    [trend] = trends_of(nights[-1:], nights, baselines)
+    [trend] = trends_of(nights[-1:], Past(lambda *_: nights, lambda *_: next(iter(baselines), None)))
     return trend
 
 
