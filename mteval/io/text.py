@@ -172,9 +172,7 @@ def aligned(lines: list[str], count: int, where: str) -> list[str]:
 
 
 def read_aligned(path: Path, count: int, encoding: str = "utf-8") -> list[str]:
-    from mteval.io.sidecars import sidecar_of  # Settings are themselves read as text.
-
-    return aligned(read_lines(path, sidecar_of(path).encoding or encoding), count, str(path))
+    return aligned(read_lines(path, encoding), count, str(path))
 
 
 def file_names(paths: Sequence[Path]) -> list[str]:
