@@ -6,20 +6,33 @@ from collections.abc import Iterator
 import numpy as np
 
 from mteval.checks.base import Flaw, Lines, originals_containing
-from mteval.checks.copies import ADDRESS_HINTS, MOST_FLAWS, Piece, differences, narrowed, surplus, unexcused
-from mteval.checks.wordlists import lazy_pattern
-from mteval.corpus.verbatim import ADDRESS
+from mteval.checks.copies import (
+    MOST_FLAWS,
+    Piece,
+    copied_by_references,
+    differences,
+    narrowed,
+    surplus,
+    unexcused,
+)
+from mteval.checks.wordlists import lazy_pattern, load_words
+from mteval.corpus.verbatim import ADDRESS, ADDRESS_HINTS
 
 _HANDLE = lazy_pattern(r"@[A-Za-z0-9_]+")
 _UP_TO_PATH = lazy_pattern(r"(?:\w+://)?[^/?#]*")
 _NOUN_AT = lazy_pattern("[ァ-ヶー一-鿿]@")
 _MAY_HAVE_ADDRESS = originals_containing(ADDRESS_HINTS)
+_AT_PHRASES = frozenset(f"@{word}" for word in load_words("copies")["after_at"].split())
 _LONGEST_MANGLED = 100
 _PUNCTUATION = ".:;!?*_~-&$"
 
 
 def url_lines(lines: Lines) -> Iterator[Flaw]:
-    return unexcused(lines, np.flatnonzero(lines.expected(_MAY_HAVE_ADDRESS)).tolist(), _compare)
+    for flaw in unexcused(lines, np.flatnonzero(lines.expected(_MAY_HAVE_ADDRESS)).tolist(), _compare):
+        if flaw.expected not in _AT_PHRASES or copied_by_references(
+            flaw.expected, lines.segments[flaw.position]
+        ):
+            yield flaw
 
 
 def _compare(source: str, line: str) -> Iterator[Flaw]:
@@ -40,7 +53,7 @@ def _compare(source: str, line: str) -> Iterator[Flaw]:
 def _is_place(piece: Piece, source: str, line: str) -> bool:
     """After a Japanese noun, the sign may be the word: ライブ@Zepp is "live at Zepp"."""
     start = piece.span[0]
-    return bool(_NOUN_AT.match(source, max(start - 1, 0))) and f" at {piece.text[1:]}" in line
+    return f" at {piece.text[1:]}" in line and bool(_NOUN_AT.match(source, max(start - 1, 0)))
 
 
 def _mangled(piece: Piece, line: str) -> Piece | None:

@@ -6,12 +6,10 @@ from itertools import islice, zip_longest
 from typing import NamedTuple
 
 from mteval.checks.base import Flaw, Lines, Span, original
+from mteval.corpus.corpus import Segment
 
 MOST_FLAWS = 20
 """Of one kind in one line."""
-
-ADDRESS_HINTS = ("://", "@", "www.", ".com", ".org", ".net", ".gov", ".edu", ".io", ".jp")
-"""Every address holds one of these."""
 
 _EXCUSABLE = ("missing", "added")
 """A reference may do without something, or add it. That is no excuse for mangling it."""
@@ -32,6 +30,10 @@ def flaw(problem: str, wanted: Piece | None, given: Piece | None) -> Flaw:
     expected, source_span = (wanted.text, wanted.span) if wanted else ("", None)
     got, span = (given.text, given.span) if given else ("", None)
     return Flaw(0, problem, expected, got, span, source_span)
+
+
+def copied_by_references(text: str, segment: Segment) -> bool:
+    return bool(segment.references) and all(text in reference for reference in segment.references)
 
 
 def narrowed(text: str) -> str:

@@ -7,8 +7,9 @@ from dataclasses import dataclass, field
 from functools import partial
 
 from mteval.checks.base import Flaw, Lines, original, originals_containing
-from mteval.checks.copies import Piece, differences, flaw, narrowed, surplus, unexcused
-from mteval.checks.wordlists import lazy_pattern
+from mteval.checks.copies import Piece, copied_by_references, differences, flaw, narrowed, surplus, unexcused
+from mteval.checks.wordlists import lazy_pattern, load_words
+from mteval.corpus.corpus import Segment
 from mteval.corpus.verbatim import FIELD, PRINTF, VARIABLE
 
 _HINTS = "%{$\\"
@@ -27,6 +28,8 @@ _PERCENT_FIRST = ("tr", "eu", "ku")
 """Languages in which `%5` is five per cent."""
 _TICKER = lazy_pattern(r"\$(?!name|user|count|date|time|file|path|value|url|link|num|item|title)[a-z]{3,5}")
 """It may be a share's symbol, unless the translation shows by its own `$` that it is a variable."""
+_WORD_IN_BRACES = lazy_pattern(r"\{[^\W\d_]{1,60}\}")
+_MOODS = frozenset(f"{{{word}}}" for word in load_words("copies")["moods"].split())
 _SPACED_OUT = lazy_pattern(r"[%$]\s?[\d$(\[]{0,3}\s?\w{0,30}[)\]]?\s?[a-z@]?|\{+[^{}]{0,40}\}*", re.ASCII)
 
 _ICU_HINT = lazy_pattern(
@@ -62,15 +65,30 @@ class _Message:
 
 
 def placeholder_lines(lines: Lines) -> Iterator[Flaw]:
-    compare = partial(_compare, qt=lines.pair.source not in _PERCENT_FIRST)
+    qt = lines.pair.source not in _PERCENT_FIRST
     for position, line, segment in lines.where(lines.expected(_HINT_IN_ORIGINAL) | lines.containing(_HINTS)):
         source = original(segment)
         if not _plainly_alike(source, line):
+            compare = partial(_compare, qt=qt, asides=_asides(segment))
             # A name may be said once for twice, so copies count only where the references keep their number.
             counted = bool(segment.source and segment.references) and not any(
                 any(compare(source, reference, counted=True)) for reference in segment.references
             )
             yield from unexcused(lines, [position], partial(compare, counted=counted))
+
+
+def _asides(segment: Segment) -> set[str]:
+    """The words in braces that are text to translate, such as {笑}.
+
+    They are the listed moods, and any word beyond ASCII that no reference copies.
+    """
+    asides = set()
+    for word in _WORD_IN_BRACES.findall(original(segment)):
+        mood = word in _MOODS and not (segment.source and copied_by_references(word, segment))
+        uncopied = segment.references and not any(word in text for text in segment.references)
+        if mood or (uncopied and not word.isascii()):
+            asides.add(word)
+    return asides
 
 
 def branches(text: str) -> str:
@@ -83,7 +101,7 @@ def _plainly_alike(source: str, line: str) -> bool:
     return _TOKEN.findall(source) == _TOKEN.findall(line) and not _ICU_HINT.search(source)
 
 
-def _compare(source: str, line: str, *, qt: bool, counted: bool) -> Iterator[Flaw]:
+def _compare(source: str, line: str, *, qt: bool, asides: set[str], counted: bool) -> Iterator[Flaw]:
     tokens, given_tokens = _tokens(source), _tokens(line)
     # In a format string every directive is live. In prose, "50%off" holds none.
     styles = {token.lastgroup for token in tokens if _is_sure(token)} - {None if qt else "qt"}
@@ -115,6 +133,12 @@ def _compare(source: str, line: str, *, qt: bool, counted: bool) -> Iterator[Fla
         # Brackets of another width, or a sign that the source spells out, are no new placeholder.
         signs = unicodedata.normalize("NFKC", source)
         added = [piece for piece in added if piece.text[0] not in signs]
+    if translated := sum(piece.text in asides for piece in missing):
+        missing = [piece for piece in missing if piece.text not in asides]
+        words = [piece for piece in added if _WORD_IN_BRACES.fullmatch(piece.text)]
+        # A word that can stand for a missing placeholder is taken for that one.
+        renderings = words[len(missing) :][:translated]
+        added = [piece for piece in added if piece not in renderings]
     if missing and sorted(piece.text for piece in missing) == sorted(piece.text for piece in added):
         yield flaw("order", missing[0], added[0])
         return

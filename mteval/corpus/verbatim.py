@@ -5,6 +5,8 @@ Every repeat in these patterns is bounded, or cannot pass the character that ope
 
 import re
 
+from ahocorasick_rs import BytesAhoCorasick
+
 PRINTF = (
     r"%(?:(?P<position>\d{1,2})\$ | \[(?P<go>\d{1,2})\] | \((?P<key>[\w.-]{1,60})\) | <(?P<ruby>\w{1,60})>)?"
     r"[-+\#0,]{0,3}(?:[1-9]\d?|\*(?:\d\$)?)?"
@@ -42,8 +44,10 @@ _ADDRESS = rf"""
 ADDRESS = re.compile(_ADDRESS, re.VERBOSE)
 """A URL, an e-mail address or a handle, and any full stop after it. Text that is not ASCII ends it."""
 
-_ADDRESS_HINT = re.compile(r"://|@|\.(?:com|org|net|gov|edu|io|jp|(?<=www\.))")
-_CODE_HINT = re.compile(r"[%{<$\\]")
+ADDRESS_HINTS = ("://", "@", "www.", ".com", ".org", ".net", ".gov", ".edu", ".io", ".jp")
+"""Every address holds one of these."""
+
+_HINTS = BytesAhoCorasick([hint.encode() for hint in (*ADDRESS_HINTS, *"%{<$\\")])
 _ICU_SYNTAX = r"""
     \{\s?\w{1,60},\s?(?:number|date|time)\b[^{}]{0,60}\}
     | \{\s?\w{1,60},\s?(?:plural|select|selectordinal),[^{}]{0,60}\{
@@ -60,13 +64,9 @@ def blanked(text: str) -> str:
     >>> blanked("<b>%1$d</b> of 20 at https://example.com/3")[:18]
     '            of 20 '
     """
-    if may_have_address(text):
-        text = ADDRESS.sub(_spaces, text)
-    return _CODE.sub(_spaces, text) if _CODE_HINT.search(text) else text
-
-
-def may_have_address(text: str) -> bool:
-    return _ADDRESS_HINT.search(text) is not None
+    if not _HINTS.find_matches_as_indexes(text.encode("utf-8", "replace")):
+        return text
+    return _CODE.sub(_spaces, ADDRESS.sub(_spaces, text))
 
 
 def _spaces(match: re.Match[str]) -> str:

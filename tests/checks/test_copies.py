@@ -218,3 +218,33 @@ def test_the_known_defects_of_real_interface_strings_are_found(data):
 
     # 813 and 1103 add tags that their sources lack.
     assert {int(finding.segment) for finding in found} == {231, 1225, 1228, 1479, 813, 1103}
+
+
+@pytest.mark.parametrize(
+    ("source", "line", "references"),
+    [
+        ("また寝坊した{笑}", "I overslept again (lol)", ()),
+        ("また寝坊した{笑}", "I overslept again", ()),
+        ("{name}さん、また寝坊{汗}", "{name}, you overslept again {sweat}", ()),
+        ("本規約{以下略}に同意する", "I agree to these terms (and so on)", ("I accept the terms {etc}",)),
+        ("Meet me @noon.", "正午に会いましょう。", ()),
+        ("Working @home today", "今日は在宅勤務", ("今日は@homeで仕事", "今日は家で仕事")),
+    ],
+)
+def test_ordinary_text_that_looks_like_a_placeholder_or_handle_may_be_translated(source, line, references):
+    assert faults(source, line, *references) == []
+
+
+@pytest.mark.parametrize(
+    ("source", "line", "references", "expected"),
+    [
+        ("{名前}さん{笑}", "Hi {name} (lol)", (), ("placeholder.changed", "{名前}", "{name}")),
+        ("{名前}さん", "Hi {name}", ("Hello {名前}",), ("placeholder.changed", "{名前}", "{name}")),
+        ("寝坊した{笑}", "I overslept %s", (), ("placeholder.added", "", "%s")),
+        ("寝坊した{笑}", "I overslept", ("Overslept {笑}",), ("placeholder.missing", "{笑}", "")),
+        ("Follow @home", "フォローして", ("@homeをフォロー",), ("url.missing", "@home", "")),
+        ("Meet @aiko @noon", "正午に会おう", (), ("url.missing", "@aiko", "")),
+    ],
+)
+def test_such_text_hides_no_real_fault(source, line, references, expected):
+    assert faults(source, line, *references) == [expected]
