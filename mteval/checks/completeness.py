@@ -193,7 +193,11 @@ def _addition(position: int, line: str, segment: Segment, pair: Pair) -> Flaw:
 
 @lru_cache(REMEMBERED)
 def _count(text: str, language: str) -> int:
-    return sum(bool(_WORD.search(piece)) for piece in sentences_of(text, language))
+    return len(list(filter(_WORD.search, sentences_of(text, language))))
+
+
+def _bytes(text: str) -> int:
+    return len(text.encode(errors="replace"))
 
 
 def _finished(text: str) -> bool:
@@ -209,11 +213,7 @@ def _breaks_off(line: str, segment: Segment, pair: Pair) -> bool:
     open_ended = line[-1:].isalnum() or line.endswith(tuple(",、，-'’(（「・"))
     if open_ended and all(_finished(text) for text, _ in texts):
         return True
-    return (
-        len(line.encode(errors="replace")) >= 12
-        and _dangles(line, pair.target)
-        and not any(_dangles(*text) for text in texts)
-    )
+    return _bytes(line) >= 12 and _dangles(line, pair.target) and not any(_dangles(*text) for text in texts)
 
 
 def _dangles(text: str, language: str) -> bool:
@@ -266,7 +266,7 @@ def _is_sentence(text: str, passage: Span) -> bool:
 
 
 def _matters(text: str, passage: Span) -> bool:
-    size = len(text[slice(*passage)].encode(errors="replace"))
+    size = _bytes(text[slice(*passage)])
     if _is_sentence(text, passage):
         return size >= _LEAST_PASSAGE / 2
     return size >= _LEAST_PASSAGE and passage[1] - passage[0] >= 0.2 * len(text)
@@ -295,5 +295,5 @@ def _is_fragment(line: str, other: str, segment: Segment) -> bool:
         return False
     whole = other.rstrip(_FINAL_PUNCTUATION).casefold()
     # A terse line often drops an opening such as "It is a", so more must be missing there.
-    lost_opening = whole.endswith(piece) and len(whole.encode()) - len(piece.encode()) >= _LEAST_PASSAGE
+    lost_opening = whole.endswith(piece) and _bytes(whole) - _bytes(piece) >= _LEAST_PASSAGE
     return whole.startswith(piece) or lost_opening

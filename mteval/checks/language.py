@@ -8,7 +8,7 @@ import pycld2
 import regex
 
 from mteval.checks.base import REMEMBERED, Flaw, Lines, Span, referenced
-from mteval.checks.texts import Texts
+from mteval.checks.texts import Texts, count_matches
 from mteval.checks.untranslated import LATIN, in_wrong_script, letters_of, prose, script_of
 from mteval.checks.wordlists import any_of, lazy_pattern, load_words
 from mteval.corpus.corpus import Segment
@@ -61,7 +61,7 @@ def _doubtful(texts: Texts) -> np.ndarray:
     if texts.language == "ja":
         simplified = texts.count(_simplified_characters().intersection(texts.alphabet)) > 0
         no_kana = texts.count(_KANA.findall(texts.alphabet)) == 0
-        return np.asarray(no_kana | simplified | (texts.count_matches(_LOWER_LETTERS) > 0))
+        return np.asarray(no_kana | simplified | (count_matches(_LOWER_LETTERS, texts.lines) > 0))
     if texts.language == "en":
         return np.array([not _SURELY_ENGLISH.search(line) for line in texts.lines], bool)
     return np.full(len(texts.lines), texts.language in _GROUP)

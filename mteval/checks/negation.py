@@ -10,7 +10,7 @@ import numpy as np
 
 from mteval.checks.base import REMEMBERED, Flaw, Lines, Span, of_references
 from mteval.checks.overlap import worded_alike
-from mteval.checks.texts import Texts
+from mteval.checks.texts import Texts, count_matches
 from mteval.checks.wordlists import lazy_pattern, load_words, lowered
 from mteval.corpus.corpus import Corpus, Segment
 from mteval.corpus.languages import Pair
@@ -135,7 +135,8 @@ def _reference_counts(corpus: Corpus) -> np.ndarray:
 
 def _rough_counts(texts: Texts) -> np.ndarray:
     """Negations, idioms and all. They are quick to count, and settle most lines."""
-    return texts.count_matches(_patterns(texts.language).rough, _readable)
+    lines = texts.lines if texts.language == "ja" else list(map(_readable, texts.lines))
+    return count_matches(_patterns(texts.language).rough, lines)
 
 
 def _without_particles(text: str) -> str:

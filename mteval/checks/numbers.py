@@ -3,7 +3,7 @@
 import re
 from collections import defaultdict, deque
 from collections.abc import Iterator, Sequence
-from functools import lru_cache
+from functools import cache, lru_cache
 from itertools import islice
 from math import isclose
 from typing import NamedTuple
@@ -218,6 +218,7 @@ def _absent(lacking: Sequence[Quantity], given: Sequence[Quantity]) -> set[Quant
     return {q for q in lacking if all(_clash(q.unit, unit) for r in q.readings for unit in units[r])}
 
 
+@cache
 def _clash(unit: str, other: str) -> bool:
     """Two units of one thing, as yen and dollars, a.m. and p.m., days and weeks; or a month and a count."""
     if unit == other or not (unit and other):

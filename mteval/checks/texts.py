@@ -39,13 +39,7 @@ class Texts:
         """Whether each text holds any of the needles. A to Z match in either case."""
         whole, ends = self._joined
         starts = [start for _, start, _ in _searcher(tuple(needles)).find_matches_as_indexes(whole)]
-        return np.bincount(ends.searchsorted(starts, "right"), minlength=len(ends)) > 0
-
-    def count_matches(self, pattern: re.Pattern[str], prepare: Callable[[str], str] = str) -> np.ndarray:
-        """The matches in each prepared text. `prepare` keeps a text's length; no match spans a line break."""
-        starts = [match.start() for match in pattern.finditer(prepare("\n".join(self.lines)))]
-        ends = np.cumsum(self.characters + 1)
-        return np.bincount(ends.searchsorted(starts, "right"), minlength=len(ends))
+        return _tally(starts, ends) > 0
 
     @cached_property
     def alphabet(self) -> str:
@@ -93,6 +87,17 @@ class Texts:
 def characters(texts: Texts) -> np.ndarray:
     """An analysis for `Lines.measured`: each text's length."""
     return texts.characters
+
+
+def count_matches(pattern: re.Pattern[str], texts: Sequence[str]) -> np.ndarray:
+    """In each text. No match of the pattern may span a line break."""
+    starts = [match.start() for match in pattern.finditer("\n".join(texts))]
+    return _tally(starts, np.cumsum(sizes_of(texts) + 1))
+
+
+def _tally(places: Sequence[int], ends: np.ndarray) -> np.ndarray:
+    """How many of these places in a joined text fall in each of its parts."""
+    return np.bincount(ends.searchsorted(places, "right"), minlength=len(ends))
 
 
 def sizes_of(texts: Sequence[str] | Sequence[bytes]) -> np.ndarray:

@@ -1,7 +1,6 @@
 """Splitting a paragraph into sentences, in time linear in its length."""
 
 import re
-from collections.abc import Iterator
 from itertools import pairwise
 
 _TITLES = "dr mr mrs ms prof st etc vs"
@@ -32,14 +31,13 @@ def split_sentences(text: str, language: str) -> list[str]:
     >>> split_sentences("Dr. Sato left at 3 p.m. on foot. Why?", "en")
     ['Dr. Sato left at 3 p.m. on foot. ', 'Why?']
     """
-    cuts = [0, *_sentence_starts(text, language), len(text)]
-    return [text[start:end] for start, end in pairwise(cuts) if start < end]
-
-
-def _sentence_starts(text: str, language: str) -> Iterator[int]:
-    for stop in _STOP.finditer(text):
-        if stop.start() and stop.end() < len(text) and _ends_sentence(text, stop, language):
-            yield stop.end()
+    size = len(text)
+    cuts = [
+        stop.end()
+        for stop in _STOP.finditer(text)
+        if stop.end() < size and stop.start() and _ends_sentence(text, stop, language)
+    ]
+    return [text[start:end] for start, end in pairwise([0, *cuts, size]) if start < end]
 
 
 def _ends_sentence(text: str, stop: re.Match[str], language: str) -> bool:
