@@ -10,12 +10,12 @@ from mteval.report.log import Log
 from mteval.report.markdown import STEP_SUMMARY_BYTES, summary_markdown
 
 
-def print_log(log: Log, as_json: bool = False) -> None:
+def print_log(log: Log, as_json: bool) -> None:
     """Beside JSON the log goes to stderr, so that a failure in CI still explains itself."""
     if log.errors:
         warn("\n".join(log.errors))
-    if log.lines:
-        (warn if as_json else say)("\n".join(log.lines))
+    if lines := [*log.lines, "For the rest, add --verbose."] if log.is_cut else log.lines:
+        (warn if as_json else say)("\n".join(lines))
 
 
 def add_to_step_summary(explanations: Iterable[Explanation]) -> None:

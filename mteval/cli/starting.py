@@ -6,7 +6,7 @@ from typing import Annotated
 import typer
 
 import mteval
-from mteval.cli.console import print_blocks, print_json, progress, say
+from mteval.cli.console import print_blocks, print_json, print_table, progress, say
 from mteval.cli.options import Json
 
 _NEXT_STEPS = """
@@ -40,10 +40,11 @@ def demo(
     as_json: Json = False,
 ) -> None:
     """Copy the example project into a folder, run it, and watch the gate catch planted faults."""
-    from mteval.cli.log import print_log
     from mteval.project.demo import run_demo
     from mteval.report.log import runs_log
+    from mteval.report.tables import runs_table
     from mteval.report.toefl_results import study_json, study_text
+    from mteval.report.toeic import describe
     from mteval.report.verdict_json import header_json
 
     shown = run_demo(folder, progress)
@@ -60,12 +61,16 @@ def demo(
         return
     say(f"The example is in {folder}. Its texts are model-written, and its people are simulated.\n")
     say("1. The release: each system is scored, and marked alongside the learners.\n")
-    print_log(runs_log(shown.release))
+    headers = [run.header for run in shown.release]
+    print_table(*runs_table(headers))
+    for header in headers:
+        if header.toeic:
+            say(f"{header.system}: {describe(header.toeic)}")
     if shown.study:
         say("\n2. The reading study: how much do readers understand of each translation?\n")
         print_blocks(study_text(shown.study))
     say("\n3. The gate: new versions of `app` and `nightly` have planted faults. CI would fail.\n")
     for run in shown.tonight:
-        print_log(runs_log([run]))
-        say("")
+        say("\n".join(runs_log([run]).lines))
+    say("The report has every reason and segment.")
     say(f"Report: {shown.report}")

@@ -23,6 +23,8 @@ class Log(NamedTuple):
     errors: list[str]
     """For stderr. They are never left out to save room."""
     lines: list[str]
+    is_cut: bool
+    """Some lines were left out to save room."""
 
 
 def runs_log(runs: Sequence[Run], *, verbose: bool = False, tables: bool = True) -> Log:
@@ -63,8 +65,7 @@ def _log(explanations: Sequence[Explanation], parts: Sequence[Part], verbose: bo
     for n, error in enumerate(each for each in explanations if each.status == "error"):
         whole = verbose or n < _WHOLE_ERRORS
         errors += [*error.lines(), ""] if whole else [f"{error.headline}: {error.summary}"]
-    lines, cut = fitted(parts, sys.maxsize if verbose else BRIEF_LINES - _FOOTER_LINES)
-    return Log(errors, [*lines, "For the rest, add --verbose."] if cut else lines)
+    return Log(errors, *fitted(parts, sys.maxsize if verbose else BRIEF_LINES - _FOOTER_LINES))
 
 
 def _figures(explanations: Sequence[Explanation]) -> Iterator[Part]:

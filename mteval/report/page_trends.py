@@ -1,7 +1,7 @@
 """A system's history up to the run that is reported: charts of its figures, and a list of what happened."""
 
 import math
-from collections.abc import Callable, Hashable, Iterator, Sequence
+from collections.abc import Callable, Hashable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from datetime import UTC, datetime
 from itertools import accumulate, groupby, pairwise
@@ -232,9 +232,15 @@ def _chart(
 def _events(headers: Sequence[RunHeader]) -> list[Event]:
     events: list[Event] = []
     going_on: dict[Hashable, Event] = {}
+    signatures: dict[str, str | None] = {}
     for n, header in enumerate(headers):
-        before, going_on = going_on, {}
-        for kind, cause, text in (*_changes(header, headers[:n]), *_outcomes(header, headers[:n])):
+        before, going_on, earlier = going_on, {}, headers[:n]
+        now = {name: value.signature for name, value in _scores(header).items()}
+        changed = {
+            name: (signatures[name], new) for name, new in now.items() if signatures.get(name, new) != new
+        }
+        signatures |= now
+        for kind, cause, text in (*_changes(header, earlier, changed), *_outcomes(header, earlier)):
             if (event := before.get((kind, cause))) is None:
                 events.append(event := Event(kind, text, []))
             event.text = text
@@ -260,7 +266,10 @@ def _outcomes(header: RunHeader, earlier: Sequence[RunHeader]) -> Iterator[_Happ
         yield "recovered", None, "The gate passed again."
 
 
-def _changes(header: RunHeader, earlier: Sequence[RunHeader]) -> Iterator[_Happening]:
+def _changes(
+    header: RunHeader, earlier: Sequence[RunHeader], signatures: Mapping[str, tuple[str | None, str | None]]
+) -> Iterator[_Happening]:
+    """`signatures` holds the old and the new signature of each score whose settings changed in this run."""
     if not earlier:
         return
     if header.fingerprint != (last := earlier[-1]).fingerprint:
@@ -270,11 +279,9 @@ def _changes(header: RunHeader, earlier: Sequence[RunHeader]) -> Iterator[_Happe
             else " in its sources or references"
         )
         yield "change", None, f"The test set changed{size}. Scores before and after cannot be compared."
-    for name, new in _scores(header).items():
-        old = next((scores[name] for h in reversed(earlier) if name in (scores := _scores(h))), new)
-        if old.signature != new.signature:
-            how = f", from {old.signature} to {new.signature}" if name in header.scores else ""
-            yield "change", name, f"The settings behind {name} changed{how}."
+    for name, (old, new) in signatures.items():
+        how = f", from {old} to {new}" if name in header.scores else ""
+        yield "change", name, f"The settings behind {name} changed{how}."
     used = next((h.baseline.id for h in reversed(earlier) if h.baseline), None)
     if (baseline := header.baseline) and baseline.id != used:
         name = f"{baseline.label} (run {baseline.id})" if baseline.label else f"run {baseline.id}"
