@@ -52,7 +52,7 @@ def write_report(
     shown = list(map(project.redacted, chosen.runs))
     retired = {} if runs else _retired(project, chosen.runs)
     current = [run for run in chosen.runs if run.header.id not in retired]
-    path = write_results(project, current, html, list(retired.values()))
+    path = write_results(project, current, html, list(retired.values()), latest=not runs)
     return Report(shown, chosen.unreadable, path, list(retired))
 
 
@@ -71,26 +71,40 @@ def _retired(project: Project, runs: Sequence[Run]) -> dict[str, RunHeader]:
 
 
 def write_results(
-    project: Project, runs: Sequence[Run], html: Path | None = None, retired: Sequence[RunHeader] = ()
+    project: Project,
+    runs: Sequence[Run],
+    html: Path | None = None,
+    retired: Sequence[RunHeader] = (),
+    *,
+    latest: bool = True,
 ) -> Path:
-    """Write the report, JUnit XML and summary of `runs`, and return the report's path."""
-    from mteval.report.junit import junit_xml
+    """Write the report, JUnit XML and summary of `runs`, and return the report's path.
+
+    `latest` says that no pair has a later run than these.
+    """
     from mteval.report.page import report_html
     from mteval.report.page_trends import Past
 
-    rankings, runs = list(reported_rankings(runs)), list(map(project.redacted, runs))
-    explanations, (report, junit, markdown) = list(map(explain, runs)), project.ci_files
-    write_atomically(junit, junit_xml(explanations))
-    write_atomically(markdown, summary_markdown(explanations, COMMENT_BYTES))
-    html = html or report
+    rankings, runs = reported_rankings(runs), list(map(project.redacted, runs))
+    report, junit, markdown = project.ci_files
+    _write_summaries(runs, junit, markdown)
     histories = PairHistories(project)
     past = Past(
         history_of=lambda system, corpus: [entry.header for entry in histories.of(system, corpus)],
         baseline_of=lambda system, corpus: baseline_header(project, system, corpus),
         retired=retired,
+        is_latest=latest,
     )
-    write_atomically(html, report_html(runs, past, rankings, _study_sections(project, runs)))
-    return html
+    write_atomically(html or report, report_html(runs, past, rankings, _study_sections(project, runs)))
+    return html or report
+
+
+def _write_summaries(runs: Sequence[Run], junit: Path, markdown: Path) -> None:
+    from mteval.report.junit import junit_xml
+
+    explanations = list(map(explain, runs))
+    write_atomically(junit, junit_xml(explanations))
+    write_atomically(markdown, summary_markdown(explanations, COMMENT_BYTES))
 
 
 def _study_sections(project: Project, runs: Sequence[Run]) -> "list[StudySection]":

@@ -168,7 +168,7 @@ def test_check_reads_and_names_a_corpus_that_no_system_runs_on(project, define):
     define('corpora = ["c"]')
     project.corpus(project.sources, project.references, "idle")
     result = project("check")
-    assert (result.code, "No system runs on idle" in result.stderr) == (0, True)
+    assert (result.code, "idle (ja-en)" in result.stderr) == (0, True)
 
     project.write("corpora/idle/r", "one line")
     assert project("check").code == 2
