@@ -19,6 +19,7 @@ def require_output(
 ) -> None:
     """Refuse to write `path` if the command is `reading` it, or if a settings file names it.
 
+    The settings files are those among `reading`, and those around `path` and the working folder.
     `role` is the one key under which settings may name it, as `scale` names the file that calibrating writes.
     """
     if path is None:
@@ -28,9 +29,11 @@ def require_output(
         raise InputError(f"{path} would be written. Give a file name that ends in {' or '.join(suffixes)}.")
     if not path.exists():
         return
-    if any(other and other.exists() and other.samefile(path) for other in reading):
+    inputs = [other for other in reading if other and other.exists()]
+    if any(map(path.samefile, inputs)):
         raise InputError(f"Writing {path} would replace a file that is being read. Name another.")
-    for settings, folder in _settings_around(path):
+    given = [(file, file.parent) for file in inputs if file.name in _SETTINGS]
+    for settings, folder in (*given, *_settings_around(path)):
         for key, value in _strings(read_toml(settings), ""):
             if key != role and _names(folder, value, path):
                 raise InputError(f"Writing {path} would replace a file that {settings} names. Name another.")

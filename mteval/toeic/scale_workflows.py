@@ -7,16 +7,16 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple, get_args
 
 from msgspec import Struct
-from msgspec.structs import asdict, astuple
+from msgspec.structs import asdict
 
 from mteval.checks.registry import Checker
-from mteval.corpus.corpus import CORPUS_FILE, Corpus, CorpusSettings, is_corpus
+from mteval.corpus.corpus import CORPUS_FILE, Corpus, is_corpus
 from mteval.corpus.panel import Blank
 from mteval.errors import InputError
 from mteval.io.frames import TableSource, rows_frame
 from mteval.io.outputs import TABLES, require_output
 from mteval.io.progress import Track, untracked
-from mteval.io.settings import load_settings, require_known, suggest
+from mteval.io.settings import require_known, suggest
 from mteval.io.sheets import write_table
 from mteval.io.tables import find_header
 from mteval.reasons import Note
@@ -263,12 +263,8 @@ def _with_corpus(scale: Scale, path: Path | None, named: str | Path | None) -> t
 def _require_table_output(output: Path, corpus: Path | None, reading: Iterable[object] = ()) -> None:
     """Refuse to replace an input, a file of the scale's corpus wherever it lies, or a panel's table."""
     files = [Path(file) for file in reading if isinstance(file, str | Path)]
-    folder = corpus.parent if corpus and corpus.name == CORPUS_FILE else corpus
-    if folder and is_corpus(folder) and output.exists():
-        settings = load_settings(folder / CORPUS_FILE, CorpusSettings)
-        # Any of its texts may be a file's name, and those that are not do no harm.
-        names = [*settings.references, *astuple(settings)]
-        files += [folder / name for name in names if isinstance(name, str)]
+    if corpus:
+        files.append(corpus if corpus.name == CORPUS_FILE else corpus / CORPUS_FILE)
     require_output(output, TABLES, files)
     # A scale does not say where its panel is, and no settings file need name it.
     if output.is_file() and _has_learner_column(output):
