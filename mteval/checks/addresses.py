@@ -2,10 +2,11 @@
 
 import re
 from collections.abc import Iterator
+from functools import lru_cache
 
 import numpy as np
 
-from mteval.checks.base import Flaw, Lines, originals_containing
+from mteval.checks.base import REMEMBERED, Flaw, Lines, originals_containing
 from mteval.checks.copies import (
     MOST_FLAWS,
     Piece,
@@ -37,6 +38,8 @@ def url_lines(lines: Lines) -> Iterator[Flaw]:
 
 def _compare(source: str, line: str) -> Iterator[Flaw]:
     wanted, given = _addresses(source, ADDRESS), _addresses(line, ADDRESS)
+    if [piece.key for piece in wanted] == [piece.key for piece in given]:
+        return iter(())
     strangers = surplus(given, wanted, counted=False)
     # An address may be given once for twice, but not if another has taken its place.
     missing = surplus(wanted, given, counted=bool(strangers))
@@ -67,6 +70,7 @@ def _mangled(piece: Piece, line: str) -> Piece | None:
     return Piece("", written, found.span())
 
 
+@lru_cache(REMEMBERED)
 def _addresses(text: str, pattern: re.Pattern[str]) -> list[Piece]:
     pieces = []
     for match in pattern.finditer(text):

@@ -33,7 +33,7 @@ class Flaw(NamedTuple):
 
     position: int
     problem: str = ""
-    """Which of its kind's faults it is, such as `missing`. With the kind, it selects the sentence."""
+    """Which of its kind's faults it is, such as `missing`. The kind and the problem select the message."""
     expected: str = ""
     """What the source asks for. It tells two flaws of one line apart, so it never quotes the translation."""
     got: str = ""
@@ -41,7 +41,7 @@ class Flaw(NamedTuple):
     """In the translation."""
     source_span: Span | None = None
     strict: bool | None = None
-    """In place of its check's."""
+    """Whether it is strict, where that differs from its check."""
 
 
 class Finding(msgspec.Struct, frozen=True, omit_defaults=True):
@@ -98,7 +98,11 @@ def originals_containing(needles: Sequence[str]) -> Callable[[Corpus], np.ndarra
 
 @dataclass(frozen=True)
 class Lines:
-    """Translations to check, beside their segments."""
+    """Translations to check, beside their segments.
+
+    Most rules first screen all the lines at once, with `containing`, `measured` and `expected`, which give
+    arrays with a row for each line. They then read only the lines `where` the screen holds.
+    """
 
     corpus: Corpus
     rows: Sequence[int]
@@ -179,6 +183,8 @@ class Lines:
 
 @dataclass(frozen=True)
 class Check:
+    """A rule, with the kind of finding that it makes."""
+
     kind: str
     find: Callable[[Lines], Iterable[Flaw]]
     strict: bool = False
@@ -186,4 +192,4 @@ class Check:
     """It is given only the segments that have these. With `baseline`, it is given only lines that changed,
     from each side in turn, so that swapping the sides swaps broken and mended, as a sign test needs."""
     notes: Sequence[Note] = ()
-    """What to know of it on this corpus."""
+    """Notes for the verdict, about what the check cannot do on this corpus."""

@@ -18,15 +18,21 @@ from mteval.checks.wordlists import lazy_pattern, load_words, lowered
 from mteval.corpus.corpus import Segment
 from mteval.corpus.languages import UNSPACED, Pair
 
-# In standard deviations from the expected length: enough alone, with a sentence more or fewer, or otherwise.
-_FAR_SHORTER, _FAR_LONGER, _SHORTER, _LONGER, _A_LITTLE = -4.0, 4.3, -2.0, 2.7, 1.3
+_FAR_SHORTER, _FAR_LONGER = -4.0, 4.3
+"""A length this many standard deviations from the expected one is a fault by itself."""
+_SHORTER, _LONGER = -2.0, 2.7
+"""This many are a fault if the line also has fewer sentences, or more."""
+_A_LITTLE = 1.3
+"""This many, either way, support other evidence."""
 _CLEARLY_WORSE = 6
 """The difference in misfit that convicts one of two translations that are worded differently."""
 _WEIGHT_OF_WORDING = 80
 _FAR_APART = 0.82
+"""Two translations that are worded differently are compared if one is under this share of the other."""
 _FRAGMENT = 0.7
 """A line can be a fragment of another if it has at most this share of its characters."""
 _A_HABIT = 4
+"""So many dropped or added sentences in one output are taken as evidence about each other."""
 _LEAST_PASSAGE = 20
 """The UTF-8 bytes of a passage that is more than a turn of phrase. Half will do for a whole sentence."""
 

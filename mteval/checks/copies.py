@@ -6,15 +6,16 @@ from itertools import islice, zip_longest
 from typing import NamedTuple
 
 from mteval.checks.base import Flaw, Lines, Span, original
+from mteval.checks.wordlists import lazy_pattern
 from mteval.corpus.corpus import Segment
 
 MOST_FLAWS = 20
-"""Of one kind in one line."""
+"""The most flaws of one kind that are reported for one line."""
 
 _EXCUSABLE = ("missing", "added")
 """A reference may do without something, or add it. That is no excuse for mangling it."""
 
-_NARROW = {code + 0xFEE0: code for code in range(0x21, 0x7F)}
+_WIDE = lazy_pattern("[！-～]")
 
 
 class Piece(NamedTuple):
@@ -26,7 +27,7 @@ class Piece(NamedTuple):
 
 
 def flaw(problem: str, wanted: Piece | None, given: Piece | None) -> Flaw:
-    """With no position yet."""
+    """A flaw about these pieces. `unexcused` gives it its position."""
     expected, source_span = (wanted.text, wanted.span) if wanted else ("", None)
     got, span = (given.text, given.span) if given else ("", None)
     return Flaw(0, problem, expected, got, span, source_span)
@@ -38,7 +39,7 @@ def copied_by_references(text: str, segment: Segment) -> bool:
 
 def narrowed(text: str) -> str:
     """With ASCII in place of its full-width forms."""
-    return text.translate(_NARROW)
+    return _WIDE.sub(lambda sign: chr(ord(sign[0]) - 0xFEE0), text)
 
 
 def surplus(pieces: Sequence[Piece], others: Sequence[Piece], *, counted: bool) -> list[Piece]:

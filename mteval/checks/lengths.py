@@ -45,7 +45,7 @@ _Length = TypeVar("_Length", float, np.ndarray)
 
 @dataclass(frozen=True)
 class Sizes:
-    """Each is (lines,)."""
+    """How long the lines are, beside what is expected. Each array is (lines,)."""
 
     length: np.ndarray
     excess: np.ndarray
@@ -58,6 +58,8 @@ class Sizes:
 
 @dataclass(frozen=True)
 class Alignment:
+    """How well a translation's sentences pair with its original's. A lower `cost` is a better fit."""
+
     cost: float
     dropped: Span | None
     """A sentence of the original that has no counterpart."""
@@ -150,7 +152,8 @@ def align(original: str, original_language: str, line: str, language: str) -> Al
             for taken, given, prior, earlier, expected, weight in beads:
                 if given <= j and (cost := earlier[j - given] + prior) < row[j]:
                     if taken and given:
-                        cost += weight * (runs[given][0] - expected) ** 2
+                        miss = runs[given][0] - expected
+                        cost += weight * miss * miss
                     if cost < row[j]:
                         row[j], steps[i, j] = cost, (taken, given)
     # The whole counts too, since people split and merge sentences more freely than they change the length.

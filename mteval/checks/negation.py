@@ -26,7 +26,7 @@ _ENTITY = lazy_pattern(r"&#?\w{2,6};[a-z]{0,2}")
 
 
 class _Negations:
-    """Those of one text."""
+    """The negations of one text."""
 
     def __init__(self, text: str, language: str) -> None:
         self.text, self._language = text, language
@@ -45,7 +45,7 @@ class _Negations:
 
     @cached_property
     def implicit(self) -> set[str]:
-        """Those words, and idioms."""
+        """The `words`, and the first letters of its idioms."""
         return self.words | {match[0][:4] for match in self._matches if not match.lastindex}
 
     def outnumber(self, other: "_Negations") -> bool:

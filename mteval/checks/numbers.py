@@ -176,7 +176,7 @@ def _plainly_kept(asked: Sequence[Quantity], given: Sequence[Quantity]) -> bool:
 
 
 def _stays_in_digits(quantity: Quantity, hypothesis: str) -> bool:
-    """In a language whose number words are unknown: nobody spells out 1987, unless in Chinese numerals."""
+    """Whether the number must be in digits: nobody spells out 1987, unless in Chinese numerals."""
     long = not isinstance(quantity.value, str) and quantity.value > 100 and quantity.value % 10 != 0
     return long and set(hypothesis).isdisjoint("一二三四五六七八九")
 
@@ -210,7 +210,7 @@ def _unmatched(asked: Sequence[Quantity], given: Sequence[Quantity]) -> tuple[li
 
 
 def _absent(lacking: Sequence[Quantity], given: Sequence[Quantity]) -> set[Quantity]:
-    """Those that are not there even as a hint, or as a number that is said once for twice."""
+    """The `lacking` numbers that `given` has in no form: not as a hint, and not as another number's equal."""
     units = defaultdict(set)
     for quantity in given:
         for reading in quantity.readings:
@@ -220,14 +220,14 @@ def _absent(lacking: Sequence[Quantity], given: Sequence[Quantity]) -> set[Quant
 
 @cache
 def _clash(unit: str, other: str) -> bool:
-    """Two units of one thing, as yen and dollars, a.m. and p.m., days and weeks; or a month and a count."""
+    """Whether the units contradict each other, as yen and dollars do, or a month and a count."""
     if unit == other or not (unit and other):
         return False
     return MONTH in (unit, other) or (unit in UNITS and other in UNITS and UNITS[unit][0] == UNITS[other][0])
 
 
 def _unconverted(lacking: list[Quantity], spare: list[Quantity]) -> tuple[list[Quantity], list[Quantity]]:
-    """Each side without what the other has in another unit, or with its digits grouped differently."""
+    """Both lists, less the numbers that the other has in another unit or in other groups of digits."""
     if not (lacking and spare):
         return lacking, spare
     ours, theirs = lacking[:MOST_CANDIDATES], spare[:MOST_CANDIDATES]
@@ -246,7 +246,7 @@ def _parts_among(whole: Quantity, others: Sequence[Quantity]) -> list[Quantity]:
 
 
 def _is_converted(asked: Quantity, given: Quantity) -> bool:
-    """The same in another unit, a year written in full, or a day of the week for a day of the month."""
+    """Whether `given` is `asked` in another unit, as a year in full, or as a weekday for a date."""
     if isinstance(asked.value, str) or isinstance(given.value, str):
         return "day" in (asked.unit, given.unit) and given.weight >= Weight.LOOSE
     if "fahrenheit" in (asked.unit, given.unit):
@@ -263,7 +263,7 @@ def _celsius(quantity: Quantity) -> float:
 
 
 def _replacement(quantity: Quantity, strays: Sequence[Quantity], *, surely: bool) -> Quantity | None:
-    """The stray that most likely stands in its place."""
+    """The stray that most likely stands in its place. With `surely`, it must be the same sort of number."""
 
     def fits(stray: Quantity) -> bool:
         if isinstance(stray.value, str) != isinstance(quantity.value, str):

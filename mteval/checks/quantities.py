@@ -18,7 +18,7 @@ UNITS: dict[str, tuple[str, float]] = _WORDS["units"]
 _ERAS: dict[str, int] = _WORDS["eras"]
 
 KNOWN_LANGUAGES = frozenset({"en", "ja"})
-"""Their number words are known. In any other language, only digits are read."""
+"""The languages whose number words are known. In any other language, only digits are read."""
 
 MONTH = "calendar-month"
 
@@ -26,6 +26,8 @@ Value = float | str
 
 
 class Weight(IntEnum):
+    """How sure it is that a translation must keep a number."""
+
     HINT = 0
     """It may be no number at all, as the 一 of 一緒."""
     IMPLIED = 1
@@ -48,7 +50,7 @@ class Quantity(NamedTuple):
 
 
 def read_quantities(text: str, language: str) -> list[Quantity]:
-    """In the order of the text.
+    """The numbers of a text, in its order.
 
     >>> [(q.value, q.unit) for q in read_quantities("1万5000円と二十五ドル", "ja")]
     [(15000.0, 'yen'), (25.0, 'dollar')]
@@ -77,7 +79,7 @@ def _spellings(table: dict[str, Any]) -> dict[str, Any]:
 
 
 class _Reader:
-    """One language's numbers."""
+    """Reads the numbers of one language."""
 
     def __init__(self, language: str) -> None:
         words = _WORDS[language]

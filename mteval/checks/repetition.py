@@ -23,7 +23,7 @@ _SCRAMBLE = np.uint64(0x9E3779B97F4A7C15)
 
 @dataclass(frozen=True)
 class _Repeats:
-    """Each is (lines,)."""
+    """How much each line repeats itself. Each array is (lines,)."""
 
     loop: np.ndarray
     """The bytes that the line's longest loop adds after its first turn; 0 without a loop."""

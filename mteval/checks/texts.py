@@ -6,7 +6,7 @@ from functools import cache, cached_property
 from typing import Any, TypeVar
 
 import numpy as np
-from ahocorasick_rs import BytesAhoCorasick
+from ahocorasick_rs import BytesAhoCorasick, MatchKind
 
 T = TypeVar("T")
 
@@ -110,4 +110,5 @@ def code_points(text: str) -> np.ndarray:
 
 @cache
 def _searcher(needles: tuple[str, ...]) -> BytesAhoCorasick:
-    return BytesAhoCorasick([needle.encode().lower() for needle in needles])
+    # This kind of match lets the library search with vector instructions.
+    return BytesAhoCorasick([needle.encode().lower() for needle in needles], MatchKind.LeftmostFirst)
