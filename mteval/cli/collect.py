@@ -22,8 +22,8 @@ app = typer.Typer()
 
 @app.command()
 def invite(
-    corpus: Annotated[str, typer.Argument(help="A corpus invites learners; a study invites readers.")],
-    count: Annotated[int, typer.Option(help="How many people.")],
+    corpus: Annotated[str, typer.Argument(help="A corpus, for learners or judges, or a study, for readers.")],
+    count: Annotated[int, typer.Option(help="How many people to invite.")],
     base_url: Annotated[
         str | None, typer.Option(help="The address at which people reach the server. It is remembered.")
     ] = None,
@@ -34,12 +34,16 @@ def invite(
         ),
     ] = None,
     per_person: Annotated[
-        int | None, typer.Option(help="Give each learner or judge a subset of this size.")
+        int | None, typer.Option(help="Give each learner this many sentences, or each judge this many pairs.")
     ] = None,
-    time_limit: Annotated[int | None, typer.Option(help="Seconds for each sentence or passage.")] = None,
+    time_limit: Annotated[
+        int | None, typer.Option(help="Seconds allowed for each sentence or passage.")
+    ] = None,
     exam: Annotated[
         tuple[str, float, float, float] | None,
-        typer.Option(metavar="NAME LOW HIGH STEP", help="Ask for another exam, such as IELTS 0 9 0.5."),
+        typer.Option(
+            metavar="NAME LOW HIGH STEP", help="The exam to ask for in place of TOEIC, as in IELTS 0 9 0.5."
+        ),
     ] = None,
     score_months: Annotated[
         int | None,
@@ -51,9 +55,9 @@ def invite(
     ] = "",
     as_json: Json = False,
 ) -> None:
-    """Print one private link per person.
+    """Invite people, and print a private link for each.
 
-    The texts that each will see are frozen now, whatever later happens to the corpus or study.
+    Their texts are frozen now, so later edits of the corpus or study do not change what they see.
     """
     invited = collect.invite(
         corpus,
@@ -80,7 +84,9 @@ def invite(
 def serve(
     port: Annotated[
         int | None,
-        typer.Option(min=0, max=65_535, help=f"By default the port in the links, or {DEFAULT_PORT}."),
+        typer.Option(
+            min=0, max=65_535, help=f"The port to listen on. By default the links', or {DEFAULT_PORT}."
+        ),
     ] = None,
     host: Annotated[str, typer.Option(help="The address to listen on.")] = LOOPBACK,
     as_json: Json = False,
@@ -93,7 +99,7 @@ def serve(
             print_json({"url": serving.url, "organiser": serving.organiser})
         else:
             say(f"Serving at {serving.url}. Stop with Ctrl-C.")
-            say(f"Progress, for you alone: {serving.organiser}")
+            say(f"The progress page, which is private: {serving.organiser}")
 
     collect.serve(port=port, host=host, ready=announce)
 
@@ -101,7 +107,7 @@ def serve(
 @app.command()
 def status(
     links: Annotated[
-        bool, typer.Option("--links", help="Show everyone's private link, and the organiser's.")
+        bool, typer.Option("--links", help="Also show everyone's private link, and the progress page's.")
     ] = False,
     as_json: Json = False,
 ) -> None:
@@ -121,7 +127,7 @@ def status(
         )
     say(f"{sum(person.state == 'finished' for person in current.people)} of {len(people)} have finished.")
     if links:
-        say(f"The organiser's page: {current.organiser}")
+        say(f"The progress page: {current.organiser}")
 
 
 @app.command()

@@ -1,4 +1,4 @@
-"""The allocation of tasks to people: balanced, and in an order of each person's own."""
+"""Which tasks each person gets, and in what order."""
 
 import math
 from collections import Counter, defaultdict
@@ -14,13 +14,14 @@ from mteval.toefl.designs import Booklet, Design
 from mteval.toefl.study import LETTERS
 
 MAX_TASKS = 1_000_000
-"""For one invitation command."""
+"""The most tasks that one `invite` makes."""
 ANCHOR_SHARE = 0.25
-"""Of each learner's sentences, those that every learner gets."""
+"""The share of a learner's sentences that are anchors, which every learner gets."""
 DEPTH = 4
 """How many learners get a sentence before it makes way for a new one."""
 
 _CANDIDATES = 100
+"""How many of a group's pairs are considered for one place. They are shuffled, so more would add little."""
 
 _Group = tuple[str, str]
 """A learner and a system."""
@@ -31,8 +32,8 @@ def allocate_sentences(
 ) -> list[Allocation]:
     """Give each learner `each` sentences; `given` counts by segment id how many learners have one so far.
 
-    The anchors link any two learners, whoever turns up. The others are the least used of a pool that grows
-    with the panel, so that a small panel is not spread thin over a large corpus.
+    The anchors make any two learners comparable, whoever turns up. The other sentences are the least used
+    of a pool that grows with the panel, so that a small panel is not spread thin over a large corpus.
     """
     _require_size(count * each)
     uses = np.array([given[sentence.segment] for sentence in sentences])
@@ -52,10 +53,10 @@ def allocate_sentences(
 def allocate_pairs(
     pairs: Sequence[PairTask], count: int, each: int | None, rng: np.random.Generator
 ) -> list[Allocation]:
-    """Give each pair to one judge; with `each`, an equal sample for every learner and system.
+    """Share the pairs among `count` judges: all, or `each` per judge, drawn evenly from every group.
 
-    Every judge gets a share of every learner, so a strict judge cannot pass for a weak learner. Walkovers
-    come on top of `each`, as often as the sample meets them: to drop them would flatter those who skip.
+    Every judge gets a share of every learner, so that a strict judge does not make one learner look weak.
+    Walkovers that are drawn are kept, on top of `each`: dropping them would flatter learners who skip.
     """
     groups: dict[_Group, list[PairTask]] = defaultdict(list)
     for index in rng.permutation(len(pairs)):
@@ -67,7 +68,10 @@ def allocate_pairs(
 
 
 def _sample(groups: dict[_Group, list[PairTask]], size: int) -> tuple[Counter[_Group], list[PairTask]]:
-    """Draw from the groups in turn until `size` pairs need a judge: how many in each, and the walkovers."""
+    """Draw from the groups in turn until `size` of the drawn pairs need a judge.
+
+    Returns how many of those each group has (its places), and the walkovers that were drawn.
+    """
     places: Counter[_Group] = Counter()
     walkovers = []
     for turn in zip_longest(*groups.values()):
@@ -96,7 +100,6 @@ def _share_out(
     for group in sorted(places, key=lambda group: len(choices[group])):
         left = choices[group]
         for judge in islice(judges, places[group]):
-            # The pairs are shuffled, so the first hundred are nearly as good a choice as all.
             times = [seen[judge][pair.system, pair.source] for pair in left[:_CANDIDATES]]
             pair = left.pop(times.index(min(times)))
             seen[judge][pair.system, pair.source] += 1
@@ -107,7 +110,7 @@ def _share_out(
 def _blinded(
     pairs: Sequence[PairTask], walkovers: Sequence[PairTask], rng: np.random.Generator
 ) -> tuple[PairTask, ...]:
-    """Shuffle all together, with the system on each side for half of the pairs that are shown."""
+    """Shuffle one judge's pairs and walkovers together. The system is A in half of the pairs."""
     sides = rng.permutation(np.arange(len(pairs)) + rng.integers(2)) % 2
     tasks = [
         msgspec.structs.replace(pair, system_first=bool(side))
@@ -117,6 +120,7 @@ def _blinded(
 
 
 def allocate_booklet(design: Design, booklet: Booklet, condition: str) -> Allocation:
+    """A booklet of the design as tasks. `condition` applies if the booklet has none of its own."""
     tasks = tuple(
         PassageTask(
             passage.id,

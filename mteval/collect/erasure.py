@@ -1,16 +1,21 @@
-"""Erasing one person: from the tables, from the bytes of the database's files, and from our exports."""
+"""Erasing one person from the store, from the unused bytes of its files, and from exported tables."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from urllib.parse import urlsplit
 
-from mteval.collect.exports import list_exports, remove_rows
+from mteval.collect.exports import StoredExport, list_exports, write_export
 from mteval.collect.people import Person, find_person, list_people
 from mteval.collect.progress import progress_of
 from mteval.collect.store import Store, open_store, transaction
+from mteval.collect.tables import REQUIRED, AnswerTable, Row
 from mteval.errors import InputError, RunError
+from mteval.io.tables import read_table
 from mteval.io.text import as_id
 from mteval.project.project import find_project
+
+_NUMBER_COLUMNS = ("score", "correct", "seconds")
 
 
 @dataclass(frozen=True)
@@ -27,7 +32,7 @@ class Erasure:
 
 def erase(person: str, *, project: str | Path = ".") -> Erasure:
     """Erase one person for good. `person` is an id such as L007, a link, or a link's token."""
-    root = find_project(Path(project)).root
+    root = find_project(project).root
     with open_store(root) as store:
         found = _identify(store, person)
         # The exports come first, so that an erasure which fails midway can be run again.
@@ -63,13 +68,47 @@ def _identify(store: Store, who: str) -> Person:
 def _clean_exports(store: Store, root: Path, person: Person) -> tuple[list[Path], list[Path]]:
     cleaned, edited = [], []
     for export in list_exports(store, root):
-        if (column := export.column_of(person)) is None or not export.path.exists():
+        if (column := _id_column(export, person)) is None or not export.path.exists():
             continue
         if not export.unchanged:
             edited.append(export.path)
-        elif remove_rows(store, root, export, column, person.name):
+        elif _remove_rows(store, root, export, column, person.name):
             cleaned.append(export.path)
     return cleaned, edited
+
+
+def _id_column(export: StoredExport, person: Person) -> str | None:
+    """The column that would hold the person's id; None if the table cannot have their data."""
+    if (export.corpus, export.design) != (person.corpus, person.terms.design):
+        return None
+    if person.role == "judge":
+        return "judge" if export.kind == "judgments" else None
+    if person.role == "learner":
+        return None if export.from_panel else "learner"
+    return "examinee"
+
+
+def _remove_rows(store: Store, root: Path, export: StoredExport, column: str, name: str) -> bool:
+    """Rewrite an export without the rows that have `name` in `column`. True if it had any."""
+    required = REQUIRED[export.kind]
+    table = read_table(export.path, required, keep_extra=True)
+    columns = [_typed(header, table.text(header)) for header in (*required, *table.extra)]
+    rows: list[Row] = [
+        tuple(row) for who, *row in zip(table.text(column), *columns, strict=True) if who != name
+    ]
+    if not rows:
+        export.path.unlink()
+    elif len(rows) < len(table):
+        kept = AnswerTable(export.path.stem, export.kind, table.extra, rows, export.design, export.from_panel)
+        write_export(store, root, export.path, export.corpus, kept)
+    return len(rows) < len(table)
+
+
+def _typed(column: str, cells: list[str]) -> Sequence[str | int | float | None]:
+    """The cells as `export` had them, so that numbers are written as numbers again."""
+    if column not in _NUMBER_COLUMNS:
+        return cells
+    return [None if not cell else int(cell) if cell.isdigit() else float(cell) for cell in cells]
 
 
 def _scrub(store: Store) -> None:

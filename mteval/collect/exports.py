@@ -1,43 +1,39 @@
-"""Exporting answers. The store remembers each file's content, so that only our own are ever rewritten."""
+"""Writing the answers to files. The store keeps their digests, so that no other file is ever replaced."""
 
 import hashlib
 import time
-from collections import defaultdict
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
-from itertools import chain
 from pathlib import Path
 from typing import Literal
 
-from mteval.collect.people import Person, corpus_name, list_people
+from mteval.collect.people import Person, corpus_name, learners_exam, list_people
 from mteval.collect.progress import progress_of
 from mteval.collect.sitting import close_all_overdue
 from mteval.collect.store import FOLDER, Store, open_store, transaction
 from mteval.collect.tables import (
-    REQUIRED,
     AnswerTable,
     Kind,
-    Row,
     SegmentIds,
     judgment_tables,
     learner_tables,
     response_tables,
 )
-from mteval.corpus.corpus import CORPUS_FILE, CorpusSettings, load_corpus
+from mteval.corpus.corpus import CORPUS_FILE, CorpusSettings
+from mteval.corpus.files import load_corpus
 from mteval.corpus.panel import TOEIC, Exam
 from mteval.errors import InputError
 from mteval.io.files import private_folder
 from mteval.io.outputs import TABLES, require_output
 from mteval.io.settings import load_settings, suggest
 from mteval.io.sheets import write_table
-from mteval.io.tables import read_table
 from mteval.project.project import Project, find_project
 from mteval.reasons import Note
+from mteval.report.wording import sentence
 from mteval.toefl.designs import Design, find_design
 from mteval.toefl.study import Passage, load_study
 
 _SCALE = "scale.json"
-_NUMBER_COLUMNS = ("score", "correct", "seconds")
 
 
 @dataclass(frozen=True)
@@ -71,16 +67,6 @@ class StoredExport:
     def unchanged(self) -> bool:
         return self.path.is_file() and _digest(self.path) == self.digest
 
-    def column_of(self, person: Person) -> str | None:
-        """The column in which this person's id would be, if the table can hold their data."""
-        if (self.corpus, self.design) != (person.corpus, person.terms.design):
-            return None
-        if person.role == "judge":
-            return "judge" if self.kind == "judgments" else None
-        if person.role == "learner":
-            return None if self.from_panel else "learner"
-        return "examinee"
-
 
 def export(
     corpus: str | Path | None = None,
@@ -96,37 +82,38 @@ def export(
     """
     if f".{format}" not in TABLES:
         raise InputError(f"Tables cannot be written as `{format}`. Choose csv, tsv or xlsx.")
-    home, folder = find_project(Path(project)), Path(output).absolute() if output else None
-    files: dict[str, dict[Path, AnswerTable]] = defaultdict(dict)
+    home, folder = find_project(project), Path(output).absolute() if output else None
+    files: dict[str, dict[Path, AnswerTable]] = {}
+    notes: list[Note] = []
     with open_store(home.root) as store:
         with transaction(store):
             close_all_overdue(store, time.time())
-        names = _corpora(home, store, corpus)
-        gone = [name for name in names if name not in home.folders]
-        notes = [Note("collect.corpus-gone", name) for name in gone]
-        for name in (name for name in names if name not in gone):
+        for name in _corpora(home, store, corpus):
+            if name not in home.folders:
+                notes.append(Note("collect.corpus-gone", name))
+                continue
             tables, own_notes = _tables(store, name, home.folder(name), finished)
             notes += own_notes
-            for table in tables:
-                files[name][(folder or home.root / FOLDER / name) / f"{table.name}.{format}"] = table
+            if tables:
+                place = folder or home.root / FOLDER / name
+                files[name] = {place / f"{table.name}.{format}": table for table in tables}
         if not files:
-            raise _nothing_to_export(notes)
-        written = [(name, path, table) for name, own in files.items() for path, table in own.items()]
-        _require_ours(store, home.root, (path for _, path, _ in written))
+            advice = "There are no answers to export yet. `mteval collect status` shows everyone's progress."
+            raise InputError("\n".join([advice, *map(sentence, notes)]))
+        if folder and len(files) > 1:
+            raise InputError(f"--output takes the tables of one corpus. Name one of: {', '.join(files)}.")
+        paths = [path for own in files.values() for path in own]
+        _require_ours(store, home.root, paths)
         if folder:
-            notes += _prepare_output(folder, files)
-        for name, path, table in written:
-            _write(store, home.root, path, name, table)
-        exams = {each.corpus: each.terms.exam for each in list_people(store, role="learner")}
-    return Exported(
-        [ExportedFile(name, table.kind, path, len(table.rows)) for name, path, table in written],
-        [
-            step
-            for name, own in files.items()
-            for step in _next_steps(name, home.folder(name), own, exams.get(name))
-        ],
-        notes,
-    )
+            notes += _prepare_output(folder, paths)
+        written: list[ExportedFile] = []
+        steps: list[Note] = []
+        for name, own in files.items():
+            for path, table in own.items():
+                write_export(store, home.root, path, name, table)
+                written.append(ExportedFile(name, table.kind, path, len(table.rows)))
+            steps += _next_steps(name, home.folder(name), own, learners_exam(store, name))
+    return Exported(written, steps, notes)
 
 
 def _corpora(project: Project, store: Store, given: str | Path | None) -> list[str]:
@@ -174,27 +161,18 @@ def _tables(
 
 
 def _keyed_passages(folder: Path, design: Design | None) -> Iterator[Passage]:
-    """The passages as frozen, and then as written now. The study is read only if its keys are needed."""
+    """The design's passages, and then the study's, whose keys win. The study is loaded only on demand."""
     yield from design.passages if design else ()
     yield from load_study(folder).passages
 
 
-def _nothing_to_export(notes: Sequence[Note]) -> InputError:
-    from mteval.report.wording import sentence
-
-    advice = "There are no answers to export yet. `mteval collect status` shows everyone's progress."
-    return InputError("\n".join([advice, *map(sentence, notes)]))
-
-
-def _prepare_output(folder: Path, files: Mapping[str, Iterable[Path]]) -> list[Note]:
+def _prepare_output(folder: Path, paths: Iterable[Path]) -> list[Note]:
     """Check the folder that the user named, and create it if need be."""
-    if len(files) > 1:
-        raise InputError(f"--output takes the tables of one corpus. Name one of: {', '.join(files)}.")
     if not folder.exists():
         private_folder(folder)
     elif not folder.is_dir():
         raise InputError(f"{folder} is a file. --output takes a folder, since there may be several tables.")
-    for path in chain.from_iterable(files.values()):
+    for path in paths:
         require_output(path, TABLES)
     return [] if (folder / ".gitignore").exists() else [Note("collect.not-ignored", figures={"path": folder})]
 
@@ -218,7 +196,7 @@ def _next_steps(
 
 
 def _calibration_steps(folder: Path, paths: Mapping[str, Path | None], exam: Exam | None) -> Iterator[Note]:
-    """The steps to a scale file. A [panel] that named these tables would fail in CI, which lacks them."""
+    """The steps that make and name a scale file. A [panel] would not do, since CI lacks these tables."""
     path = folder / CORPUS_FILE
     settings = load_settings(path, CorpusSettings)
     if settings.panel and settings.panel.simulated:
@@ -252,8 +230,9 @@ def _require_ours(store: Store, root: Path, paths: Iterable[Path]) -> None:
             )
 
 
-def _write(store: Store, root: Path, path: Path, corpus: str, table: AnswerTable) -> None:
-    # Inside the project the path is kept relative, so that it holds when the project is moved.
+def write_export(store: Store, root: Path, path: Path, corpus: str, table: AnswerTable) -> None:
+    """Write a table, and record it as ours."""
+    # A path inside the project is stored relative to it, so that the project can be moved.
     whole, home = path.resolve(), root.resolve()
     stored = whole.relative_to(home) if whole.is_relative_to(home) else whole
     with transaction(store):
@@ -262,28 +241,6 @@ def _write(store: Store, root: Path, path: Path, corpus: str, table: AnswerTable
             "REPLACE INTO exports VALUES (?, ?, ?, ?, ?, ?)",
             (str(stored), _digest(whole), corpus, table.kind, table.design, table.from_panel),
         )
-
-
-def remove_rows(store: Store, root: Path, stored: StoredExport, column: str, name: str) -> bool:
-    """Rewrite an unchanged export without the rows that have `name` in `column`. True if it had any."""
-    required = REQUIRED[stored.kind]
-    table = read_table(stored.path, required, keep_extra=True)
-    columns = [_typed(header, table.text(header)) for header in (*required, *table.extra)]
-    rows: list[Row] = [
-        tuple(row) for who, *row in zip(table.text(column), *columns, strict=True) if who != name
-    ]
-    if not rows:
-        stored.path.unlink()
-    elif len(rows) < len(table):
-        kept = AnswerTable(stored.path.stem, stored.kind, table.extra, rows, stored.design, stored.from_panel)
-        _write(store, root, stored.path, stored.corpus, kept)
-    return len(rows) < len(table)
-
-
-def _typed(column: str, cells: list[str]) -> Sequence[str | int | float | None]:
-    if column not in _NUMBER_COLUMNS:
-        return cells
-    return [None if not cell else int(cell) if cell.isdigit() else float(cell) for cell in cells]
 
 
 def _digest(path: Path) -> str:

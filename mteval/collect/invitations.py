@@ -1,4 +1,4 @@
-"""Inviting learners, readers and judges. Each invitation carries on from those before it."""
+"""Inviting learners, readers and judges. An invitation takes account of the tasks given out before."""
 
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Mapping, Sequence
@@ -12,12 +12,13 @@ import numpy as np
 from msgspec.structs import replace
 
 from mteval.collect.allocation import MAX_TASKS, allocate_booklet, allocate_pairs, allocate_sentences
-from mteval.collect.people import Person, add_people, corpus_name, latest_base_url, list_people
+from mteval.collect.people import Person, add_people, corpus_name, latest_base_url, learners_exam, list_people
 from mteval.collect.progress import progress_of
 from mteval.collect.store import Store, open_store, transaction
 from mteval.collect.tables import SegmentIds, learner_tables, tasks_of
 from mteval.collect.tasks import SCORE_MONTHS, PairTask, Role, SentenceTask, Terms
-from mteval.corpus.corpus import Corpus, load_corpus
+from mteval.corpus.corpus import Corpus
+from mteval.corpus.files import load_corpus
 from mteval.corpus.panel import TOEIC, Exam
 from mteval.engines.urls import check_url, is_loopback
 from mteval.errors import InputError
@@ -30,7 +31,7 @@ from mteval.toefl.study import is_study
 from mteval.toeic.tables import Known, read_answers
 
 Translations = Mapping[str, Mapping[str, str]]
-"""By learner or system, and then by segment id."""
+"""Texts by learner or system, and then by segment id."""
 
 _LARGEST = {"--count": 10_000, "--per-person": MAX_TASKS, "--time-limit": 86_400, "--score-months": 120}
 _ROLES = {
@@ -42,7 +43,7 @@ _ROLES = {
     "--condition": ("reader",),
 }
 _LONG = {"learner": 100, "judge": 600}
-"""More tasks than these take well over an hour."""
+"""A test with more tasks than this takes well over an hour."""
 
 
 @dataclass(frozen=True)
@@ -78,10 +79,10 @@ def invite(
 ) -> Invited:
     """Invite learners to a corpus, readers to a study, or judges of the systems named in `judge`.
 
-    The texts that each will see are frozen now. `time_limit` is in seconds per task. `exam` is the name,
+    Each person's texts are frozen now. `time_limit` is in seconds per task. `exam` is the name,
     lowest score, highest score and step of the exam that learners are asked for.
     """
-    home = find_project(Path(project))
+    home = find_project(project)
     name = corpus_name(home, corpus)
     folder, pair = home.folder(name), home.pair(name)
     role: Role = "reader" if is_study(folder) else "judge" if judge else "learner"
@@ -153,7 +154,7 @@ def _cautions(role: Role, invitations: Sequence[Invitation]) -> Iterator[Note]:
 
 def _exam(store: Store, corpus: Corpus, given: Sequence[object] | None) -> Exam:
     """The exam that is `given`, or else that of the earlier learners or of the corpus's panel."""
-    earlier = next((each.terms.exam for each in list_people(store, corpus.name, "learner")), None)
+    earlier = learners_exam(store, corpus.name)
     if not given:
         return earlier or (corpus.settings.panel.exam if corpus.settings.panel else TOEIC)
     exam = convert_settings(dict(zip(Exam.__struct_fields__, given, strict=False)), Exam, "--exam")
@@ -234,7 +235,7 @@ def _hypotheses(project: Project, corpus: Corpus, systems: Sequence[str]) -> Tra
 def _learners_translations(store: Store, corpus: Corpus, ids: SegmentIds) -> tuple[Translations, bool]:
     """The collected learners' answers or else the panel's, and whether they are the panel's.
 
-    A comparison with a learner who has no score would place nothing.
+    Collected learners without a score are left out, since a comparison with them places nothing.
     """
     people = list_people(store, corpus.name, "learner")
     _, answers = learner_tables(store, [one for one in people if one.certificate.score is not None], ids)
@@ -257,7 +258,7 @@ def _learners_translations(store: Store, corpus: Corpus, ids: SegmentIds) -> tup
 def _invite_judges(
     store: Store, corpus: Corpus, systems: Translations, terms: Terms, count: int, each: int | None
 ) -> tuple[list[Person], list[Note]]:
-    """Share out the pairs of a system's and a learner's translation that no judge has yet."""
+    """Pair each system's translations with each learner's, and share out the pairs that no judge has yet."""
     ids = SegmentIds(store, corpus.segments)
     sources = {segment.id: segment.source for segment in corpus.segments}
     with transaction(store):
@@ -297,7 +298,7 @@ def _invite_judges(
 def _label(
     system: str, hypotheses: Mapping[str, str], sources: Mapping[str, str], earlier: list[PairTask]
 ) -> str:
-    """The system's name; numbered if judges saw other output under it, lest two versions be pooled."""
+    """The system's name, numbered if judges saw other output under it, so that versions are not pooled."""
     today: dict[str, set[str]] = defaultdict(set)
     for segment, text in hypotheses.items():
         today[sources[segment]].add(text)

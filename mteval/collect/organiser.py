@@ -1,4 +1,4 @@
-"""The organiser's page: everyone's progress, and how near each panel of learners is to a scale."""
+"""The organiser's progress page: how far everyone has come, and whether the learners give a scale yet."""
 
 import asyncio
 import math
@@ -14,24 +14,30 @@ from starlette.exceptions import HTTPException
 from starlette.requests import Request
 from starlette.responses import Response
 
+from mteval import toeic
 from mteval.collect.pages import page, visitor_language
 from mteval.collect.people import Person, list_people
 from mteval.collect.progress import Progress, progress_of
 from mteval.collect.sitting import close_all_overdue
 from mteval.collect.store import Store, open_store, organiser_secret
+from mteval.collect.tables import SegmentIds, learner_tables
+from mteval.corpus.files import load_corpus
 from mteval.corpus.panel import Exam
 from mteval.engines.functions import call_function
 from mteval.errors import InputError, RunError
+from mteval.project.project import find_project
+from mteval.toeic.planning import precision_with
+from mteval.toeic.scale import MIN_LEARNERS
 
 ADVISED_LEARNERS = 30
 _RANGE_STARTS = (0.0, 0.4, 0.55, 0.7, 0.85)
-"""As shares of the exam's scale. The first range is wide, since few people score near the bottom."""
+"""Where each range of scores starts, as a share of the scale. Few people score near the bottom."""
 _TRIAL_SECONDS = 600
 
 
 @dataclass(frozen=True)
 class ScoreRange:
-    """`wanted` is how many more learners would give the range an equal share of the panel."""
+    """A range of exam scores, its `learners`, and how many more are `wanted` for an even panel."""
 
     low: float
     high: float
@@ -48,13 +54,15 @@ class Trial(msgspec.Struct, frozen=True):
     mean_error: float
     margin: float | None
     doubled_margin: float | None
-    """With twice as many learners. Either is None if the interval has no end."""
+    """The margin with twice as many learners. A margin is None if the interval is unbounded."""
     informative: bool
     """Whether it beats guessing the panel's middle score."""
 
 
 @dataclass(frozen=True)
 class Recruitment:
+    """The state of one corpus's panel, counting the learners who have answered anything."""
+
     exam: Exam
     ranges: list[ScoreRange]
     unscored: int
@@ -97,17 +105,11 @@ def score_ranges(scores: Sequence[float], exam: Exam) -> list[ScoreRange]:
 
 
 def try_calibration(corpus: str) -> object:
-    """A `Trial` on the project in the current folder, or the reason why there is none, as a JSON value."""
+    """Calibrate on the current folder's answers. Returns a `Trial` as JSON values, or why that failed."""
     import pandas as pd
 
-    from mteval import toeic
-    from mteval.collect.tables import SegmentIds, learner_tables
-    from mteval.corpus.corpus import load_corpus
-    from mteval.project.project import find_project
-    from mteval.toeic.planning import precision_with
-
     try:
-        folder = find_project(Path()).folder(corpus)
+        folder = find_project().folder(corpus)
         with open_store(Path()) as store:
             people = list_people(store, corpus, "learner")
             tables = learner_tables(store, people, SegmentIds(store, load_corpus(folder).segments))
@@ -131,25 +133,23 @@ def try_calibration(corpus: str) -> object:
 
 
 async def _recruitment(request: Request, corpus: str, answered: Sequence[tuple[Person, int]]) -> Recruitment:
-    from mteval.toeic.scale import MIN_LEARNERS
-
     exam = answered[0][0].terms.exam
     stated = [person.certificate.score for person, count in answered if count]
     scores = [score for score in stated if score is not None]
     needed, trial = max(0, MIN_LEARNERS - len(scores)), None
     if not needed:
-        # One trial at a time runs for a corpus, and serves until there is another answer.
+        # A corpus has one trial running at most, and its result is reused until another answer comes.
         trials, answers = request.app.state.trials, [(person.name, count) for person, count in answered]
         if corpus not in trials or (trials[corpus][0] != answers and trials[corpus][1].done()):
-            running = asyncio.to_thread(_trial_apart, request.app.state.root, corpus)
+            running = asyncio.to_thread(_trial_in_child, request.app.state.root, corpus)
             trials[corpus] = answers, asyncio.create_task(running)
         trial = await asyncio.shield(trials[corpus][1])
         if isinstance(trial, str):
-            trials.pop(corpus, None)  # The cause may be in the project's files, and get mended.
+            trials.pop(corpus, None)  # Try again next time: the project's files may have been corrected.
     return Recruitment(exam, score_ranges(scores, exam), len(stated) - len(scores), needed, trial)
 
 
-def _trial_apart(root: Path, corpus: str) -> Trial | str:
+def _trial_in_child(root: Path, corpus: str) -> Trial | str:
     """Calibrate in another process: in a thread of this one, it would hold up people's answers."""
     try:
         result = call_function(f"{__name__}:{try_calibration.__name__}", root, corpus, timeout=_TRIAL_SECONDS)

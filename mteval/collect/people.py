@@ -10,6 +10,7 @@ import msgspec
 from mteval.collect.certificates import Certificate
 from mteval.collect.store import Store, as_json, new_token, organiser_secret
 from mteval.collect.tasks import Allocation, PairTask, Role, Task, Terms
+from mteval.corpus.panel import Exam
 from mteval.project.project import Project
 
 LOOPBACK = "127.0.0.1"
@@ -43,7 +44,7 @@ class Person(msgspec.Struct, frozen=True):
 
 
 def corpus_name(project: Project, given: str | Path) -> str:
-    """The name under which people are invited to a corpus or study, `given` by that name or by its folder."""
+    """The name of a corpus or study, which may be `given` as that name or as its folder."""
     by_folder = (
         name for name, folder in project.folders.items() if folder.resolve() == Path(given).resolve()
     )
@@ -82,6 +83,11 @@ def list_people(store: Store, corpus: str | None = None, role: Role | None = Non
     """List people in the order of their invitations."""
     query = "SELECT * FROM people WHERE corpus = ifnull(?, corpus) AND role = ifnull(?, role) ORDER BY id"
     return [_person(row) for row in store.execute(query, (corpus, role))]
+
+
+def learners_exam(store: Store, corpus: str) -> Exam | None:
+    """The exam that the corpus's learners were asked for; None if it has no learners."""
+    return next((each.terms.exam for each in list_people(store, corpus, "learner")), None)
 
 
 def latest_base_url(store: Store) -> str:

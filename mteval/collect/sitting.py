@@ -86,9 +86,14 @@ def close_overdue(store: Store, person: Person, now: float) -> None:
 
 
 def close_all_overdue(store: Store, now: float) -> None:
-    """Close the overdue tasks of people who closed the tab and have not come back."""
+    """Close the overdue tasks of people who have left, if they had entered something.
+
+    A blank one is closed only by its own person's request. Otherwise whoever gave up on the test would be
+    marked wrong on the sentence or passage that had just opened.
+    """
     for person in list_people(store):
-        close_overdue(store, person, now)
+        if person.terms.time_limit and (task := latest_task(store, person)) and task.entered:
+            close_overdue(store, person, now)
 
 
 def save_edits(

@@ -17,7 +17,7 @@ FOLDER = "collected"
 FILE = "store.sqlite"
 FORMAT = 1
 LOCK_SECONDS = 30
-"""How long a write waits for another program's."""
+"""How long a write waits while another program is writing."""
 
 # Append only. A store that has a migration which is not listed here is from a newer version.
 MIGRATIONS = {

@@ -20,7 +20,7 @@ T = TypeVar("T", bound=Task)
 Kind = Literal["learners", "answers", "judgments", "responses"]
 Row = tuple[str | int | float | None, ...]
 _Version = list[tuple[str, tuple[str, tuple[str, ...]]]]
-"""A corpus in order, as (id, (source, references)). What is not known is empty."""
+"""A corpus as `corpus_versions` stores it: (id, (source, references)) for each segment, in order."""
 _Texts = dict[tuple[str, str], tuple[str, ...]]
 """Paragraphs by passage and system."""
 _Keys = dict[tuple[str, str, str, tuple[str, ...]], str]
@@ -36,7 +36,7 @@ REQUIRED: dict[Kind, tuple[str, ...]] = {
 
 @dataclass(frozen=True)
 class AnswerTable:
-    """One table. `design` and `from_panel` say whose ids it holds, as in those people's `Terms`."""
+    """A table to export. `design` and `from_panel`, as in `Terms`, tell `erase` whose ids it holds."""
 
     name: str
     kind: Kind
@@ -46,9 +46,9 @@ class AnswerTable:
     design: str = ""
     from_panel: bool = False
     left_out: int = 0
-    """Answers to sentences that the corpus no longer has."""
+    """How many answers were to sentences that the corpus no longer has."""
     corrected: int = 0
-    """Questions that are marked by another key than they had when they were asked."""
+    """How many questions are marked by a key that was corrected after they were asked."""
 
     @property
     def header(self) -> tuple[str, ...]:
@@ -71,9 +71,10 @@ def tasks_of(store: Store, person: Person, kind: type[T]) -> list[T]:
 
 
 def answers_of(store: Store, person: Person, kind: type[T]) -> list[Answered[T]]:
-    """The answers up to the person's last own one, or all if they have finished.
+    """The person's answers, in order.
 
-    Walkovers are spread among a judge's pairs, so one who stops midway leaves a fair share of both.
+    A judge who stopped midway gets only the walkovers before their last answer, so that walkovers and judged
+    pairs stay in proportion.
     """
     rows = store.execute("SELECT * FROM tasks WHERE person = ? ORDER BY position", (person.id,)).fetchall()
     done = list(takewhile(lambda row: row["answer"] is not None, rows))
@@ -99,7 +100,7 @@ class SegmentIds:
         self._by_version: dict[int, dict[Key, str]] = {}
 
     def save_version(self) -> int:
-        """Keep today's corpus, since references and unseen neighbours tell a source's repeats apart."""
+        """Store the whole corpus, since repeats of a source are told apart by references and neighbours."""
         query = "INSERT INTO corpus_versions (segments) VALUES (?) RETURNING id"
         return int(self._store.execute(query, (as_json(self._today),)).fetchone()[0])
 
@@ -123,7 +124,10 @@ class SegmentIds:
 
 
 def _partial_version(seen: set[tuple[str, str]]) -> _Version:
-    """The part of a corpus that tasks show, with a blank for each gap, lest false neighbours meet."""
+    """The corpus as far as tasks show it, for invitations by 0.1.0, which stored no version.
+
+    A blank segment stands for each gap, so that the segments around it do not pass for neighbours.
+    """
     ids = {segment for segment, _ in seen}
     version: _Version = []
     for segment, source in sorted(seen, key=lambda key: (len(key[0]), key)):
@@ -162,7 +166,7 @@ def learner_tables(store: Store, learners: Sequence[Person], ids: SegmentIds) ->
 def judgment_tables(
     store: Store, judges: Sequence[Person], learners: Container[str], ids: SegmentIds
 ) -> list[AnswerTable]:
-    """Judgments on the collected `learners`; those on the panel's need other scores, so they stay apart."""
+    """The judgments on the collected `learners` and, in a table apart, those on the corpus's panel."""
     origins = sorted({judge.terms.from_panel for judge in judges})
     tables = []
     for from_panel in origins:
@@ -174,18 +178,10 @@ def judgment_tables(
         rows: list[Row] = []
         for (system, learner, version), answers in sorted(groups.items()):
             found = ids.find(version, (each.task for each in answers))
-            rows += [
-                (
-                    system,
-                    learner,
-                    segment,
-                    each.task.outcome(each.answer),
-                    each.person,
-                    round(each.seconds, 1),
-                )
-                for each in answers
-                if (segment := found.get(each.task.key)) is not None
-            ]
+            for each in answers:
+                if (segment := found.get(each.task.key)) is not None:
+                    outcome = each.task.outcome(each.answer)
+                    rows.append((system, learner, segment, outcome, each.person, round(each.seconds, 1)))
         name = "judgments-on-panel" if from_panel and len(origins) > 1 else "judgments"
         left_out = sum(map(len, groups.values())) - len(rows)
         tables.append(
@@ -214,10 +210,10 @@ class _Readers:
 def response_tables(
     store: Store, readers: Sequence[Person], design: Design | None, written: Iterable[Passage]
 ) -> list[AnswerTable]:
-    """The choices of those who read what `design` holds, and other readers' marked answers apart from them.
+    """The readers' answers: one table for today's `design`, and others for replaced designs and waves.
 
-    No table has two texts under one system's name. Marking is by the key that is now `written` for a
-    question, unless its words or options have changed since it was asked.
+    The first has choices. The others have marks, by the key that is now `written` for a question unless its
+    words or options have changed. Waves share a table only if no system's name stands for two texts in it.
     """
     booklets = {booklet.reader: booklet for booklet in design.booklets} if design else {}
     current: list[Person] = []

@@ -15,9 +15,9 @@ Answer = dict[str, str]
 """The fields of a task's form, by name. A field that was left open is absent."""
 
 MAX_TRANSLATION = 5_000
-"""In characters."""
+"""The most characters in a learner's answer."""
 SCORE_MONTHS = 6
-"""How old an exam score may be, as in Akiba et al. 2004."""
+"""How many months old an exam score may be, as in Akiba et al. 2004."""
 
 
 class SegmentTask(msgspec.Struct, frozen=True):
@@ -28,7 +28,7 @@ class SegmentTask(msgspec.Struct, frozen=True):
 
     @property
     def key(self) -> tuple[str, str]:
-        """The segment, as the matcher knows it."""
+        """The id and source, by which the segment is found again in an edited corpus."""
         return self.segment, self.source
 
 
@@ -40,7 +40,7 @@ class SentenceTask(SegmentTask, frozen=True, tag="sentence"):
         return ("translation",)
 
     def read(self, form: Mapping[str, str]) -> Answer:
-        """The task's fields that the form has, checked."""
+        """Take this task's fields from a form, and check them."""
         if "translation" not in form:
             return {}
         # Browsers send every line break as CRLF, whatever was typed.
@@ -98,7 +98,7 @@ class PairTask(SegmentTask, frozen=True, tag="pair"):
 
     @property
     def translations(self) -> tuple[str, str]:
-        """A and B."""
+        """The texts that are shown as A and B."""
         if self.system_first:
             return self.system_text, self.learner_text
         return self.learner_text, self.system_text
@@ -109,7 +109,7 @@ class PairTask(SegmentTask, frozen=True, tag="pair"):
 
     @property
     def walkover(self) -> Answer | None:
-        """The answer, if it takes no judge: any translation beats a blank, and the same two are equal."""
+        """The answer to a pair that needs no judge: any translation beats a blank, and equal texts tie."""
         a, b = (text.strip() for text in self.translations)
         if a == b:
             return {"better": "equal"}
@@ -123,7 +123,7 @@ class PairTask(SegmentTask, frozen=True, tag="pair"):
         return {"better": form["better"]}
 
     def outcome(self, answer: Answer) -> Literal["win", "tie", "loss"]:
-        """For the system."""
+        """The result for the system."""
         if answer["better"] == "equal":
             return "tie"
         return "win" if (answer["better"] == "A") == self.system_first else "loss"
@@ -139,7 +139,7 @@ class Terms(msgspec.Struct, frozen=True, kw_only=True):
     target_language: str
     base_url: str = ""
     time_limit: int | None = None
-    """In seconds per task."""
+    """Seconds per task."""
     exam: Exam = TOEIC
     """For learners, the exam on which the panel is calibrated."""
     score_months: int = SCORE_MONTHS

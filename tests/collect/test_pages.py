@@ -268,6 +268,27 @@ def test_an_absence_costs_one_sentence_and_a_break_costs_none(invite, site, expo
     assert exported() == [("L001", ""), ("L001", "two"), ("L001", "three")]
 
 
+@pytest.mark.parametrize(("corpus", "field"), [("talk", "translation"), ("bees", "q1")])
+def test_someone_who_gives_up_is_not_marked_wrong_on_the_task_that_had_just_opened(
+    project, designed, invite, site, corpus, field
+):
+    site.now -= 3600
+    untouched, begun, back = invite(corpus, 3, "--time-limit", 60)
+    for link in (untouched, begun, back):
+        site.start(link)
+    site.post(begun, position=1, draft="yes", **{field: "A"})
+    site.now += 3600
+    site.page(back)
+
+    people = collect.status(project=project).people
+    path = collect.export(project=project).files[0].path
+
+    assert [(each.answered, each.timed_out) for each in people] == [(0, 0), (1, 1), (1, 1)]
+    exported = rows(path, "learner" if corpus == "talk" else "examinee")
+    assert {name for (name,) in exported} == {people[1].id, people[2].id}
+    assert site.page(untouched).xpath("//*[@id='late']")  # Leaving did not stop the clock.
+
+
 QUERIES = [
     "",
     "?pause",
