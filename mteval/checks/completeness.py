@@ -15,7 +15,7 @@ from mteval.checks.lengths import align, lengths, originals, sentences_of, sizes
 from mteval.checks.overlap import likeness, profiles, shared_ends
 from mteval.checks.texts import Texts, sizes_of
 from mteval.checks.wordlists import lazy_pattern, load_words, lowered
-from mteval.corpus.corpus import Segment
+from mteval.corpus.corpus import Corpus, Segment
 from mteval.corpus.languages import UNSPACED, Pair
 
 _FAR_SHORTER, _FAR_LONGER = -4.0, 4.3
@@ -90,9 +90,15 @@ def added_lines(lines: Lines) -> Iterator[Flaw]:
     size, pair = sizes(lines), lines.pair
     excused = lines.having(*_LONG_FOR_ANOTHER_REASON)
     for position, line, segment in _suspects(lines, size.over & (size.excess > _LONGER), excused):
-        most = max(_count(*text) for text in originals(segment, pair))
-        if size.excess[position] > _FAR_LONGER or _count(line, pair.target) > most:
-            yield _addition(position, line, segment, pair)
+        if counts := [_count(*text) for text in originals(segment, pair)]:
+            if size.excess[position] > _FAR_LONGER or _count(line, pair.target) > max(counts):
+                yield _addition(position, line, segment, pair)
+        elif lines.once(_has_sources):  # Then this source is blank, and not just unknown.
+            yield Flaw(position, "long", span=(0, len(line)))
+
+
+def _has_sources(corpus: Corpus) -> bool:
+    return any(segment.source for segment in corpus.segments)
 
 
 def truncated_beside(lines: Lines, others: Lines) -> Iterator[Flaw]:

@@ -4,6 +4,7 @@ from pathlib import Path
 
 import pytest
 
+from mteval import lint
 from mteval.checks.registry import Checker
 from mteval.corpus.corpus import Segment, plain_corpus
 from mteval.corpus.languages import parse_pair
@@ -70,3 +71,17 @@ def test_french_that_shares_words_with_english_is_french():
 )
 def test_a_terse_line_is_not_cut_short(source, reference, line, baseline):
     assert kinds_beside("ja-en", Segment("1", source, (reference,)), line, baseline) == []
+
+
+def test_text_for_a_blank_source_is_added():
+    lines = ["Where is the station?", "The weather is fine today, and we will go out."]
+
+    found = lint(lines, ["駅はどこですか。", ""], "ja-en")
+
+    assert [(finding.segment, finding.kind) for finding in found] == [("2", "added")]
+
+
+def test_nothing_is_added_where_neither_source_nor_reference_is_known():
+    line = "The weather is fine today, and we will go out."
+
+    assert kinds_beside("ja-en", Segment("1", "", ()), line, "It is fine.") == []
