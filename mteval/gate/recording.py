@@ -16,11 +16,13 @@ from mteval.gate.gating import LEAST_SHARED
 from mteval.gate.run import Run, RunHeader, SegmentResult
 from mteval.gate.verdict import Verdict
 from mteval.metrics.base import Measurement
+from mteval.metrics.settings import CORPUS_METRICS
 
 
 def judged(header: RunHeader, evaluation: Evaluation, verdict: Verdict) -> RunHeader:
     """`header` with the verdict, the counts of findings, and each metric's score or else its summary."""
-    scores, summaries = {}, {}
+    scores = {}
+    summaries = dict.fromkeys(CORPUS_METRICS)  # A stored run that is judged again keeps none of its old ones.
     for metric in evaluation.evaluator.metrics:
         measurement = evaluation.measurements.get(name := metric.measure.name)
         if measurement and measurement.summary:

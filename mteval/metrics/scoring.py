@@ -8,14 +8,12 @@ from pathlib import Path
 
 from msgspec.structs import asdict
 
-from mteval.corpus.corpus import Corpus, plain_corpus, require_references
+from mteval.corpus.corpus import Corpus, require_references
 from mteval.corpus.files import load_outputs
-from mteval.corpus.languages import parse_pair
-from mteval.corpus.lists import checked_hypotheses, checked_segments
+from mteval.corpus.lists import load_lists
 from mteval.corpus.output import Output
 from mteval.engines.workers import shared_out, worker_count
 from mteval.engines.workspace import Workspace
-from mteval.errors import InputError
 from mteval.io.progress import Track, untracked
 from mteval.io.settings import convert_settings
 from mteval.metrics.base import Context, Metric, Score
@@ -63,11 +61,7 @@ def score_systems(
     sources: Sequence[str] | None = None,
 ) -> dict[str, dict[str, Score]]:
     """`score` for each named system. It is faster than a loop, as the references are indexed once."""
-    if not isinstance(systems, Mapping):
-        raise InputError("`systems` must map each system's name to its hypotheses.")
-    segments = checked_segments(references, sources)
-    outputs = [Output(name, checked_hypotheses(texts, segments, name)) for name, texts in systems.items()]
-    scores = _score(plain_corpus("`references`", parse_pair(pair), segments), outputs, metrics, Workspace())
+    scores = _score(*load_lists(systems, references, pair, sources), metrics, Workspace())
     for note in scores.notes:
         if note.kind == "gate.unreferenced":
             ids = ", ".join(note.segments[:20])

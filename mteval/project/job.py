@@ -36,6 +36,7 @@ from mteval.toefl.study import is_study
 _KEPT_CHARACTERS = 2_000_000
 """Test sets stay indexed for the next system up to this size in all, and the first at any size."""
 _BATCH_RUNS, _BATCH_CHARACTERS = 32, 4_000_000
+"""The most that is held to be judged at one time."""
 
 
 @dataclass(frozen=True)
@@ -111,6 +112,7 @@ def make_runs(
 
 
 def plan_job(project: Project, workspace: Workspace, assignments: Sequence[Assignment]) -> JobPlan:
+    """Load every corpus, and refuse settings that would leave something ungated."""
     gate = project.settings.gate
     if gate.min_toeic is not None and not project.has_scale:
         raise InputError(
@@ -126,7 +128,9 @@ def plan_job(project: Project, workspace: Workspace, assignments: Sequence[Assig
     ]
     project.require_baselines_in_use(skipped)
     require_valid(project, list(evaluators.values()))
-    for system, name in ((system, name) for system, name in assignments if system.settings.gate):
+    for system, name in assignments:
+        if not system.settings.gate:
+            continue
         if name not in skipped:
             evaluators[name].gated(gate)
         elif gated := [m.measure.name for m in evaluators[name].compared if m.is_gated(gate)]:
@@ -210,6 +214,7 @@ def _batches(plan: JobPlan) -> Iterator[list[tuple[System, Evaluator]]]:
 
 
 def _judged(project: Project, pending: _Pending, histories: PairHistories, require_baseline: bool) -> Run:
+    """The run with its verdict, which is an error if its system or a metric failed."""
     header = pending.run.header
     earlier = histories.of(header.system, header.corpus)
     if earlier:  # Their clock may have been ahead of this one.
@@ -272,10 +277,8 @@ def _caveats(header: RunHeader, system: System, previous: RunHeader | None) -> I
     if not header.translated:
         yield Note("project.all-reused", figures={"reused": header.reused})
     if system.settings.prices and header.translated and header.cost is None:
-        yield Note(
-            "project.unpriced",
-            figures={"units": " or ".join(system.settings.prices.keys() - header.usage.keys())},
-        )
+        uncounted = [unit for unit in system.settings.prices if unit not in header.usage]
+        yield Note("project.unpriced", figures={"units": " or ".join(uncounted)})
     if system.adapter.recorded and previous and previous.digest == header.digest:
         yield Note("project.same-file", figures={"time": f"{previous.time:%Y-%m-%d %H:%M}"})
 

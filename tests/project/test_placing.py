@@ -2,6 +2,7 @@
 
 import pytest
 
+import mteval
 from mteval.project.runfile import read_header
 from mteval.toeic import metric
 from tests.project.grounds import notes, reasons
@@ -172,3 +173,13 @@ def test_a_line_inserted_under_the_panels_answers_is_refused_and_one_at_the_end_
     for refused in results:
         assert refused.code == 2
         assert f"segment `{at + 1}` read like translations of segment `{at + 2}`" in refused.stderr
+
+
+def test_a_run_that_is_compared_again_without_its_scale_shows_no_old_placement(placed):
+    placed.system(answers(placed, 55))
+    placed.release()
+    placed.corpus(placed.sources, placed.references)
+
+    [again] = mteval.compare_runs(["20"], placed.root).runs
+
+    assert (again.header.verdict.status, again.header.toeic) == ("pass", None)
