@@ -57,10 +57,10 @@ def _verdicts(results: Sequence[Explanation]) -> list[str]:
 
 
 def _worst_line(example: Example) -> list[str]:
-    texts = (example.source, example.old, example.new)
-    shown = " → ".join(_text(text or "(empty)") for text in texts if text is not None)
-    said = " ".join(map(_text, example.messages[:1]))
-    return [f"  - {_text(example.title)}{':' * bool(shown)} {said} {shown}".rstrip()]
+    texts = {"Source": example.source, "Old": example.old, "New": example.new}
+    shown = [f"**{label}:** {_text(text or '(empty)')}" for label, text in texts.items() if text is not None]
+    pieces = [f"{_text(example.title)}{':' * bool(shown)}", *map(_text, example.messages[:1]), *shown]
+    return [f"  - {' '.join(pieces)}"]
 
 
 _LISTED = Style(
