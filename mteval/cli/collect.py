@@ -1,14 +1,15 @@
 """`mteval collect`: give tests to learners, readers and judges in the browser."""
 
-from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Literal
+from typing import TYPE_CHECKING, Any
 
 import msgspec
-import typer
+from click import Choice, IntRange, argument, option
 
 from mteval import collect
+from mteval.cli import options
 from mteval.cli.console import print_json, print_notes, print_table, say, warn
-from mteval.cli.options import Json
+from mteval.cli.main import Commands
+from mteval.cli.options import flag, folder, repeated
 from mteval.collect.people import DEFAULT_PORT, LOOPBACK
 from mteval.collect.store import FOLDER
 from mteval.collect.tasks import SCORE_MONTHS
@@ -17,60 +18,36 @@ from mteval.report.collect import erasure_warnings, invited_sentence, next_step,
 if TYPE_CHECKING:
     from mteval.collect.server import Serving
 
-app = typer.Typer()
+app = Commands()
 
 
-@app.command()
-def invite(
-    corpus: Annotated[str, typer.Argument(help="A corpus, for learners or judges, or a study, for readers.")],
-    count: Annotated[int, typer.Option(help="How many people to invite.")],
-    base_url: Annotated[
-        str | None, typer.Option(help="The address at which people reach the server. It is remembered.")
-    ] = None,
-    judge: Annotated[
-        list[str] | None,
-        typer.Option(
-            metavar="SYSTEM", help="Invite judges, who compare this system with the learners. Repeatable."
-        ),
-    ] = None,
-    per_person: Annotated[
-        int | None, typer.Option(help="Give each learner this many sentences, or each judge this many pairs.")
-    ] = None,
-    time_limit: Annotated[
-        int | None, typer.Option(help="Seconds allowed for each sentence or passage.")
-    ] = None,
-    exam: Annotated[
-        tuple[str, float, float, float] | None,
-        typer.Option(
-            metavar="NAME LOW HIGH STEP", help="The exam to ask for in place of TOEIC, as in IELTS 0 9 0.5."
-        ),
-    ] = None,
-    score_months: Annotated[
-        int | None,
-        typer.Option(help=f"How many months old a learner's score may be. [default: {SCORE_MONTHS}]"),
-    ] = None,
-    condition: Annotated[str | None, typer.Option(help="These readers' condition, such as `prize`.")] = None,
-    notice: Annotated[
-        str, typer.Option(help="Your own text for the consent page, such as whom to contact.")
-    ] = "",
-    as_json: Json = False,
-) -> None:
+@app.command
+@argument("corpus", help="A corpus, for learners or judges, or a study, for readers.")
+@option("--count", type=int, required=True, metavar="N", help="How many people to invite.")
+@option("--base-url", metavar="URL", help="The address at which people reach the server. It is remembered.")
+@repeated(
+    "--judge",
+    metavar="SYSTEM",
+    help="Invite judges, who compare this system with the learners. Repeat for more.",
+)
+@option("--per-person", type=int, metavar="N", help="Sentences for each learner, or pairs for each judge.")
+@option("--time-limit", type=int, metavar="SECONDS", help="The time allowed for each sentence or passage.")
+@options.exam
+@option(
+    "--score-months",
+    type=int,
+    metavar="N",
+    help=f"How many months old a learner's score may be. Default: {SCORE_MONTHS}.",
+)
+@option("--condition", metavar="NAME", help="These readers' condition, such as `prize`.")
+@option("--notice", default="", help="Your own text for the consent page, such as whom to contact.")
+@options.as_json
+def invite(as_json: bool, **given: Any) -> None:
     """Invite people, and print a private link for each.
 
     Their texts are frozen now, so later edits of the corpus or study do not change what they see.
     """
-    invited = collect.invite(
-        corpus,
-        count,
-        base_url=base_url,
-        judge=judge or (),
-        per_person=per_person,
-        time_limit=time_limit,
-        exam=exam,
-        score_months=score_months,
-        condition=condition,
-        notice=notice,
-    )
+    invited = collect.invite(**given)
     if as_json:
         print_json({"corpus": invited.corpus, "role": invited.role, "invitations": invited.invitations})
     else:
@@ -80,17 +57,11 @@ def invite(
     warn("Next: mteval collect serve")
 
 
-@app.command()
-def serve(
-    port: Annotated[
-        int | None,
-        typer.Option(
-            min=0, max=65_535, help=f"The port to listen on. By default the links', or {DEFAULT_PORT}."
-        ),
-    ] = None,
-    host: Annotated[str, typer.Option(help="The address to listen on.")] = LOOPBACK,
-    as_json: Json = False,
-) -> None:
+@app.command
+@option("--port", type=IntRange(0, 65_535), metavar="N", help=f"Default: the links' port, or {DEFAULT_PORT}.")
+@option("--host", default=LOOPBACK, metavar="ADDRESS", help="The address to listen on.")
+@options.as_json
+def serve(port: int | None, host: str, as_json: bool) -> None:
     """Serve every invitation of the project, until Ctrl-C. Answers are saved as they come."""
 
     def announce(serving: "Serving") -> None:
@@ -104,13 +75,10 @@ def serve(
     collect.serve(port=port, host=host, ready=announce)
 
 
-@app.command()
-def status(
-    links: Annotated[
-        bool, typer.Option("--links", help="Also show everyone's private link, and the progress page's.")
-    ] = False,
-    as_json: Json = False,
-) -> None:
+@app.command
+@flag("--links", help="Also show everyone's private link, and the progress page's.")
+@options.as_json
+def status(links: bool, as_json: bool) -> None:
     """Show how far each person has come."""
     current = collect.status()
     people = [
@@ -130,25 +98,18 @@ def status(
         say(f"The progress page: {current.organiser}")
 
 
-@app.command()
-def export(
-    corpus: Annotated[str | None, typer.Argument(help="A corpus or study. By default, all of them.")] = None,
-    output: Annotated[
-        Path | None, typer.Option(help=f"The folder for the tables, in place of {FOLDER}/CORPUS.")
-    ] = None,
-    suffix: Annotated[
-        Literal["csv", "tsv", "xlsx"], typer.Option("--format", help="The kind of file.")
-    ] = "csv",
-    finished: Annotated[
-        bool, typer.Option("--finished", help="Leave out those who have not finished.")
-    ] = False,
-    as_json: Json = False,
-) -> None:
+@app.command
+@argument("corpus", required=False, help="A corpus or study. By default, all of them.")
+@folder("--output", help=f"The folder for the tables, in place of {FOLDER}/CORPUS.")
+@option("--format", type=Choice(["csv", "tsv", "xlsx"]), default="csv", help="The kind of file.")
+@flag("--finished", help="Leave out those who have not finished.")
+@options.as_json
+def export(as_json: bool, **given: Any) -> None:
     """Write the answers so far as tables.
 
     They are read by `toeic calibrate`, `toeic paired` and `toefl score`.
     """
-    exported = collect.export(corpus, output=output, format=suffix, finished=finished)
+    exported = collect.export(**given)
     print_notes(exported.notes)
     steps = [next_step(step) for step in exported.next]
     if as_json:
@@ -160,11 +121,10 @@ def export(
         say("\n" + "\n    ".join(step.values()))
 
 
-@app.command()
-def erase(
-    person: Annotated[str, typer.Argument(help="The person's id, such as L007, or their link.")],
-    as_json: Json = False,
-) -> None:
+@app.command
+@argument("person", help="The person's id, such as L007, or their link.")
+@options.as_json
+def erase(person: str, as_json: bool) -> None:
     """Erase one person's data for good.
 
     It goes from the store and from exported tables, and their link stops working.

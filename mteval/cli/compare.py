@@ -3,25 +3,15 @@
 import re
 from collections.abc import Callable, Sequence
 from pathlib import Path
-from typing import Annotated, TypeVar
+from typing import Any, TypeVar
 
-import typer
+from click import argument, command, option
 
+from mteval.cli import options
 from mteval.cli.console import print_json, print_notes, progress, warn
 from mteval.cli.log import add_to_step_summary, print_log
-from mteval.cli.options import (
-    ChecksOff,
-    Encoding,
-    Glossary,
-    Json,
-    OptionalReferences,
-    ProjectFolder,
-    Verbose,
-    WithholdText,
-    comma_separated,
-    refuse_file_options,
-)
-from mteval.cli.score import MetricNames, MetricsFile, SentencePiece, TokenizerOption, chosen_metrics
+from mteval.cli.metrics import metric_options
+from mteval.cli.options import file, refuse_file_options, repeated
 from mteval.errors import InputError
 from mteval.io.files import write_atomically
 from mteval.io.outputs import require_output
@@ -37,72 +27,82 @@ _FOR_RUNS_TOO = ("inputs", "as_json", "verbose", "junit", "markdown", "project")
 _REFERENCE_NAME = re.compile(r"(?<![a-z])ref(s|erences?)?(?![a-z])", re.IGNORECASE)
 
 
+@command
+@argument(
+    "inputs",
+    nargs=-1,
+    metavar="[VERSION]...",
+    help="The baseline and then each candidate: files with --pair, or else runs.",
+)
+@options.pair()
+@options.references()
+@options.source
+@metric_options
+@option("--alpha", type=float, help="The accepted chance of a false alarm. Default: 0.05.")
+@repeated(
+    "--margin", metavar="METRIC=DROP", help="The smallest drop that matters. Default: 0.2% of the range."
+)
+@repeated(
+    "--max-new", metavar="KIND=COUNT", help="Allow this many newly broken segments of a kind, as in number=2."
+)
+@option("--seed", type=int, help="The seed of the resampling.")
+@file("--by-document", "documents", help="Each line's document. Whole documents are then resampled.")
+@file("--tags", help="Each line's tag, for results by tag.")
+@options.glossary
+@options.off
+@options.withhold_text
+@options.project
+@file("--junit", help="Write JUnit XML to this .xml file.")
+@file("--markdown", help="Write a summary to this .md file.")
+@options.encoding
+@options.verbose
+@options.as_json
 def compare(
-    context: typer.Context,
-    inputs: Annotated[
-        list[str] | None,
-        typer.Argument(
-            metavar="VERSION", help="The baseline and then each candidate: files with --pair, or else runs."
-        ),
-    ] = None,
-    pair: Annotated[str | None, typer.Option(help="Source and target language, such as ja-en.")] = None,
-    references: OptionalReferences = None,
-    source: Annotated[Path | None, typer.Option(help="The source text, which most checks need.")] = None,
-    names: MetricNames = None,
-    alpha: Annotated[
-        float | None, typer.Option(help="The accepted chance of a false alarm. Default: 0.05.")
-    ] = None,
-    margin: Annotated[
-        list[str] | None,
-        typer.Option(
-            metavar="METRIC=DROP", help="The smallest drop that matters. Default: 0.2% of the range."
-        ),
-    ] = None,
-    max_new: Annotated[
-        list[str] | None,
-        typer.Option(
-            metavar="KIND=COUNT", help="Allow this many newly broken segments of a kind, as in number=2."
-        ),
-    ] = None,
-    by_document: Annotated[
-        Path | None,
-        typer.Option(help="A file that gives each line's document. Whole documents are then resampled."),
-    ] = None,
-    tags: Annotated[
-        Path | None, typer.Option(help="A file that gives each line's tag, for results by tag.")
-    ] = None,
-    seed: Annotated[int | None, typer.Option(help="The seed of the resampling.")] = None,
-    glossary: Glossary = None,
-    off: ChecksOff = None,
-    withhold_text: WithholdText = False,
-    project: ProjectFolder = None,
-    junit: Annotated[Path | None, typer.Option(help="Write JUnit XML to this .xml file.")] = None,
-    markdown: Annotated[Path | None, typer.Option(help="Write a summary to this .md file.")] = None,
-    tokenizer: TokenizerOption = None,
-    sentencepiece: SentencePiece = None,
-    metrics_file: MetricsFile = None,
-    encoding: Encoding = "utf-8",
-    verbose: Verbose = False,
-    as_json: Json = False,
-) -> None:
+    inputs: Sequence[str],
+    junit: Path | None,
+    markdown: Path | None,
+    verbose: bool,
+    as_json: bool,
+    **given: Any,
+) -> int:
     """Gate each candidate against the baseline. Exits 1 if any has regressed.
 
     With --pair it compares plain files, and needs no project. If you give no --ref, only the checks decide.
     Without --pair it compares a project's stored runs.
     """
-    paths = [Path(name) for name in inputs or ()]
-    for output, suffix in ((junit, ".xml"), (markdown, ".md")):
-        require_output(output, [suffix], [*paths, *(references or ()), source, by_document, tags, glossary])
-    if not (pair or references):
-        refuse_file_options(context, _FOR_RUNS_TOO)
+    paths = list(map(Path, inputs))
+    read = [
+        *paths,
+        *given["references"],
+        *(given[name] for name in ("source", "documents", "tags", "glossary")),
+    ]
+    require_output(junit, [".xml"], read)
+    require_output(markdown, [".md"], read)
+    if given["pair"] or given["references"]:
+        found = _compare_files(paths, **given)
+        if len(paths) > 2 and not as_json:
+            warn(f"The baseline is {paths[0]}.")
+    else:
+        refuse_file_options(_FOR_RUNS_TOO)
         if plain := [path for path in paths if path.is_file() and path.suffix != ".jsonl"]:
             raise InputError(
                 f"{plain[0]} is not a run file. To compare plain files, add --pair, and --ref or --source."
             )
-        _conclude(
-            compare_runs(inputs or (), project or ".", track=progress), junit, markdown, as_json, verbose
-        )
-        return
+        found = compare_runs(inputs, given["project"] or ".", track=progress)
+    _report(found, junit, markdown, as_json, verbose)
+    return found.exit_code
+
+
+def _compare_files(
+    paths: Sequence[Path],
+    references: Sequence[Path],
+    pair: str | None,
+    alpha: float | None,
+    margin: Sequence[str],
+    max_new: Sequence[str],
+    seed: int | None,
+    **given: Any,
+) -> Comparisons:
     if not pair or len(paths) < 2:
         raise InputError(
             "Give the language pair and two or more files: --pair ja-en --ref REF BASELINE CANDIDATE"
@@ -112,39 +112,19 @@ def compare(
             f"{paths[0]} would be the baseline, but is named like a reference. Repeat --ref before each "
             "reference. If it is the baseline, rename it, or give one candidate at a time."
         )
-    metrics, root = chosen_metrics(names, tokenizer, sentencepiece, metrics_file)
     gate = {
         "alpha": alpha,
         "margin": _assignments(margin, float, "--margin", "chrf=0.5"),
         "max_new": _assignments(max_new, int, "--max-new", "empty=0"),
         "seed": seed,
     }
-    found = compare_files(
-        paths,
-        references or (),
-        pair,
-        source,
-        metrics=metrics,
-        gate=gate,
-        documents=by_document,
-        tags=tags,
-        glossary=glossary,
-        off=comma_separated(off),
-        project=project,
-        withhold_text=withhold_text,
-        encoding=encoding,
-        root=root,
-        track=progress,
-    )
-    if len(paths) > 2 and not as_json:
-        warn(f"The baseline is {paths[0]}.")
-    _conclude(found, junit, markdown, as_json, verbose)
+    return compare_files(paths, references, pair, gate=gate, **given, track=progress)
 
 
-def _conclude(
+def _report(
     found: Comparisons, junit: Path | None, markdown: Path | None, as_json: bool, verbose: bool
 ) -> None:
-    """Print the verdicts, write the files that were asked for, and exit."""
+    """Print the verdicts, and write the files that were asked for."""
     first = found.runs[0].header
     baseline = first.baseline and first.baseline.id
     explanations = [
@@ -164,16 +144,13 @@ def _conclude(
         fields = {"baseline": baseline, "signatures": signatures, "comparisons": found.results}
         errors = [each.summary for each in explanations if each.status == "error"]
         print_json({**fields, "error": errors[0]} if errors else fields)
-    raise typer.Exit(found.exit_code)
 
 
-def _assignments(
-    values: Sequence[str] | None, number: Callable[[str], T], option: str, example: str
-) -> dict[str, T]:
-    pairs = [value.partition("=") for value in values or ()]
+def _assignments(values: Sequence[str], number: Callable[[str], T], name: str, example: str) -> dict[str, T]:
+    pairs = [value.partition("=") for value in values]
     try:
-        return {name.strip().lower(): number(amount) for name, _, amount in pairs}
+        return {key.strip().lower(): number(amount) for key, _, amount in pairs}
     except ValueError:
         raise InputError(
-            f"{option} takes a name and a number, as in `{option} {example}`. Repeat it for more."
+            f"{name} takes a name and a number, as in `{name} {example}`. Repeat it for more."
         ) from None

@@ -6,14 +6,17 @@ import os
 import sys
 from collections.abc import Sequence
 from importlib import import_module
-from typing import Annotated
 
-import typer
+import click
 
 from mteval import __version__
 from mteval.errors import InputError, MtevalError
 
 BAD_INPUT, COULD_NOT_RUN = 2, 3
+
+_HELP = """Evaluate machine translation: how good is it, and is it worse than the release?
+
+Exit codes: 0 fine, 1 regressed, 2 bad input or usage, 3 could not run."""
 
 COMMANDS = {
     "demo": ("starting", "Copy out the example project and run everything on it."),
@@ -26,66 +29,61 @@ COMMANDS = {
     "prune": ("nightly", "Delete old runs from the history."),
     "report": ("nightly", "Write the stored runs as one HTML file."),
     "export": ("nightly", "Write runs or their segments as CSV or xlsx."),
-    "score": ("score", "Score plain files."),
+    "score": ("files", "Score plain files."),
     "compare": ("compare", "Gate plain files or runs against a baseline."),
-    "rank": ("rank", "Put systems in order, with significance clusters."),
-    "lint": ("lint", "List the faults in translations, with no baseline."),
-    "agreement": ("agreement", "Measure how the metrics and the gate agree with people."),
+    "rank": ("files", "Put systems in order, with significance clusters."),
+    "lint": ("files", "List the faults in translations, with no baseline."),
+    "agreement": ("files", "Measure how the metrics and the gate agree with people."),
     "toeic": ("toeic", "Validate, calibrate and use a TOEIC scale."),
     "toefl": ("toefl", "Design and score a reading study."),
     "collect": ("collect", "Give tests to people in the browser."),
 }
-"""Each command's module and summary. The module has a function of that name, or an `app` of subcommands."""
+"""Each command's module and summary. The module has a command of that name, or an `app` of subcommands."""
 
 
-def _show_version(wanted: bool) -> None:
-    if wanted:
-        print(f"mteval {__version__}")
-        raise typer.Exit
+class Commands(click.Group):
+    """Subcommands, which --help lists in the order in which they were added."""
+
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        return list(self.commands)
 
 
-def _root(
-    version: Annotated[
-        bool, typer.Option("--version", callback=_show_version, help="Show the version.")
-    ] = False,
-) -> None:
-    """Evaluate machine translation: how good is it, and is it worse than the release?
-
-    Exit codes: 0 fine, 1 regressed, 2 bad input or usage, 3 could not run.
-    """
-
-
-def build_app(wanted: str | None) -> typer.Typer:
+def _program(wanted: str | None) -> Commands:
     """Every command is listed, but only `wanted` is imported, so that none pays for another's libraries."""
-    app = typer.Typer(add_completion=False, no_args_is_help=True, rich_markup_mode=None)
-    app.callback()(_root)
+    program = Commands(help=_HELP)
+    click.version_option(__version__, message="mteval %(version)s")(program)
     for name, (home, summary) in COMMANDS.items():
-        if name != wanted:
-            app.command(name, short_help=summary)(lambda: None)
-        elif hasattr(module := import_module(f"mteval.cli.{home}"), "app"):
-            app.add_typer(module.app, name=name, help=summary, no_args_is_help=True)
-        else:
-            app.command(name)(getattr(module, name))
-    return app
+        command = click.Command(name, short_help=summary)
+        if name == wanted:
+            module = import_module(f"mteval.cli.{home}")
+            command = getattr(module, "app", None) or getattr(module, name)
+            command.help = command.help or summary
+        program.add_command(command, name)
+    return program
 
 
 def exit_code(arguments: Sequence[str]) -> int:
     """Run a command. Code 1 means a regression and nothing else, so every other fault is mapped here."""
     try:
-        wanted = next((argument for argument in arguments if not argument.startswith("-")), None)
-        command = typer.main.get_command(build_app(wanted))
-        with command.make_context("mteval", list(arguments), help_option_names=["-h", "--help"]) as context:
-            command.invoke(context)
-    except typer.Exit as stop:
-        return int(stop.exit_code)
-    except typer.TyperException as error:
-        error.show()  # type: ignore[attr-defined]  # Every usage error has it.
+        program = _program(next((argument for argument in arguments if not argument.startswith("-")), None))
+        with program.make_context(
+            "mteval",
+            list(arguments),
+            help_option_names=["-h", "--help"],
+            show_default=True,
+            max_content_width=110,
+        ) as context:
+            return int(program.invoke(context) or 0)
+    except click.exceptions.Exit as stop:
+        return stop.exit_code
+    except click.ClickException as error:
+        error.show()
         _report_as_json(error.format_message(), arguments)
         return BAD_INPUT
     except MtevalError as error:
         _report(str(error), arguments)
         return BAD_INPUT if isinstance(error, InputError) else COULD_NOT_RUN
-    except (KeyboardInterrupt, typer.Abort):
+    except KeyboardInterrupt:
         _report("Interrupted.", arguments)
         return 130
     except OSError as error:
@@ -96,7 +94,6 @@ def exit_code(arguments: Sequence[str]) -> int:
 
         _report(f"{traceback.format_exc()}This is a bug in mteval. Please report it.", arguments)
         return COULD_NOT_RUN
-    return 0
 
 
 def _report(message: str, arguments: Sequence[str]) -> None:

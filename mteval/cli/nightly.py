@@ -1,16 +1,17 @@
 """The commands that run a project's systems, and those that work on its stored runs."""
 
 import os
-from pathlib import Path
-from typing import Annotated, Literal
+from collections.abc import Sequence
+from typing import Any
 
-import typer
+from click import Choice, IntRange, argument, command, option
 
 import mteval
+from mteval.cli import options
 from mteval.cli.console import print_blocks, print_json, print_notes, print_result, progress, say, warn
 from mteval.cli.log import add_to_step_summary, print_log
 from mteval.cli.main import BAD_INPUT
-from mteval.cli.options import Corpora, Json, RunNames, Systems, Verbose
+from mteval.cli.options import file, flag, repeated
 from mteval.errors import InputError
 from mteval.report import commands
 from mteval.report.explanation import explain
@@ -18,13 +19,16 @@ from mteval.report.log import runs_log
 from mteval.report.verdict_json import header_json
 
 
-def check(systems: Systems = None, corpora: Corpora = None, as_json: Json = False) -> None:
+@command
+@options.selection
+@options.as_json
+def check(as_json: bool, **given: Any) -> int:
     """Read all of the project's files, and try each system on one sentence of each of its corpora.
 
     Each external metric is tried on one sentence too, and the model reader on one question of each study.
     No run is stored.
     """
-    trials = mteval.check(systems=systems or (), corpora=corpora or (), track=progress)
+    trials = mteval.check(**given, track=progress)
     print_notes(trials.notes)
     for corpus, notes in trials.corpus_notes.items():
         print_notes(notes, f"Note ({corpus}): ")
@@ -35,38 +39,28 @@ def check(systems: Systems = None, corpora: Corpora = None, as_json: Json = Fals
             warn(f"Error: {name} on {corpus}: {error}")
     fields = {"ok": not trials.exit_code, "systems": trials.systems, "scorers": trials.scorers}
     print_result(commands.check_blocks(trials), fields, as_json)
-    raise typer.Exit(trials.exit_code)
+    return trials.exit_code
 
 
-def run(
-    systems: Systems = None,
-    corpora: Corpora = None,
-    label: Annotated[str | None, typer.Option(help="A name for this version, such as v1.4.")] = None,
-    resume: Annotated[bool, typer.Option("--resume", help="Continue an interrupted run.")] = False,
-    dry_run: Annotated[
-        bool, typer.Option("--dry-run", help="Say what would be sent, and send nothing.")
-    ] = False,
-    verbose: Verbose = False,
-    as_json: Json = False,
-) -> None:
+@command
+@options.selection
+@option("--label", help="A name for this version, such as v1.4.")
+@flag("--resume", help="Continue an interrupted run.")
+@flag("--dry-run", help="Say what would be sent, and send nothing.")
+@options.verbose
+@options.as_json
+def run(label: str | None, dry_run: bool, verbose: bool, as_json: bool, **given: Any) -> int:
     """Run each system on its corpora, and gate its translations against its baseline.
 
     The runs are stored in results/, with an HTML report, JUnit XML and a Markdown summary.
     Exits 1 on a regression, and 3 if a system or a metric failed.
     """
     if dry_run:
-        plans = mteval.preview(systems=systems or (), corpora=corpora or (), resume=resume, track=progress)
+        plans = mteval.preview(**given, track=progress)
         print_result(commands.preview_blocks(plans), {"runs": [], "plans": plans}, as_json)
-        return
+        return 0
     in_ci = os.environ.get("CI", "").lower() not in ("", "0", "false")
-    job = mteval.run(
-        systems=systems or (),
-        corpora=corpora or (),
-        label=label,
-        resume=resume,
-        require_baseline=in_ci,
-        track=progress,
-    )
+    job = mteval.run(**given, label=label, require_baseline=in_ci, track=progress)
     print_notes(job.notes)
     print_log(runs_log(job.runs, verbose=verbose, tables=not as_json), as_json)
     add_to_step_summary(map(explain, job.runs))
@@ -78,26 +72,20 @@ def run(
     else:
         say(f"Stored as: {' '.join(run.header.id for run in job.runs)}")
         say(f"Report: {job.report}")
-    raise typer.Exit(job.exit_code)
+    return job.exit_code
 
 
-def promote(
-    names: RunNames = None,
-    systems: Systems = None,
-    corpora: Corpora = None,
-    accept_regression: Annotated[
-        bool,
-        typer.Option("--accept-regression", help="Pin a run although it regressed, or could not be gated."),
-    ] = False,
-    as_json: Json = False,
-) -> None:
+@command
+@options.runs
+@options.selection
+@flag("--accept-regression", help="Pin a run although it regressed, or could not be gated.")
+@options.as_json
+def promote(as_json: bool, **given: Any) -> None:
     """Pin runs as the baselines that later runs are gated against.
 
     By default it pins the latest run of each system on each corpus.
     """
-    pinned = mteval.promote(
-        runs=names or (), systems=systems or (), corpora=corpora or (), accept_regression=accept_regression
-    )
+    pinned = mteval.promote(**given)
     promoted = [
         {"id": p.header.id, "system": p.header.system, "corpus": p.header.corpus, "path": p.path}
         for p in pinned
@@ -105,39 +93,36 @@ def promote(
     print_result(commands.promote_blocks(pinned), {"promoted": promoted}, as_json)
 
 
+@command
+@argument("run", help="The run that has the findings, by id or file.")
+@argument("more", nargs=-1, metavar="[ID]...", help="Further segments, as in --segment 3 4 9.")
+@repeated("--segment", "segments", required=True, metavar="ID", help="A segment to waive.")
+@option("--reason", required=True, help="Why the findings are acceptable. It shows in every report.")
+@option("--kind", metavar="KIND", help="Only this kind of finding. Default: every kind that is new there.")
+@options.as_json
 def accept(
-    run: Annotated[str, typer.Argument(metavar="RUN", help="The run that has the findings, by id or file.")],
-    segments: Annotated[list[str], typer.Option("--segment", metavar="ID...", help="The segments to waive.")],
-    reason: Annotated[str, typer.Option(help="Why the findings are acceptable. It shows in every report.")],
-    more: Annotated[list[str] | None, typer.Argument(hidden=True, metavar="ID")] = None,
-    kind: Annotated[
-        str | None, typer.Option(help="Only this kind of finding. Default: every kind that is new there.")
-    ] = None,
-    as_json: Json = False,
+    run: str, more: Sequence[str], segments: Sequence[str], reason: str, kind: str | None, as_json: bool
 ) -> None:
     """Waive findings that you have looked at. A waiver lasts until its segment's source changes."""
-    accepted = mteval.accept(run, [*segments, *(more or ())], reason, kind=kind)
+    accepted = mteval.accept(run, [*segments, *more], reason, kind=kind)
     print_result(commands.accept_blocks(accepted, run), accepted, as_json)
 
 
-def history(
-    systems: Systems = None,
-    corpora: Corpora = None,
-    label: Annotated[str | None, typer.Option(help="Only the runs with this label.")] = None,
-    segment: Annotated[
-        str | None, typer.Option(metavar="ID", help="Show this segment's translations.")
-    ] = None,
-    last: Annotated[int | None, typer.Option(min=1, help="Show only this many of the newest runs.")] = None,
-    as_json: Json = False,
-) -> None:
+@command
+@options.selection
+@option("--label", help="Only the runs with this label.")
+@option("--segment", metavar="ID", help="Show this segment's translations.")
+@option("--last", type=IntRange(1), metavar="N", help="Show only this many of the newest runs.")
+@options.as_json
+def history(label: str | None, segment: str | None, last: int | None, as_json: bool, **given: Any) -> None:
     """List the stored runs, oldest first; or, with --segment, one segment's translations over time."""
     if segment is not None:
         if label or last:
             raise InputError("--segment shows every translation, so it takes neither --label nor --last.")
-        timelines = mteval.segment_history(segment, systems=systems or (), corpora=corpora or ())
+        timelines = mteval.segment_history(segment, **given)
         print_result(commands.timeline_blocks(timelines), {"segments": timelines}, as_json)
         return
-    found = mteval.history(systems=systems or (), corpora=corpora or (), label=label, last=last)
+    found = mteval.history(**given, label=label, last=last)
     for problem in found.unreadable:
         warn(f"Skipped: {problem}")
     if as_json:
@@ -147,45 +132,33 @@ def history(
         print_blocks(commands.history_blocks(found.runs, found.baselines, label))
 
 
-def prune(
-    keep: Annotated[
-        int | None, typer.Option(help="Keep this many runs of each system on each corpus.")
-    ] = None,
-    days: Annotated[
-        int | None, typer.Option(help="Keep the runs that are at most this many days old.")
-    ] = None,
-    systems: Systems = None,
-    corpora: Corpora = None,
-    dry_run: Annotated[
-        bool, typer.Option("--dry-run", help="List the runs that would be deleted, and delete none.")
-    ] = False,
-    as_json: Json = False,
-) -> None:
+@command
+@option("--keep", type=int, metavar="N", help="Keep this many runs of each system on each corpus.")
+@option("--days", type=int, metavar="N", help="Keep the runs that are at most this many days old.")
+@options.selection
+@flag("--dry-run", help="List the runs that would be deleted, and delete none.")
+@options.as_json
+def prune(dry_run: bool, as_json: bool, **given: Any) -> None:
     """Delete old runs from the history. Give --keep, --days or both.
 
     Baselines, the runs that they were pinned from, and each system's latest run always stay.
     """
-    pruned = mteval.prune(keep=keep, days=days, systems=systems or (), corpora=corpora or (), dry_run=dry_run)
+    pruned = mteval.prune(**given, dry_run=dry_run)
     print_result(commands.prune_blocks(pruned, dry_run), pruned, as_json)
 
 
-def report(
-    names: RunNames = None,
-    systems: Systems = None,
-    corpora: Corpora = None,
-    output: Annotated[
-        Path | None, typer.Option(help="The .html file to write, in place of results/report.html.")
-    ] = None,
-    as_json: Json = False,
-) -> None:
+@command
+@options.runs
+@options.selection
+@file("--output", help="The .html file to write, in place of results/report.html.")
+@options.as_json
+def report(as_json: bool, **given: Any) -> int:
     """Write the HTML report, JUnit XML and Markdown summary of stored runs.
 
     By default it takes the latest run of each system on each corpus. It exits 0 whatever the verdicts,
     and 2 if a run file that may be the latest cannot be read.
     """
-    written = mteval.write_report(
-        runs=names or (), systems=systems or (), corpora=corpora or (), output=output
-    )
+    written = mteval.write_report(**given)
     add_to_step_summary(explain(run) for run in written.runs if run.header.id not in written.retired)
     fields = {
         "report": written.path,
@@ -200,36 +173,22 @@ def report(
         warn(
             "Error: a run file cannot be read, and it may be the latest. Restore or delete it, or run again."
         )
-        raise typer.Exit(BAD_INPUT)
+    return BAD_INPUT if written.lost else 0
 
 
-def export(
-    table: Annotated[
-        Literal["runs", "segments"], typer.Argument(metavar="TABLE", help="The table to write.")
-    ],
-    names: RunNames = None,
-    systems: Systems = None,
-    corpora: Corpora = None,
-    output: Annotated[
-        Path | None, typer.Option(help="A .csv, .tsv or .xlsx file. Default: results/TABLE.csv.")
-    ] = None,
-    include_withheld: Annotated[
-        bool, typer.Option("--include-withheld", help="Write the text of restricted test sets too.")
-    ] = False,
-    as_json: Json = False,
-) -> None:
+@command
+@argument("table", type=Choice(["runs", "segments"]), help="The table to write.")
+@options.runs
+@options.selection
+@file("--output", help="A .csv, .tsv or .xlsx file. Default: results/TABLE.csv.")
+@flag("--include-withheld", help="Write the text of restricted test sets too.")
+@options.as_json
+def export(as_json: bool, **given: Any) -> None:
     """Write stored runs as a table, for a spreadsheet or for pandas.
 
     `runs` has a row for each stored run. `segments` has a row for each segment of each system's latest run.
     """
-    written = mteval.export(
-        table,
-        runs=names or (),
-        systems=systems or (),
-        corpora=corpora or (),
-        output=output,
-        include_withheld=include_withheld,
-    )
+    written = mteval.export(**given)
     for problem in written.unreadable:
         warn(f"Skipped: {problem}")
     print_result(commands.export_blocks(written), written, as_json)

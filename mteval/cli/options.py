@@ -1,61 +1,98 @@
-"""Options that several commands share."""
+"""Options that several commands share.
 
-from collections.abc import Collection
+An option's value has the name of the API's parameter, so that a command can pass it straight on.
+"""
+
+from collections.abc import Callable, Collection, Iterable
+from functools import partial
 from pathlib import Path
-from typing import Annotated
+from typing import Any
 
-import typer
+import click
+from click import argument, option
+from click.core import ParameterSource
 
 from mteval.errors import InputError
 
-_REFERENCES = "References: one per line, TMX, XLIFF, PO, JSON Lines or sacrebleu:NAME. Repeat for more."
+Decorator = Callable[[Callable[..., Any]], Callable[..., Any]]
 
-Json = Annotated[bool, typer.Option("--json", help="Print one JSON object in place of tables.")]
-Encoding = Annotated[str, typer.Option("--encoding", help="The input files' encoding, such as cp932.")]
-PairOption = Annotated[str, typer.Option("--pair", help="Source and target language, such as ja-en.")]
-References = Annotated[list[Path], typer.Option("--ref", metavar="FILE", help=_REFERENCES)]
-Systems = Annotated[
-    list[str] | None, typer.Option("--system", metavar="NAME", help="Only this system. Repeat for more.")
-]
-Corpora = Annotated[
-    list[str] | None,
-    typer.Option("--corpus", metavar="NAME", help="Only this corpus or study. Repeat for more."),
-]
+flag = partial(option, is_flag=True)
+repeated = partial(option, multiple=True)
+file = partial(option, type=Path, metavar="FILE")
+folder = partial(option, type=Path, metavar="DIR")
 
 
-RunNames = Annotated[list[str] | None, typer.Argument(metavar="RUN", help="Runs, by id, label or file.")]
-OptionalReferences = Annotated[list[Path] | None, typer.Option("--ref", metavar="FILE", help=_REFERENCES)]
-Glossary = Annotated[
-    Path | None,
-    typer.Option("--glossary", metavar="FILE", help="Terms that translations must use: a table, or TBX."),
-]
-ChecksOff = Annotated[
-    list[str] | None,
-    typer.Option("--off", metavar="KIND", help="Turn off a kind of check, or `all`. Repeat for more."),
-]
-ProjectFolder = Annotated[
-    Path | None,
-    typer.Option("--project", metavar="DIR", help="Use this project's settings, as `mteval run` does."),
-]
-WithholdText = Annotated[
-    bool, typer.Option("--withhold-text", help="Name segments without showing their text.")
-]
-Verbose = Annotated[bool, typer.Option("--verbose", "-v", help="Show every reason, line, note and table.")]
+def together(*options: Decorator) -> Decorator:
+    """Several options as one, listed in this order."""
+
+    def add(command: Callable[..., Any]) -> Callable[..., Any]:
+        for each in reversed(options):
+            command = each(command)
+        return command
+
+    return add
 
 
-def refuse_file_options(context: typer.Context, allowed: Collection[str]) -> None:
+def comma_separated(context: click.Context, parameter: click.Parameter, values: Iterable[str]) -> list[str]:
+    """A callback with which a repeated option also takes `a,b`."""
+    return [item.strip() for value in values for item in value.split(",")]
+
+
+def refuse_file_options(allowed: Collection[str]) -> None:
     """Refuse the options that only plain files take, which a project's runs would ignore."""
-    for option in context.command.params:
-        if option.name not in allowed and context.params.get(option.name or "") not in (
-            option.default,
-            (),
-            [],
-        ):
+    context = click.get_current_context()
+    for each in context.command.params:
+        given = context.get_parameter_source(each.name) is not ParameterSource.DEFAULT
+        if given and each.name not in allowed and context.params[each.name] != each.default:
             raise InputError(
-                f"{option.opts[0]} is for plain files, which also need --pair. "
+                f"{each.opts[0]} is for plain files, which also need --pair. "
                 "For a project's runs, leave it out: their settings come from mteval.toml."
             )
 
 
-def comma_separated(values: list[str] | None) -> list[str]:
-    return [item.strip() for value in values or () for item in value.split(",")]
+as_json = flag("--json", "as_json", help="Print one JSON object in place of tables.")
+verbose = flag("--verbose", "-v", help="Show every reason, line, note and table.")
+encoding = option(
+    "--encoding", default="utf-8", metavar="NAME", help="The input files' encoding, such as cp932."
+)
+exam = option(
+    "--exam",
+    type=(str, float, float, float),
+    metavar="NAME LOW HIGH STEP",
+    help="An exam in place of TOEIC, as in IELTS 0 9 0.5.",
+)
+
+# For a project's runs.
+runs = argument("runs", nargs=-1, metavar="[RUN]...", help="Runs, by id, label or file.")
+selection = together(
+    repeated("--system", "systems", metavar="NAME", help="Only this system. Repeat for more."),
+    repeated("--corpus", "corpora", metavar="NAME", help="Only this corpus or study. Repeat for more."),
+)
+
+# For plain files.
+translations = argument(
+    "files",
+    nargs=-1,
+    required=True,
+    type=Path,
+    metavar="HYP...",
+    help="Translations: one per line, TMX, XLIFF, PO or JSON Lines.",
+)
+pair = partial(option, "--pair", metavar="PAIR", help="Source and target language, such as ja-en.")
+references = partial(
+    file,
+    "--ref",
+    "references",
+    multiple=True,
+    help="References: one per line, TMX, XLIFF, PO, JSON Lines or sacrebleu:NAME. Repeat for more.",
+)
+source = file("--source", help="The source text, which most checks and some metrics need.")
+glossary = file("--glossary", help="Terms that translations must use: a table, or TBX.")
+off = repeated(
+    "--off",
+    metavar="KIND",
+    callback=comma_separated,
+    help="Turn off a kind of check, or `all`. Repeat for more.",
+)
+project = folder("--project", help="Use this project's settings, as `mteval run` does.")
+withhold_text = flag("--withhold-text", help="Name segments without showing their text.")

@@ -1,13 +1,12 @@
 """The commands that make a project: `init` and `demo`."""
 
 from pathlib import Path
-from typing import Annotated
 
-import typer
+from click import argument, command
 
 import mteval
+from mteval.cli import options
 from mteval.cli.console import print_blocks, print_json, print_table, progress, say
-from mteval.cli.options import Json
 
 _NEXT_STEPS = """
 Next:
@@ -17,10 +16,10 @@ Next:
   4. Set the repository variable MTEVAL_SOURCE to the git URL from which the workflow installs mteval."""
 
 
-def init(
-    folder: Annotated[Path, typer.Argument(metavar="DIR", help="The project's root.")] = Path(),
-    as_json: Json = False,
-) -> None:
+@command
+@argument("folder", type=Path, default=".", metavar="[DIR]", help="The project's root.")
+@options.as_json
+def init(folder: Path, as_json: bool) -> None:
     """Start a project, with a nightly GitHub Actions workflow. Existing files are kept."""
     started = mteval.init(folder)
     if as_json:
@@ -33,12 +32,10 @@ def init(
     say(_NEXT_STEPS)
 
 
-def demo(
-    folder: Annotated[Path, typer.Argument(metavar="DIR", help="A new or empty folder.")] = Path(
-        "mteval-demo"
-    ),
-    as_json: Json = False,
-) -> None:
+@command
+@argument("folder", type=Path, default="mteval-demo", metavar="[DIR]", help="A new or empty folder.")
+@options.as_json
+def demo(folder: Path, as_json: bool) -> None:
     """Copy the example project into a folder, run it, and watch the gate catch planted faults."""
     from mteval.project.demo import run_demo
     from mteval.report.log import runs_log

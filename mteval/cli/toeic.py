@@ -1,17 +1,17 @@
 """`mteval toeic`: validate, calibrate and use a scale."""
 
-import inspect
-from collections.abc import Callable
+from collections.abc import Sequence
 from pathlib import Path
-from typing import Annotated, Any, Literal, get_args
+from typing import Any, get_args
 
-import typer
+from click import Choice, FloatRange, IntRange, argument, option
 from msgspec.structs import asdict
-from typer import Argument, Option
 
 from mteval import toeic
+from mteval.cli import options
 from mteval.cli.console import print_result, progress
-from mteval.cli.options import Encoding, Json
+from mteval.cli.main import Commands
+from mteval.cli.options import file, flag, folder, repeated, together
 from mteval.corpus.panel import Blank, MethodName
 from mteval.errors import InputError
 from mteval.io.outputs import FIGURES, PAGES, require_output
@@ -19,99 +19,68 @@ from mteval.report import toeic_tables as tables
 from mteval.report.wording import sentence
 from mteval.toeic.placement import system_half_width
 
-app = typer.Typer()
+app = Commands()
 
-Folder = Annotated[Path | None, Argument(metavar="[PANEL]", help="A corpus folder.")]
-ScaleFile = Annotated[Path, Argument(metavar="SCALE", help="A file from `mteval toeic calibrate`.")]
-Outputs = Annotated[
-    list[Path] | None, Argument(metavar="[HYP]...", help="Outputs, one line per segment of the corpus.")
-]
-Answers = Annotated[Path | None, Option(help="A table of translations, long or wide.")]
-Marks = Annotated[Path | None, Option(help="A table of marks from 0 to 1, long or wide.")]
-BlankOption = Annotated[Blank | None, Option(help="What a blank cell of a wide table means.")]
-Length = Annotated[int | None, Option(min=1, help="Keep this many segments: a short test.")]
-CorpusFolder = Annotated[Path | None, Option(help="The scale's corpus folder, if it is not where it was.")]
-TableOutput = Annotated[Path | None, Option("--output", "-o", help="Write a CSV or xlsx table.")]
-SystemMarks = Annotated[Path | None, Option(help="A table of marks whose `learner` column names systems.")]
-Strongest = Annotated[bool, Option("--strongest", help="Choose the short test to tell the strongest apart.")]
-FigureOutput = Annotated[Path | None, Option(metavar="FILE", help="Also draw the result, as SVG or PNG.")]
-IncludeWithheld = Annotated[bool, Option("--include-withheld", help="List the text of a restricted corpus.")]
+_METHODS = get_args(MethodName)
 
-
-def _panel_options(
-    *,
-    learners: Annotated[
-        Path | None, Option(help="A table with the columns learner and score, if any have one.")
-    ] = None,
-    answers: Answers = None,
-    marks: Marks = None,
-    blank: BlankOption = None,
-    marking: Annotated[
-        str | None,
-        Option(help="checked (the default), meaning, chrf, edit, exact, or a metric of the project."),
-    ] = None,
-    strict: Annotated[
-        bool, Option("--strict", help="Let case, punctuation, spacing and width count.")
-    ] = False,
-    exam: Annotated[
-        tuple[str, float, float, float] | None,
-        Option(metavar="NAME LOW HIGH STEP", help="Another exam, such as IELTS 0 9 0.5."),
-    ] = None,
-    simulated: Annotated[bool, Option("--simulated", help="Label the panel as simulated.")] = False,
-    encoding: Annotated[
-        str | None, Option(help="The tables' encoding; by default the corpus's, or UTF-8.")
-    ] = None,
-) -> None:
-    """The options that name a panel, declared once for the commands that take one."""
+_corpus = argument("corpus", type=Path, help="A corpus folder.")
+_scale = argument("scale", type=Path, help="A file from `mteval toeic calibrate`.")
+_hypotheses = argument(
+    "hypotheses", nargs=-1, type=Path, metavar="[HYP]...", help="Outputs, one line per segment of the corpus."
+)
+_answers = together(
+    file("--answers", help="A table of translations, long or wide."),
+    option("--blank", type=Choice(get_args(Blank)), help="What a blank cell of a wide table means."),
+)
+_marks = file("--marks", help="A table of marks from 0 to 1, long or wide.")
+_system_marks = file("--system-marks", help="A table of marks whose `learner` column names systems.")
+_encoding = option("--encoding", metavar="NAME", help="The files' encoding. Default: the corpus's, or UTF-8.")
+_panel = together(
+    argument("panel", type=Path, required=False, help="A corpus folder."),
+    file("--learners", help="A table with the columns learner and score, if any have one."),
+    _answers,
+    _marks,
+    option(
+        "--marking",
+        metavar="NAME",
+        help="checked (the default), meaning, chrf, edit, exact, or a metric of the project.",
+    ),
+    flag("--strict", help="Let case, punctuation, spacing and width count."),
+    options.exam,
+    flag("--simulated", help="Label the panel as simulated."),
+    _encoding,
+)
+_short_test = together(
+    option("--length", type=IntRange(1), metavar="N", help="Keep this many segments: a short test."),
+    flag("--strongest", help="Choose the short test to tell the strongest apart."),
+)
+_moved_corpus = folder("--corpus", help="The scale's corpus folder, if it is not where it was.")
+_table = file("--output", "-o", help="Write a CSV or xlsx table.")
+_figure = file("--figure", help="Also draw the result, as SVG or PNG.")
+_include_withheld = flag("--include-withheld", help="List the text of a restricted corpus.")
 
 
-def _panel_command(command: Callable[..., None]) -> Callable[..., None]:
-    """Register a command whose `**panel` receives the options of `_panel_options`."""
-    *own, _ = inspect.signature(command).parameters.values()
-    signature = inspect.Signature([*own, *inspect.signature(_panel_options).parameters.values()])
-    command.__signature__ = signature  # type: ignore[attr-defined]
-    return app.command()(command)
-
-
-@_panel_command
-def validate(
-    folder: Folder = None,
-    method: Annotated[
-        list[str] | None,
-        Option(help=f"Repeat for several; by default each of {', '.join(get_args(MethodName))}."),
-    ] = None,
-    length: Length = None,
-    protocol: Annotated[
-        Literal["nested", "fixed", "both"],
-        Option(help="Only nested errors hold for new learners; fixed ones are optimistic."),
-    ] = "nested",
-    lengths: Annotated[
-        str | None, Option(metavar="N,N...", help="Also show the error at each of these lengths.")
-    ] = None,
-    paper_filter: Annotated[
-        bool, Option("--paper-filter", help="Count only learners who beat everyone with a lower score.")
-    ] = False,
-    strongest: Strongest = False,
-    figure: FigureOutput = None,
-    as_json: Json = False,
-    **panel: Any,
-) -> None:
+@app.command
+@_panel
+@repeated("--method", "methods", metavar="NAME", help=f"Repeat for more. Default: {', '.join(_METHODS)}.")
+@_short_test
+@option(
+    "--protocol",
+    type=Choice(["nested", "fixed", "both"]),
+    default="nested",
+    help="Only nested errors hold for new learners; fixed ones are optimistic.",
+)
+@option("--lengths", metavar="N,N...", help="Also show the error at each of these lengths.")
+@flag("--paper-filter", help="Count only learners who beat everyone with a lower score.")
+@_figure
+@options.as_json
+def validate(lengths: str | None, figure: Path | None, as_json: bool, **given: Any) -> None:
     """Compare the methods of selecting segments.
 
     Each is judged by its error on learners who were left out.
     """
     require_output(figure, FIGURES)
-    result = toeic.validate(
-        folder,
-        methods=method or (),
-        length=length,
-        protocol=protocol,
-        lengths=_lengths(lengths),
-        paper_filter=paper_filter,
-        strongest=strongest,
-        track=progress,
-        **panel,
-    )
+    result = toeic.validate(**given, lengths=_lengths(lengths), track=progress)
     if figure:
         toeic.figure(result).save(figure)
     fields = {key: value for key, value in asdict(result).items() if key not in ("segments", "notes")} | {
@@ -121,22 +90,17 @@ def validate(
     print_result(tables.show_validation(result), fields, as_json, result.notes)
 
 
-@_panel_command
-def calibrate(
-    output: Annotated[Path, Option("--output", "-o", help="The scale file to write, ending in .json.")],
-    folder: Folder = None,
-    method: Annotated[MethodName | None, Option(help="By default the panel's, or auto.")] = None,
-    length: Length = None,
-    strongest: Strongest = False,
-    figure: FigureOutput = None,
-    as_json: Json = False,
-    **panel: Any,
-) -> None:
+@app.command
+@file("--output", "-o", required=True, help="The scale file to write, ending in .json.")
+@_panel
+@option("--method", type=Choice(_METHODS), help="Default: the panel's, or auto.")
+@_short_test
+@_figure
+@options.as_json
+def calibrate(output: Path, figure: Path | None, as_json: bool, **given: Any) -> None:
     """Make a scale from a panel. It names no learner, so it can be committed."""
     require_output(figure, FIGURES)
-    result = toeic.calibrate(
-        folder, method=method, length=length, strongest=strongest, output=output, track=progress, **panel
-    )
+    result = toeic.calibrate(**given, output=output, track=progress)
     if figure:
         toeic.figure(result).save(figure)
     scale, scoring = result.scale, result.scale.scoring
@@ -158,54 +122,32 @@ def calibrate(
     print_result(tables.show_calibration(result, output), fields, as_json, result.notes)
 
 
-@app.command()
+@app.command
+@_scale
+@_hypotheses
+@_answers
+@_marks
+@_system_marks
+@option("--marking", metavar="NAME", help="State how `--marks` were made. It must be the scale's marking.")
+@_moved_corpus
+@flag("--selected-only", help="HYP has lines only for the selected segments.")
+@option("--against", metavar="NAME", help="Show differences from this one. Default: the first HYP.")
+@_table
+@_figure
+@file("--statement", metavar="FILE.html", help="Also write a page on each system, for a customer.")
+@options.encoding
+@options.as_json
 def place(
-    scale: ScaleFile,
-    hypotheses: Outputs = None,
-    answers: Answers = None,
-    marks: Marks = None,
-    system_marks: SystemMarks = None,
-    blank: BlankOption = None,
-    marking: Annotated[
-        str | None, Option(help="State how `--marks` were made. It must be the scale's marking.")
-    ] = None,
-    corpus: CorpusFolder = None,
-    selected_only: Annotated[
-        bool, Option("--selected-only", help="HYP has lines only for the selected segments.")
-    ] = False,
-    against: Annotated[
-        str | None, Option(metavar="NAME", help="Show differences from this one; by default the first HYP.")
-    ] = None,
-    output: TableOutput = None,
-    figure: FigureOutput = None,
-    statement: Annotated[
-        Path | None, Option(metavar="FILE.html", help="Also write a page on each system, for a customer.")
-    ] = None,
-    encoding: Encoding = "utf-8",
-    as_json: Json = False,
+    hypotheses: Sequence[Path], figure: Path | None, statement: Path | None, as_json: bool, **given: Any
 ) -> None:
     """Place systems or people on a scale.
 
     Systems are placed from their outputs or marks, and people from their answers or marks.
     """
-    reading = [scale, answers, marks, system_marks, *(hypotheses or ())]
+    reading = [*hypotheses, *(given[name] for name in ("scale", "answers", "marks", "system_marks"))]
     require_output(figure, FIGURES, reading)
     require_output(statement, PAGES, reading)
-    result = toeic.place(
-        scale,
-        hypotheses or None,
-        answers=answers,
-        marks=marks,
-        system_marks=system_marks,
-        blank=blank,
-        marking=marking,
-        corpus=corpus,
-        selected_only=selected_only,
-        against=against,
-        output=output,
-        encoding=encoding,
-        track=progress,
-    )
+    result = toeic.place(hypotheses=hypotheses or None, **given, track=progress)
     if figure:
         toeic.figure(result).save(figure)
     if statement:
@@ -217,75 +159,58 @@ def place(
     print_result(tables.show_placements(result), fields, as_json, result.notes)
 
 
-@_panel_command
-def paired(
-    folder: Folder = None,
-    hypotheses: Outputs = None,
-    judgments: Annotated[
-        Path | None, Option(help="A table with the columns system, learner, segment and outcome.")
-    ] = None,
-    system_marks: SystemMarks = None,
-    method: Annotated[
-        Literal["all", "sugaya"], Option(help="Count all segments, or those that Sugaya's method selects.")
-    ] = "all",
-    tie: Annotated[
-        float, Option(min=0, max=1, help="Marks that differ by no more than this are a tie.")
-    ] = 0.0,
-    as_json: Json = False,
-    **panel: Any,
-) -> None:
+@app.command
+@_panel
+@_hypotheses
+@file("--judgments", help="A table with the columns system, learner, segment and outcome.")
+@_system_marks
+@option(
+    "--method",
+    type=Choice(["all", "sugaya"]),
+    default="all",
+    help="Count all segments, or those that Sugaya's method selects.",
+)
+@option(
+    "--tie",
+    type=FloatRange(0, 1),
+    default=0.0,
+    metavar="GAP",
+    help="Marks that differ by no more than this are a tie.",
+)
+@options.as_json
+def paired(hypotheses: Sequence[Path], as_json: bool, **given: Any) -> None:
     """Place a system by how often it beats each learner.
 
     Its score is that of the learners whom it beats half the time.
     """
-    result = toeic.paired(
-        folder,
-        hypotheses or None,
-        judgments=judgments,
-        system_marks=system_marks,
-        method=method,
-        tie=tie,
-        track=progress,
-        **panel,
-    )
-    fields = {"placements": result.placements, "method": method, "simulated": result.simulated}
+    result = toeic.paired(hypotheses=hypotheses or None, **given, track=progress)
+    fields = {"placements": result.placements, "method": given["method"], "simulated": result.simulated}
     print_result(tables.show_paired(result), fields, as_json, result.notes)
 
 
-@app.command()
-def segments(
-    scale: ScaleFile,
-    selected: Annotated[bool, Option("--selected", help="List only the segments of the test.")] = False,
-    sources: Annotated[bool, Option("--sources", help="Add each segment's source text.")] = False,
-    include_withheld: IncludeWithheld = False,
-    corpus: CorpusFolder = None,
-    output: TableOutput = None,
-    as_json: Json = False,
-) -> None:
+@app.command
+@_scale
+@flag("--selected", help="List only the segments of the test.")
+@flag("--sources", help="Add each segment's source text.")
+@_include_withheld
+@_moved_corpus
+@_table
+@options.as_json
+def segments(output: Path | None, as_json: bool, **given: Any) -> None:
     """List a scale's segments.
 
     A segment's difficulty is 1 minus the learners' mean mark on it.
     """
-    result = toeic.segments(
-        scale,
-        selected=selected,
-        sources=sources,
-        include_withheld=include_withheld,
-        corpus=corpus,
-        output=output,
-    )
+    result = toeic.segments(**given, output=output)
     fields = {"segments": result.rows, "simulated": result.scale.simulated}
     print_result(tables.show_segments(result, output), fields, as_json)
 
 
-@app.command()
-def plan(
-    scale: ScaleFile,
-    precision: Annotated[
-        float | None, Option(metavar="POINTS", help="The wanted half-width of a 95% interval.")
-    ] = None,
-    as_json: Json = False,
-) -> None:
+@app.command
+@_scale
+@option("--precision", type=float, metavar="POINTS", help="The wanted half-width of a 95% interval.")
+@options.as_json
+def plan(scale: Path, precision: float | None, as_json: bool) -> None:
     """Say how many learners a precision needs.
 
     This projects a pilot's scale to larger panels.
@@ -295,16 +220,16 @@ def plan(
     print_result(tables.show_plan(result, precision), fields | {"simulated": result.scale.simulated}, as_json)
 
 
-@app.command()
-def crowdwsa(
-    base_url: Annotated[
-        str | None,
-        Option(
-            metavar="URL", envvar="MTEVAL_CROWDWSA_URL", help="A copy of its repository, such as a mirror."
-        ),
-    ] = None,
-    as_json: Json = False,
-) -> None:
+@app.command
+@option(
+    "--base-url",
+    metavar="URL",
+    envvar="MTEVAL_CROWDWSA_URL",
+    show_envvar=True,
+    help="A copy of its repository, such as a mirror.",
+)
+@options.as_json
+def crowdwsa(base_url: str | None, as_json: bool) -> None:
     """Add a public panel of translators to the project.
 
     CrowdWSA's 450 sentences and 111 translators are a yardstick with no recruiting.
@@ -313,45 +238,35 @@ def crowdwsa(
     print_result(tables.show_added(result), result, as_json)
 
 
-@app.command()
-def references(
-    folder: Annotated[Path, Argument(metavar="CORPUS", help="A corpus folder.")],
-    output: Annotated[Path, Option("--output", "-o", help="The sheet to write: xlsx or CSV.")],
-    hypotheses: Outputs = None,
-    per_segment: Annotated[int, Option(min=1, help="List at most this many for a segment.")] = 5,
-    include_withheld: IncludeWithheld = False,
-    answers: Answers = None,
-    blank: BlankOption = None,
-    encoding: Annotated[str | None, Option(help="The files' encoding, such as cp932.")] = None,
-    as_json: Json = False,
-) -> None:
+@app.command
+@_corpus
+@_hypotheses
+@file("--output", "-o", required=True, help="The sheet to write: xlsx or CSV.")
+@option(
+    "--per-segment", type=IntRange(1), default=5, metavar="N", help="List at most this many for a segment."
+)
+@_include_withheld
+@_answers
+@_encoding
+@options.as_json
+def references(corpus: Path, hypotheses: Sequence[Path], output: Path, as_json: bool, **given: Any) -> None:
     """List answers that may be right, for a person to approve.
 
     They come from learners and from systems.
     """
-    result = toeic.references(
-        folder,
-        hypotheses or None,
-        per_segment=per_segment,
-        include_withheld=include_withheld,
-        output=output,
-        answers=answers,
-        blank=blank,
-        encoding=encoding,
-    )
+    result = toeic.references(corpus, hypotheses or None, output=output, **given)
     fields = {"path": str(output), "candidates": len(result.candidates)}
-    print_result(tables.show_candidates(result, folder, output), fields, as_json, result.notes)
+    print_result(tables.show_candidates(result, corpus, output), fields, as_json, result.notes)
 
 
-@app.command()
-def approve(
-    folder: Annotated[Path, Argument(metavar="CORPUS", help="A corpus folder.")],
-    sheet: Annotated[Path, Argument(help="A sheet from `toeic references`, with `yes` under `approve`.")],
-    encoding: Encoding = "utf-8",
-    as_json: Json = False,
-) -> None:
+@app.command
+@_corpus
+@argument("sheet", type=Path, help="A sheet from `toeic references`, with `yes` under `approve`.")
+@options.encoding
+@options.as_json
+def approve(as_json: bool, **given: Any) -> None:
     """Add the approved candidates to the corpus's references."""
-    result = toeic.approve(folder, sheet, encoding=encoding)
+    result = toeic.approve(**given)
     print_result(tables.show_approval(result), result, as_json)
 
 

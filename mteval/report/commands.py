@@ -14,6 +14,7 @@ if TYPE_CHECKING:
     from mteval.gate.agreement import Agreement
     from mteval.gate.ranking import Ranking
     from mteval.gate.run import RunHeader
+    from mteval.metrics.scoring import Scores
     from mteval.project.exports import Exported
     from mteval.project.history import Pruned
     from mteval.project.linting import Lint
@@ -24,6 +25,21 @@ if TYPE_CHECKING:
     from mteval.project.waivers import Accepted
 
 _LONGEST_SAMPLE = 60
+
+
+def score_blocks(scores: "Scores") -> Blocks:
+    rows = [
+        [name, *(_score_cell(each[measure.name].score, measure.span) for measure in scores.measures)]
+        for name, each in scores.systems.items()
+    ]
+    yield TitledTable(["system", *(measure.name for measure in scores.measures)], rows)
+    for measure in scores.measures:
+        yield f"{measure.name}{'' if measure.higher_is_better else ' (lower is better)'}: {measure.signature}"
+
+
+def _score_cell(score: float, span: float) -> str | None:
+    """A judge that could judge nothing has no score."""
+    return None if math.isnan(score) else f"{score:.{2 if span > 10 else 4}f}"
 
 
 def check_blocks(trials: "Trials") -> Blocks:
