@@ -163,10 +163,3 @@ def require_references(segments: Sequence[Segment], where: str) -> None:
             f"{where} has no reference for {len(blank):,} of its {len(segments):,} segments, such as "
             f"segment {blank[0]}. Add the references, or remove those segments."
         )
-
-
-def load_corpus(folder: Path) -> Corpus:
-    """Moved to `mteval.corpus.files`."""
-    from mteval.corpus import files
-
-    return files.load_corpus(folder)

@@ -10,7 +10,7 @@ import numpy as np
 from mteval.corpus.corpus import Corpus, Segment
 from mteval.corpus.languages import Pair
 from mteval.corpus.output import Output
-from mteval.engines.workspace import Workspace as Workspace
+from mteval.engines.workspace import Workspace
 from mteval.metrics.settings import MetricSettings
 from mteval.reasons import Note, Reason
 from mteval.stats.measure import Measure

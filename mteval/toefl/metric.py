@@ -6,7 +6,8 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from mteval.corpus.output import Output
-from mteval.metrics.base import Context, Measurement, Metric, Workspace
+from mteval.engines.workspace import Workspace
+from mteval.metrics.base import Context, Measurement, Metric
 from mteval.reasons import Note
 from mteval.toefl.model_reading import (
     NO_CHOICE,

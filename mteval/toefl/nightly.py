@@ -7,7 +7,8 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from mteval.corpus.output import Output
-from mteval.metrics.base import Context, Measurement, Metric, Workspace
+from mteval.engines.workspace import Workspace
+from mteval.metrics.base import Context, Measurement, Metric
 from mteval.reasons import Note
 from mteval.stats.measure import Measure, mean_score
 from mteval.toefl.metric import ask, project_reader

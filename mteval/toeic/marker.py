@@ -12,11 +12,12 @@ import numpy as np
 
 from mteval.corpus.corpus import Corpus, Segment
 from mteval.corpus.output import Output
+from mteval.engines.workspace import Workspace
 from mteval.errors import InputError, withholding
 from mteval.io.cache import open_cache
 from mteval.io.progress import Track, untracked
 from mteval.io.settings import PROJECT_FILE, load_settings, project_root, project_withholds
-from mteval.metrics.base import Context, Metric, Workspace
+from mteval.metrics.base import Context, Metric
 from mteval.metrics.registry import build_metrics
 from mteval.metrics.settings import MetricSettings
 from mteval.reasons import Note

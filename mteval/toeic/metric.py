@@ -14,9 +14,10 @@ from mteval.checks.registry import Found
 from mteval.corpus.corpus import Corpus
 from mteval.corpus.output import Output
 from mteval.corpus.panel import TOEIC
+from mteval.engines.workspace import Workspace
 from mteval.io.digests import digest_files, json_digest
 from mteval.io.sidecars import sidecar_path
-from mteval.metrics.base import Context, Measurement, Metric, Workspace
+from mteval.metrics.base import Context, Measurement, Metric
 from mteval.reasons import Note, Reason
 from mteval.stats.measure import Measure, mean_score, mean_statistics
 from mteval.toeic.calibration import Calibration, calibrate_panel

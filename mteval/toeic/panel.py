@@ -9,7 +9,8 @@ from typing import Any, TypedDict
 import msgspec
 import numpy as np
 
-from mteval.corpus.corpus import CORPUS_FILE, Corpus, is_corpus, load_corpus
+from mteval.corpus.corpus import CORPUS_FILE, Corpus, is_corpus
+from mteval.corpus.files import load_corpus
 from mteval.corpus.panel import TOEIC, Blank, Exam, PanelSettings
 from mteval.errors import InputError
 from mteval.io.frames import TableSource

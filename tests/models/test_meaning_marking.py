@@ -8,8 +8,9 @@ import pytest
 from mteval.corpus.corpus import Segment
 from mteval.corpus.files import plain_corpus
 from mteval.corpus.languages import parse_pair
+from mteval.engines.workspace import Workspace
 from mteval.errors import RunError
-from mteval.metrics.base import Context, Workspace
+from mteval.metrics.base import Context
 from mteval.toeic.marker import Marker, open_marker
 from tests.models.test_meaning import settings_of, table  # noqa: F401
 

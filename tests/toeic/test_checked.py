@@ -5,8 +5,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from mteval.corpus.corpus import Segment, load_corpus
-from mteval.corpus.files import plain_corpus
+from mteval.corpus.corpus import Segment
+from mteval.corpus.files import load_corpus, plain_corpus
 from mteval.corpus.languages import parse_pair
 from mteval.io.digests import json_digest
 from mteval.toeic import deductions

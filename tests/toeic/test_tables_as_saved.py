@@ -5,7 +5,7 @@ import json
 import pytest
 
 from mteval import toeic
-from mteval.corpus.corpus import load_corpus
+from mteval.corpus.files import load_corpus
 from mteval.errors import InputError
 from mteval.toeic.tables import Known, read_answers, read_judgments, read_marks
 

@@ -9,7 +9,7 @@ import pandas as pd
 import pytest
 
 from mteval import InputError, toeic
-from mteval.corpus.corpus import load_corpus
+from mteval.corpus.files import load_corpus
 from mteval.corpus.output import Output
 from mteval.corpus.panel import PanelSettings
 from mteval.reasons import Note

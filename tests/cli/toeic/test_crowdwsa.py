@@ -7,7 +7,7 @@ from threading import Thread
 
 import pytest
 
-from mteval.corpus.corpus import load_corpus
+from mteval.corpus.files import load_corpus
 from mteval.io.tables import read_table
 from mteval.toeic.yardstick import DIGESTS
 from tests.files import write

@@ -1,7 +1,7 @@
 import pytest
 
 from mteval import toeic
-from mteval.corpus.corpus import load_corpus
+from mteval.corpus.files import load_corpus
 from mteval.corpus.output import Output
 from mteval.io.sheets import write_table
 from mteval.io.tables import read_table

@@ -1,7 +1,8 @@
 import pytest
 
 from mteval import toeic
-from mteval.corpus.corpus import Segment, load_corpus
+from mteval.corpus.corpus import Segment
+from mteval.corpus.files import load_corpus
 from mteval.io.sheets import write_table
 from mteval.io.tables import read_table
 from mteval.toeic.more_references import best_candidates

@@ -4,7 +4,7 @@ import shutil
 import pytest
 
 from mteval import toeic
-from mteval.corpus.corpus import load_corpus
+from mteval.corpus.files import load_corpus
 from mteval.io.files import write_stored
 from mteval.toeic.scale import load_scale
 from tests.cli.toeic.planted import FIXTURE, loose

@@ -5,7 +5,7 @@ import shutil
 import pytest
 
 from mteval import InputError, toeic
-from mteval.corpus.corpus import load_corpus
+from mteval.corpus.files import load_corpus
 from mteval.io.text import read_lines
 from mteval.toeic.probes import FAULTS
 from tests.files import ROOT, write
