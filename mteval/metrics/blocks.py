@@ -10,6 +10,7 @@ from mteval.metrics.ngrams import run_edges
 
 KEPT_BYTES = 256 * 2**20
 """Indexes are kept for the next system up to this size; any beyond it are built again."""
+_WORKING_BYTES = 16 * 2**20
 _MAX_CELLS_PER_CHARACTER = 32
 
 
@@ -35,6 +36,9 @@ class Blocks:
         self._kept: dict[int, Block] = {}
         self._room = KEPT_BYTES
         self._last: tuple[Sequence[str], np.ndarray] | None = None
+        # Once it has freed a block this large, glibc keeps as much spare memory (see mallopt(3)). Otherwise
+        # each batch's arrays are handed back to the system and paged in again, which costs a third more.
+        np.empty(_WORKING_BYTES, np.uint8)
 
     def aligned_statistics(self, hypotheses: Sequence[str]) -> np.ndarray:
         """(segments, k), for one hypothesis per segment. Lines that the last output also had are copied."""
