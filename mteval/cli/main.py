@@ -131,6 +131,7 @@ def main() -> None:
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(encoding="utf-8", errors="backslashreplace")
     # Start-up and shut-down make next to no garbage, and searching for it costs a fifth of a short command.
+    gc.freeze()
     gc.set_threshold(100_000)
     if sys.argv[1:2] in (["score"], ["compare"], ["rank"], ["run"]):
         _prepare_cores()

@@ -1,6 +1,6 @@
 """A run's file: JSON Lines, with a header and then one line per segment."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from functools import lru_cache
 from pathlib import Path
 
@@ -24,7 +24,7 @@ from mteval.io.files import damaged, decode_stored, write_atomically
 from mteval.reasons import Effect, Note, Reason
 from mteval.report.verdict_json import header_json
 
-_RUNS_KEPT = 16
+_RUNS_KEPT, _LINES_KEPT = 16, 2**14
 _READER_FAILED = "The model reader, which is not gated, could not read: "
 
 
@@ -89,8 +89,9 @@ def _statistics_digest(lines: Sequence[SegmentResult]) -> str | None:
 class RunFiles:
     """Makes runs whose lines stay in their files. It holds only those of the few that were read last."""
 
-    def __init__(self) -> None:
-        self.read = lru_cache(_RUNS_KEPT)(read_run)
+    def __init__(self, headers: Iterable[RunHeader]) -> None:
+        longest = max((header.segments for header in headers), default=0)
+        self.read = lru_cache(min(_RUNS_KEPT, 1 + _LINES_KEPT // (longest + 1)))(read_run)
 
     def deferred(self, path: Path, header: RunHeader, lines: int) -> Run:
         return Run(header, Deferred(lines, lambda: self.read(path).segments))
@@ -98,8 +99,9 @@ class RunFiles:
 
 def open_runs(paths: Sequence[Path]) -> list[Run]:
     """Each run's header, with segments that are read from its file when they are wanted."""
-    files = RunFiles()
-    return [files.deferred(path, header := read_header(path), header.segments) for path in paths]
+    headers = {path: read_header(path) for path in paths}
+    files = RunFiles(headers.values())
+    return [files.deferred(path, header, header.segments) for path, header in headers.items()]
 
 
 def _decode_header(line: bytes, where: str) -> RunHeader:

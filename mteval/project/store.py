@@ -99,7 +99,7 @@ def choose_runs(
     stored = read_history(project).only(systems, corpora)
     latest, unreadable = stored.latest().values(), list(stored.unreadable.values())
     found = [_lost(_nameless(path), problem) for path, problem in stored.possibly_latest(project).items()]
-    files = RunFiles()
+    files = RunFiles(entry.header for entry in latest)
     for entry in latest:
         try:
             run = files.read(entry.path)  # Now, so that a damaged file shows as an error.
