@@ -28,6 +28,7 @@ _PERCENT_FIRST = ("tr", "eu", "ku")
 """Languages in which `%5` is five per cent."""
 _TICKER = lazy_pattern(r"\$(?!name|user|count|date|time|file|path|value|url|link|num|item|title)[a-z]{3,5}")
 """It may be a share's symbol, unless the translation shows by its own `$` that it is a variable."""
+_COUNT = lazy_pattern(r"%(?:\d\$|\(\w+\))?'?[hljz]{0,2}[diu]|%?\{(?:n|num|count)\}|%\((?:n|num|count)\)s")
 _WORD_IN_BRACES = lazy_pattern(r"\{[^\W\d_]{1,60}\}")
 _MOODS = frozenset(f"{{{word}}}" for word in load_words("copies")["moods"].split())
 _SPACED_OUT = lazy_pattern(r"[%$]\s?[\d$(\[]{0,3}\s?\w{0,30}[)\]]?\s?[a-z@]?|\{+[^{}]{0,40}\}*", re.ASCII)
@@ -69,7 +70,7 @@ def placeholder_lines(lines: Lines) -> Iterator[Flaw]:
     for position, line, segment in lines.where(lines.expected(_HINT_IN_ORIGINAL) | lines.containing(_HINTS)):
         source = original(segment)
         if not _plainly_alike(source, line):
-            compare = partial(_compare, qt=qt, asides=_asides(segment))
+            compare = partial(_compare, qt=qt, asides=_asides(segment), one_count=segment.one_count)
             # A name may be said once for twice, so copies count only where the references keep their number.
             counted = bool(segment.source and segment.references) and not any(
                 any(compare(source, reference, counted=True)) for reference in segment.references
@@ -101,7 +102,9 @@ def _plainly_alike(source: str, line: str) -> bool:
     return _TOKEN.findall(source) == _TOKEN.findall(line) and not _ICU_HINT.search(source)
 
 
-def _compare(source: str, line: str, *, qt: bool, asides: set[str], counted: bool) -> Iterator[Flaw]:
+def _compare(
+    source: str, line: str, *, qt: bool, asides: set[str], one_count: bool, counted: bool
+) -> Iterator[Flaw]:
     tokens, given_tokens = _tokens(source), _tokens(line)
     # In a format string every directive is live. In prose, "50%off" holds none.
     styles = {token.lastgroup for token in tokens if _is_sure(token)} - {None if qt else "qt"}
@@ -139,6 +142,8 @@ def _compare(source: str, line: str, *, qt: bool, asides: set[str], counted: boo
         # A word that can stand for a missing placeholder is taken for that one.
         renderings = words[len(missing) :][:translated]
         added = [piece for piece in added if piece not in renderings]
+    if one_count and not damaged and len(odd := missing + added) == 1 and _COUNT.fullmatch(odd[0].text):
+        return
     if missing and sorted(piece.text for piece in missing) == sorted(piece.text for piece in added):
         yield flaw("order", missing[0], added[0])
         return

@@ -31,6 +31,8 @@ class Segment:
     references: tuple[str, ...]
     document: str | None = None
     tag: str | None = None
+    one_count: bool = False
+    """It is a plural form that serves a single count, which "One file" says as well as "%d file" does."""
 
 
 class CorpusSettings(Settings, frozen=True, kw_only=True):

@@ -71,7 +71,7 @@ def from_units(corpus: Corpus, source: Content | None, references: Sequence[Cont
         if done or not references:
             text = next(filter(None, (each.source for each in (unit, *done))), "")
             targets = present_references(target for partner in done for target in partner.targets)
-            segments.append(Segment(unit.id, text, targets, unit.document, unit.tag))
+            segments.append(_segment(unit, text, targets))
     if not segments:
         raise tally.nothing_left(references or [first])
     return replace(corpus, segments=tuple(segments), notes=tally.notes(), units=units)
@@ -88,9 +88,7 @@ def own_test_set(corpus: Corpus, contents: Mapping[str, Content]) -> tuple[Corpu
         if unit and unit.status in TRANSLATED
     }
     rows = sorted(used)
-    segments = tuple(
-        Segment(units[row].id, units[row].source, (), units[row].document, units[row].tag) for row in rows
-    )
+    segments = tuple(_segment(units[row], units[row].source, ()) for row in rows)
     outputs = []
     for name, content in contents.items():
         tally = _Tally()
@@ -104,6 +102,10 @@ def own_test_set(corpus: Corpus, contents: Mapping[str, Content]) -> tuple[Corpu
         output = _output(name, content, segments, [columns[name][row] for row in rows])
         outputs.append(replace(output, failures={}, notes=[*tally.notes(), *output.notes]))
     return replace(corpus, segments=segments, units=units), outputs
+
+
+def _segment(unit: Unit, source: str, references: tuple[str, ...]) -> Segment:
+    return Segment(unit.id, source, references, unit.document, unit.tag, unit.one_count)
 
 
 def with_sources(corpus: Corpus, content: Content) -> Corpus:

@@ -2,6 +2,7 @@
 
 import gettext
 import re
+from collections import Counter
 from collections.abc import Iterator
 from contextlib import suppress
 from itertools import count
@@ -32,9 +33,11 @@ class _Forms(NamedTuple):
     number: int
     singular: int | None
     """The form that translates `msgid`, if one is used for 1 and for no greater count."""
+    of_one_count: frozenset[int] = frozenset()
+    """The forms that are each used for a single count, as Arabic has for 0, 1 and 2."""
 
 
-_ONE_FORM, _TWO_FORMS = _Forms(1, None), _Forms(2, 0)
+_ONE_FORM, _TWO_FORMS = _Forms(1, None), _Forms(2, 0, frozenset({0}))
 
 
 class _Entries(Catalog):
@@ -108,18 +111,27 @@ def _forms_by(rule: str) -> _Forms:
     """The forms that everyday counts take. French has a third for millions, which most catalogues lack."""
     form_of = gettext.c2py(rule)
     one, greater = form_of(1), set(map(form_of, range(2, 200)))
-    return _Forms(len({form_of(0), one, *greater}), None if one in greater else one)
+    uses = Counter(map(form_of, range(200)))
+    return _Forms(len(uses), None if one in greater else one, frozenset(f for f in uses if uses[f] == 1))
 
 
-def _units(entries: list[Message], forms: _Forms, usual: _Forms) -> Iterator[Unit]:
+def _units(entries: list[Message], stated: _Forms, usual: _Forms) -> Iterator[Unit]:
     for number, entry in enumerate(entries, 1):
-        for form, (key, source, target) in enumerate(_texts(entry, forms, usual)):
-            name = f"{number}[{form}]" if form else str(number)
-            status = status_of(source, target, "fuzzy" if entry.fuzzy else "translated")
-            yield Unit(name, f"{entry.context or ''}\x04{key}", entry.lineno or 0, source, (target,), status)
+        # Many Japanese catalogues keep the header of English, but fill in only one form.
+        forms = usual if usual == _ONE_FORM and not any((entry.string or ())[1:]) else stated
+        for form, (key, source, target) in enumerate(_texts(entry, forms)):
+            yield Unit(
+                id=f"{number}[{form}]" if form else str(number),
+                key=f"{entry.context or ''}\x04{key}",
+                line=entry.lineno or 0,
+                source=source,
+                targets=(target,),
+                status=status_of(source, target, "fuzzy" if entry.fuzzy else "translated"),
+                one_count=entry.pluralizable and form in forms.of_one_count,
+            )
 
 
-def _texts(entry: Message, forms: _Forms, usual: _Forms) -> Iterator[tuple[str, str, str]]:
+def _texts(entry: Message, forms: _Forms) -> Iterator[tuple[str, str, str]]:
     """The key, source and translation of each form of `entry`.
 
     A form that serves more counts than one translates `msgid_plural`, which holds the number. So it is with
@@ -129,8 +141,6 @@ def _texts(entry: Message, forms: _Forms, usual: _Forms) -> Iterator[tuple[str, 
         yield entry.id, entry.id, str(entry.string)
         return
     (singular, plural), targets = entry.id[:2], list(entry.string or ())
-    if usual == _ONE_FORM and not any(targets[1:]):
-        forms = usual  # Many Japanese catalogues keep the header of English, but fill in only one form.
     # The plurals are counted apart, so that they pair with those of a catalogue that has no singular.
     plurals = count(1)
     for form, target in enumerate(targets[: forms.number]):

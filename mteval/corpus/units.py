@@ -33,6 +33,7 @@ class Unit(msgspec.Struct, frozen=True, gc=False):
     status: Status = "translated"
     document: str | None = None
     tag: str | None = None
+    one_count: bool = False
 
 
 class Content(msgspec.Struct, frozen=True):

@@ -73,3 +73,27 @@ def test_a_piped_catalogue_is_linted_alone_and_findings_name_their_line(mteval):
         8,
     )
     assert len(result["notes"]) == 1
+
+
+@pytest.mark.parametrize(
+    ("language", "singular", "forms", "faulty"),
+    [
+        ("de", "%d file", ["Eine Datei", "%d Dateien"], []),
+        ("de", "One file", ["%d Datei", "%d Dateien"], []),
+        ("de", "%d file", ["Eine Datei", "Dateien"], ["1[1]"]),
+        ("de", "%d file", ["%s Datei", "%d Dateien"], ["1"]),
+        ("ar", "%d file", ["لا ملفات", "ملف واحد", "ملفان", "%d ملفات", "%d ملفًا", "ملف"], ["1[5]"]),
+        ("fr", "%d file", ["Un fichier", "%d fichiers"], ["1"]),  # It serves 0 too.
+        ("ja", "%d file", ["ファイル"], ["1"]),
+    ],
+)
+def test_only_a_plural_form_for_a_single_count_may_spell_it_out(
+    cli, tmp_path, language, singular, forms, faulty
+):
+    entry = f'msgid "{singular}"\nmsgid_plural "%d files"\n'
+    path = tmp_path / "out.po"
+    path.write_text(entry + "".join(f'msgstr[{n}] "{form}"\n' for n, form in enumerate(forms)), "utf-8")
+
+    [system] = cli("lint", "--pair", f"en-{language}", path, "--json").json["systems"]
+
+    assert [each["segment"] for each in system["findings"] if each["strict"]] == faulty
