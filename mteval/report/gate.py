@@ -8,7 +8,7 @@ def _p_clause(p_value: float) -> str:
     return f"p {p_text(p_value)}" if p_value < 1e-6 else f"p = {p_text(p_value)}"
 
 
-def _metric_change(reason: Reason) -> str:
+def metric_change(reason: Reason) -> str:
     f = reason.figures
     places = decimals(f["span"])
     return (
@@ -87,13 +87,13 @@ def _spending(reason: Reason) -> str:
 SENTENCES: Sentences = {
     "gate.spending": _spending,
     "gate.spending-unknown": "`max_ratio` for `{subject}` was not checked, since {side} has no such figure.",
-    "gate.metric-fell": _metric_change,
+    "gate.metric-fell": metric_change,
     "gate.within-margin": lambda r: (
-        f"{_metric_change(r)} That is within the margin of {r.figures['margin']:g}."
+        f"{metric_change(r)} That is within the margin of {r.figures['margin']:g}."
     ),
-    "gate.not-gated": lambda r: f"{_metric_change(r)} It is not gated.",
+    "gate.not-gated": lambda r: f"{metric_change(r)} It is not gated.",
     "gate.too-few-differ": lambda r: (
-        f"{_metric_change(r)} Too few segments differ for any drop to be significant."
+        f"{metric_change(r)} Too few segments differ for any drop to be significant."
     ),
     "gate.broken": _kind_change,
     "gate.pooled": _kind_change,

@@ -6,6 +6,7 @@ import shlex
 from typing import TYPE_CHECKING
 
 from mteval.reasons import Note
+from mteval.report.gate import metric_change
 from mteval.report.toeic import points
 from mteval.report.wording import Sentences, counted, listed, sentence
 
@@ -49,6 +50,7 @@ SENTENCES: Sentences = {
     "toefl.calibration-prompts": (
         "if the text has changed, give that reader up to {prompts:,} more for each text that people read"
     ),
+    "toefl.model-read-fell": lambda r: f"{metric_change(r)} This is model-read accuracy, not people's.",
     # Planning
     "toefl.low-power": _low_power,
     "toefl.long-sitting": (

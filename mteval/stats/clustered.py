@@ -273,11 +273,13 @@ def paired_difference(gained: np.ndarray, asked: np.ndarray) -> Estimate:
     value, freedom = float(gained.sum() / asked.sum()), _freedom(np.arange(len(asked)), asked)
     if not freedom:
         return Estimate(value, 0.0, 0)
-    # Sides that agree on a few passages may still differ wholly on the next. So the spread is at least
-    # that of one whole passage's changing.
-    least = float(asked.mean())
-    spread = math.sqrt(_one_way(gained - value * asked, asked, None))
-    return Estimate(value, max(spread, least) / float(asked.sum()), freedom)
+    # Sides that agree on a few passages may still differ wholly on the next. So the variance is at least that
+    # of one whole passage's changing. Where most passages differ alike, the sample says little about the
+    # rest, and up to two more such passages are added.
+    whole = float(asked.mean()) ** 2
+    alike = np.unique(gained / asked, return_counts=True)[1].max() / len(asked)
+    variance = _one_way(gained - value * asked, asked, None) + 2 * whole * np.clip(4 * alike - 2, 0, 1)
+    return Estimate(value, math.sqrt(max(variance, whole)) / float(asked.sum()), freedom)
 
 
 def _blindness(own: Cells) -> float:

@@ -1,14 +1,15 @@
 """The model reader's accuracy, as a metric of every study in a project that has a `[reader]`."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from typing import TYPE_CHECKING
 
 import numpy as np
+from msgspec.structs import asdict
 
 from mteval.corpus.output import Output
 from mteval.engines.workspace import Workspace
 from mteval.metrics.base import Context, Measurement, Metric
-from mteval.reasons import Note
+from mteval.reasons import Note, Reason
 from mteval.toefl.model_reading import (
     NO_CHOICE,
     QuestionResult,
@@ -23,6 +24,7 @@ from mteval.toefl.model_reading import (
 from mteval.toefl.study import Passage, Study, Texts, is_study, load_study
 
 if TYPE_CHECKING:
+    from mteval.gate.comparison import MetricResult
     from mteval.gate.settings import GateSettings
 
 
@@ -52,6 +54,11 @@ class Reading(Metric):
 
     def is_gated(self, settings: "GateSettings") -> bool:
         return not self.advisory
+
+    def interpret(self, before: Measurement, after: Measurement, result: "MetricResult") -> Iterator[Reason]:
+        """The gate's reason for a regression, which must say that the reader is a model."""
+        if result.regressed:
+            yield Reason("toefl.model-read-fell", "reading", figures=asdict(result), effect="regressed")
 
     def try_once(self) -> str:
         """The option that the reader chooses for the question with the longest prompt."""

@@ -189,3 +189,13 @@ def test_one_passage_gives_no_confidence():
 
     assert (reading.accuracy, reading.low, reading.high) == (100, 0, 100)
     assert (difference(first, second).low, reading.gain.low <= 0) == (-100, True)
+
+
+@pytest.mark.parametrize("passages", [12, 24, 60])
+def test_a_difference_is_covered_whatever_share_of_passages_falls_to_nothing(passages):
+    whole, counts = marked([[True] * 4] * passages), np.arange(passages + 1)
+    gaps = [difference(marked([[False] * 4] * k + [[True] * 4] * (passages - k)), whole) for k in counts]
+
+    for share in np.arange(0.01, 1, 0.01):
+        covered = [gap.low <= -100 * share <= gap.high for gap in gaps]
+        assert stats.binom.pmf(counts, passages, share)[covered].sum() > 0.92

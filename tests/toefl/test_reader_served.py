@@ -167,4 +167,5 @@ def test_a_nightly_fall_in_comprehension_is_gated_only_where_that_is_turned_on(c
     result = cli("run")
 
     assert result.code == code
-    assert "model-read accuracy 25.0%" in result.stdout
+    assert "model-read accuracy" in result.stdout
+    assert "model-read accuracy 25.0%" in cli("run", "--verbose").stdout
