@@ -1,7 +1,7 @@
 """Which tasks each person gets, and in what order."""
 
 import math
-from collections import Counter, defaultdict
+from collections import Counter
 from collections.abc import Sequence
 from itertools import cycle, islice, zip_longest
 
@@ -10,6 +10,7 @@ import numpy as np
 
 from mteval.collect.tasks import Allocation, AskedQuestion, PairTask, PassageTask, SentenceTask
 from mteval.errors import InputError
+from mteval.grouping import grouped
 from mteval.toefl.designs import Booklet, Design
 from mteval.toefl.study import LETTERS
 
@@ -58,9 +59,8 @@ def allocate_pairs(
     Every judge gets a share of every learner, so that a strict judge does not make one learner look weak.
     Walkovers that are drawn are kept, on top of `each`: dropping them would flatter learners who skip.
     """
-    groups: dict[_Group, list[PairTask]] = defaultdict(list)
-    for index in rng.permutation(len(pairs)):
-        groups[pairs[index].learner, pairs[index].system].append(pairs[index])
+    shuffled = (pairs[index] for index in rng.permutation(len(pairs)))
+    groups = grouped(((pair.learner, pair.system), pair) for pair in shuffled)
     places, walkovers = _sample(groups, count * each if each else len(pairs))
     _require_size(places.total() + len(walkovers))
     judged = _share_out(groups, places, count)

@@ -22,6 +22,7 @@ from mteval.corpus.files import load_corpus
 from mteval.corpus.panel import TOEIC, Exam
 from mteval.engines.urls import check_url, is_loopback
 from mteval.errors import InputError
+from mteval.grouping import grouped
 from mteval.io.settings import convert_settings
 from mteval.io.text import as_id
 from mteval.project.project import Project, find_project
@@ -250,7 +251,7 @@ def _learners_translations(store: Store, corpus: Corpus, ids: SegmentIds) -> tup
             f"Judges need translations by learners with a score, and {corpus.name} has none, "
             "collected or under [panel]. Invite learners first, and wait for their answers."
         )
-    known = Known(segments=[segment.id for segment in corpus.segments]).in_corpus(corpus)
+    known = Known.of(corpus)
     cells = read_answers(corpus.folder / panel.answers, known, panel.blank, corpus.settings.encoding)
     return cells.by_learner(), True
 
@@ -299,9 +300,7 @@ def _label(
     system: str, hypotheses: Mapping[str, str], sources: Mapping[str, str], earlier: list[PairTask]
 ) -> str:
     """The system's name, numbered if judges saw other output under it, so that versions are not pooled."""
-    today: dict[str, set[str]] = defaultdict(set)
-    for segment, text in hypotheses.items():
-        today[sources[segment]].add(text)
+    today = grouped((sources[segment], text) for segment, text in hypotheses.items())
     differing = {
         task.system for task in earlier if task.source in today and task.system_text not in today[task.source]
     }

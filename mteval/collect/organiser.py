@@ -4,7 +4,7 @@ import asyncio
 import math
 import secrets
 from bisect import bisect_right
-from collections import Counter, defaultdict
+from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -17,7 +17,7 @@ from starlette.responses import Response
 from mteval import toeic
 from mteval.collect.pages import page, visitor_language
 from mteval.collect.people import Person, list_people
-from mteval.collect.progress import Progress, progress_of
+from mteval.collect.progress import progress_of
 from mteval.collect.sitting import close_all_overdue
 from mteval.collect.store import Store, open_store, organiser_secret
 from mteval.collect.tables import SegmentIds, learner_tables
@@ -25,6 +25,8 @@ from mteval.corpus.files import load_corpus
 from mteval.corpus.panel import Exam
 from mteval.engines.functions import call_function
 from mteval.errors import InputError, RunError
+from mteval.grouping import grouped
+from mteval.io.records import rows_frame
 from mteval.project.project import find_project
 from mteval.toeic.planning import precision_with
 from mteval.toeic.scale import MIN_LEARNERS
@@ -80,13 +82,9 @@ async def organiser_page(request: Request) -> Response:
         raise HTTPException(404)
     now = state.clock()
     await state.writer.write(lambda writing: close_all_overdue(writing, now))
-    groups: dict[tuple[str, str], list[Progress]] = defaultdict(list)
-    learners: dict[str, list[tuple[Person, int]]] = defaultdict(list)
-    for person in list_people(store):
-        progress = progress_of(store, person)
-        groups[person.corpus, person.role].append(progress)
-        if person.role == "learner":
-            learners[person.corpus].append((person, progress.answered))
+    everyone = [(person, progress_of(store, person)) for person in list_people(store)]
+    groups = grouped(((person.corpus, person.role), progress) for person, progress in everyone)
+    learners = grouped((p.corpus, (p, progress.answered)) for p, progress in everyone if p.role == "learner")
     panels = {corpus: await _recruitment(request, corpus, each) for corpus, each in learners.items()}
     return page(
         "organiser.html", visitor_language(request), title="mteval collect", groups=groups, panels=panels
@@ -106,14 +104,12 @@ def score_ranges(scores: Sequence[float], exam: Exam) -> list[ScoreRange]:
 
 def try_calibration(corpus: str) -> object:
     """Calibrate on the current folder's answers. Returns a `Trial` as JSON values, or why that failed."""
-    import pandas as pd
-
     try:
         folder = find_project().folder(corpus)
         with open_store(Path()) as store:
             people = list_people(store, corpus, "learner")
             tables = learner_tables(store, people, SegmentIds(store, load_corpus(folder).segments))
-        learners, answers = (pd.DataFrame(table.rows, columns=list(table.header)) for table in tables)
+        learners, answers = (rows_frame(table.rows, table.header) for table in tables)
         exam = msgspec.structs.astuple(people[0].terms.exam)
         made = toeic.calibrate(folder, learners=learners, answers=answers, exam=exam)
         scale, scoring = made.scale, made.scale.require_scoring()

@@ -3,7 +3,7 @@
 import time
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import TYPE_CHECKING, Literal
+from typing import Literal
 
 import msgspec
 
@@ -11,11 +11,8 @@ from mteval.collect.people import Person, latest_base_url, list_people, organise
 from mteval.collect.sitting import close_all_overdue
 from mteval.collect.store import Store, open_store, transaction
 from mteval.collect.tasks import Role
-from mteval.io.frames import records_frame
+from mteval.io.records import Frame, records_frame
 from mteval.project.project import find_project
-
-if TYPE_CHECKING:
-    import pandas as pd
 
 State = Literal["invited", "declined", "started", "finished"]
 
@@ -41,7 +38,7 @@ class Status:
     links: list[str] = field(repr=False)
     organiser: str = field(repr=False)
 
-    def to_frame(self) -> "pd.DataFrame":
+    def to_frame(self) -> Frame:
         """One row per person, without their link."""
         return records_frame(self.people, Progress)
 

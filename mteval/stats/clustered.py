@@ -33,15 +33,13 @@ class Cells:
     @cached_property
     def residual(self) -> np.ndarray:
         """Each cell's share of right answers, less its system's."""
-        share = self.right / self.asked
-        residual: np.ndarray = share - group_means(share, self.system, self.asked)
-        return residual
+        return centred(self.right / self.asked, self.system, self.asked)
 
     @cached_property
     def residual_in_text(self) -> np.ndarray:
         """Each cell's residual about its text (its passage in its system), or its system if it is alone."""
         _, text = np.unique(self.passage * (self.system.max() + 1) + self.system, return_inverse=True)
-        within = self.residual - group_means(self.residual, text, self.asked)
+        within = centred(self.residual, text, self.asked)
         residual: np.ndarray = np.where(
             np.bincount(text)[text] > 1,
             within * _fit_allowance(text),
@@ -104,10 +102,15 @@ class Estimate:
         return replace(self, error=max(self.error, other.error))
 
 
-def group_means(values: np.ndarray, group: np.ndarray, weights: np.ndarray) -> np.ndarray:
-    """For each entry, the weighted mean of its group."""
-    means: np.ndarray = np.bincount(group, values * weights)[group] / np.bincount(group, weights)[group]
-    return means
+def group_means(values: np.ndarray, group: np.ndarray, weights: np.ndarray | None = None) -> np.ndarray:
+    """For each entry, the mean of its group, weighted if there are `weights`."""
+    totals = np.bincount(group, values if weights is None else values * weights)
+    return np.asarray(totals[group] / np.bincount(group, weights)[group])
+
+
+def centred(values: np.ndarray, group: np.ndarray, weights: np.ndarray | None = None) -> np.ndarray:
+    """Each entry less its `group_means`."""
+    return np.asarray(values - group_means(values, group, weights))
 
 
 def accuracy(cells: Cells, system: int) -> Estimate:
@@ -234,7 +237,7 @@ def contrast(cells: Cells, a: int, b: int, weight_b: float = 1.0) -> Estimate:
     weight = np.where(both.system == a, 1 / asked_a, -weight_b / asked_b)
     influence = weight * cells.residual[pair]
     for group, effect in zip((both.reader, both.passage), cells.effects, strict=True):
-        influence -= (weight - group_means(weight, group, both.asked)) * effect[pair]
+        influence -= centred(weight, group, both.asked) * effect[pair]
     influence *= both.asked
     variance = _restored_variance(cells, pair, influence, np.abs(weight) * both.asked)
     # The more that had to be restored, beyond what complete booklets lose, the less sure the variance is.

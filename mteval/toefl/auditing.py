@@ -5,18 +5,15 @@ from collections import Counter
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from functools import cache
 from itertools import zip_longest
-from typing import TYPE_CHECKING, Literal, NamedTuple
+from typing import Literal, NamedTuple
 
 import msgspec
 import regex
 
 from mteval.corpus.languages import UNSPACED, language_name
-from mteval.io.frames import records_frame
+from mteval.io.records import Frame, records_frame
 from mteval.reasons import Note
 from mteval.toefl.study import Passage, Question, Study, Texts
-
-if TYPE_CHECKING:
-    import pandas as pd
 
 _FEWEST_FOR_COMMON = 6  # In a study of fewer passages, even a key term can be in most of them.
 
@@ -67,7 +64,7 @@ class Audit(msgspec.Struct, frozen=True):
     leaks: list[WordingFinding]
     notes: list[Note]
 
-    def frame(self, table: Literal["key_terms", "leaks"] = "key_terms") -> "pd.DataFrame":
+    def frame(self, table: Literal["key_terms", "leaks"] = "key_terms") -> Frame:
         return records_frame(getattr(self, table), WordingFinding)
 
 

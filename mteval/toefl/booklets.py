@@ -2,13 +2,14 @@
 
 from collections.abc import Iterator, Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 
 import msgspec
 
 from mteval.corpus.languages import UNSPACED
 from mteval.io.files import write_atomically
 from mteval.io.outputs import require_output
+from mteval.io.records import Frame, rows_frame
 from mteval.io.sheets import write_table
 from mteval.io.templates import render
 from mteval.reasons import Note
@@ -16,9 +17,6 @@ from mteval.toefl.allocation import Balance, measure_balance
 from mteval.toefl.designs import DESIGN_FILE, Booklet, Design
 from mteval.toefl.responses import ENTRY_COLUMNS
 from mteval.toefl.study import LETTERS, Passage, Question, Study
-
-if TYPE_CHECKING:
-    import pandas as pd
 
 _WORDING = {
     "en": {
@@ -74,16 +72,14 @@ class PrintedDesign(msgspec.Struct, frozen=True, kw_only=True):
     booklets: tuple[Booklet, ...]
     notes: list[Note]
 
-    def frame(self) -> "pd.DataFrame":
+    def frame(self) -> Frame:
         """One row per reader and passage, in reading order, with the system that the reader sees."""
-        import pandas as pd
-
         rows = [
             (booklet.reader, booklet.condition or None, each.passage, each.system)
             for booklet in self.booklets
             for each in booklet.readings
         ]
-        return pd.DataFrame(rows, columns=["examinee", "condition", "passage", "system"])
+        return rows_frame(rows, ["examinee", "condition", "passage", "system"])
 
 
 def print_design(design: Design, study: Study, output: Path, notes: Sequence[Note] = ()) -> PrintedDesign:

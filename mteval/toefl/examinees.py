@@ -9,7 +9,8 @@ import numpy as np
 from scipy.special import bdtrc
 
 from mteval.errors import InputError
-from mteval.toefl.responses import Answer, grouped, percent_right
+from mteval.grouping import grouped
+from mteval.toefl.responses import Answer, percent_right
 from mteval.toefl.waves import Tally
 
 _FEWEST_TO_JUDGE = 12  # With fewer answers, good readers too would fail to beat chance.
@@ -33,7 +34,7 @@ class ReaderResult(msgspec.Struct, frozen=True):
 
 def reader_results(answers: Sequence[Answer], counts: Tally, trim: float = 0) -> list[ReaderResult]:
     """Each reader's result. `trim` is a count, or a share under 0.5, to drop at each end of a condition."""
-    by_reader = grouped(answers, lambda answer: answer.reader)
+    by_reader = grouped((answer.reader, answer) for answer in answers)
     effects = np.zeros(len(counts.readers))
     effects[counts.cells.reader] = 100 * counts.cells.effects[0]
     adjusted = {name: round(float(effects[code]), 6) for name, code in counts.readers.items()}

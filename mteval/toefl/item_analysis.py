@@ -3,22 +3,20 @@
 import math
 from collections import Counter
 from collections.abc import Callable, Hashable, Iterator, Sequence
-from typing import TYPE_CHECKING, Literal, get_args, get_type_hints
+from typing import Any, Literal
 
 import msgspec
 import numpy as np
 
-from mteval.io.frames import records_frame
+from mteval.grouping import grouped
+from mteval.io.records import Frame, field_frame
 from mteval.reasons import Note
-from mteval.stats.clustered import group_means
+from mteval.stats.clustered import centred, group_means
 from mteval.stats.fitting import TINY
 from mteval.toefl.designs import Design
 from mteval.toefl.marking import Marked
-from mteval.toefl.responses import Answer, grouped, percent_right
+from mteval.toefl.responses import Answer, percent_right
 from mteval.toefl.study import LETTERS, Question
-
-if TYPE_CHECKING:
-    import pandas as pd
 
 _FEWEST_TO_FLAG = 20
 """A question with fewer answers gets no flags."""
@@ -80,10 +78,10 @@ class ItemAnalysis(msgspec.Struct, frozen=True, kw_only=True):
     simulated: bool
     notes: list[Note]
 
-    def frame(self, table: Literal["questions", "shortfalls", "reliability"] = "questions") -> "pd.DataFrame":
-        [kind] = get_args(get_type_hints(ItemAnalysis)[table])
-        frame = records_frame(records := getattr(self, table), kind)
-        return frame.assign(choices=[each.choices for each in records]) if table == "questions" else frame
+    def frame(self, table: Literal["questions", "shortfalls", "reliability"] = "questions") -> Frame:
+        frame = field_frame(self, table)
+        choices: list[Any] = [question.choices for question in self.questions]
+        return frame.assign(choices=choices) if table == "questions" else frame
 
 
 def analyse_items(
@@ -92,7 +90,7 @@ def analyse_items(
     """Analyse each condition apart. Each system's `top` shortfalls get their texts if those are known."""
     design, asked = marked.design, {(p.id, q.id): q for p in marked.passages for q in p.questions}
     reliability, questions, shortfalls = [], list[QuestionStatistics](), list[Shortfall]()
-    for _, answers in sorted(grouped(marked.answers, lambda a: a.condition).items()):
+    for _, answers in sorted(grouped((a.condition, a) for a in marked.answers).items()):
         answers.sort(key=lambda a: (a.passage, len(a.question), a.question, a.reader))
         reader, item, arm = (
             _codes(answers, key)
@@ -108,7 +106,7 @@ def analyse_items(
             own = [answers[row] for row in rows]
             question = asked.get((own[0].passage, own[0].question))
             questions.append(_statistics(own, question, _correlation(residual[rows], rest[rows])))
-        for _, found in sorted(grouped(_shortfalls(answers, control), lambda s: s.system).items()):
+        for _, found in sorted(grouped((s.system, s) for s in _shortfalls(answers, control)).items()):
             shortfalls += sorted(found, key=lambda each: (each.delta, each.high))[:top]
     notes = [*marked.notes, *([] if control else [Note("toefl.no-shortfalls")])]
     if design and withhold_text:
@@ -136,15 +134,15 @@ def _codes(answers: Sequence[Answer], key: Callable[[Answer], Hashable]) -> np.n
 
 def _residuals(right: np.ndarray, item: np.ndarray, arm: np.ndarray) -> np.ndarray:
     """Marks less the questions' and systems' effects, so that no reader is blamed for a hard booklet."""
-    residual, ones = right, np.ones(len(right))
+    residual = right
     for group in (item, arm) * 3:
-        residual = residual - group_means(residual, group, ones)
+        residual = centred(residual, group)
     return residual
 
 
 def _alpha(residual: np.ndarray, reader: np.ndarray, fitted: int) -> float | None:
     """Hoyt's (1941) analysis of variance, which is KR-20 where everyone answers the same questions."""
-    means, readers = group_means(residual, reader, np.ones(len(reader))), int(reader.max())
+    means, readers = group_means(residual, reader), int(reader.max())
     freedom, between = len(residual) - fitted - readers, means @ means
     if readers < 1 or freedom < 1 or between < TINY:
         return None
@@ -184,7 +182,7 @@ def _statistics(
 
 def _shortfalls(answers: Sequence[Answer], control: str | None) -> Iterator[Shortfall]:
     """Each text is set beside the control as the same wave read it, and only in its own first wave."""
-    groups = grouped(answers, lambda a: (a.wave, a.system, a.passage, a.question))
+    groups = grouped(((a.wave, a.system, a.passage, a.question), a) for a in answers)
     first = {system: wave for wave, system, *_ in sorted(groups, reverse=True)}
     for (wave, system, passage, question), own in groups.items():
         theirs = groups.get((wave, control or "", passage, question))

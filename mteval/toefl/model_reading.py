@@ -6,7 +6,7 @@ liking for one letter earns exactly chance. A question's mark is the share of it
 
 from collections.abc import Iterator, Mapping, MutableMapping, Sequence
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Literal, Protocol
+from typing import Literal, Protocol
 
 import msgspec
 import numpy as np
@@ -14,12 +14,10 @@ import numpy as np
 from mteval.errors import RunError
 from mteval.io.digests import json_digest
 from mteval.io.progress import Advance, ignore_progress
+from mteval.io.records import Frame, records_frame, rows_frame
 from mteval.reasons import Note
 from mteval.stats.measure import Measure, mean_score
 from mteval.toefl.study import LETTERS, Passage, Question, Study, Texts
-
-if TYPE_CHECKING:
-    import pandas as pd
 
 MOST_UNANSWERED = 0.2
 """Beyond this share of replies that name no option, an accuracy says more of the reader than of the text."""
@@ -118,16 +116,12 @@ class ModelReadings(msgspec.Struct, frozen=True, kw_only=True):
     questions: dict[str, list[QuestionResult]]
     notes: list[Note]
 
-    def frame(self, table: Literal["systems", "differences", "questions"] = "systems") -> "pd.DataFrame":
-        import pandas as pd
-
-        from mteval.io.frames import records_frame
-
+    def frame(self, table: Literal["systems", "differences", "questions"] = "systems") -> Frame:
         if table == "questions":
             rows = [
                 (name, q.passage, q.question, q.mark) for name, own in self.questions.items() for q in own
             ]
-            return pd.DataFrame(rows, columns=["system", "passage", "question", "mark"])
+            return rows_frame(rows, ["system", "passage", "question", "mark"])
         records = getattr(self, table)
         frame = records_frame([*records.values()], ModelReading if table == "systems" else PairedDifference)
         frame.insert(0, "system", list(records))

@@ -3,23 +3,20 @@
 import math
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 
 import msgspec
 import numpy as np
 from scipy.special import chdtri, ndtr
 
 from mteval.errors import InputError
-from mteval.io.frames import records_frame
+from mteval.io.records import Frame, records_frame
 from mteval.reasons import Note
-from mteval.stats.clustered import Cells, group_means
+from mteval.stats.clustered import Cells, centred
 from mteval.stats.fitting import t_quantile
 from mteval.toefl.comparison import ALPHA
 from mteval.toefl.designs import MAX_READERS, Design
 from mteval.toefl.waves import MAX_ARMS
-
-if TYPE_CHECKING:
-    import pandas as pd
 
 MAX_PASSAGES = 1_000
 MAX_TEXTS = 2_000
@@ -65,7 +62,7 @@ class PowerAnalysis(msgspec.Struct, frozen=True):
     """Where `spread` comes from."""
     notes: list[Note]
 
-    def frame(self) -> "pd.DataFrame":
+    def frame(self) -> Frame:
         return records_frame(self.plans, StudySize)
 
 
@@ -239,8 +236,8 @@ def pilot_spread(cells: Cells) -> Spread:
             f"This pilot has {len(pairs):,} combinations of passage and system; the limit is {MAX_TEXTS:,}. "
             "Give the answers to fewer passages."
         )
-    text, percent, ones = text.ravel(), 100 * cells.right / cells.asked, np.ones(len(cells.asked))
-    within_readers = percent - group_means(percent, cells.reader, ones)
+    text, percent = text.ravel(), 100 * cells.right / cells.asked
+    within_readers = centred(percent, cells.reader)
     systems, additive, texts = _fits(within_readers, cells.reader, text, pairs)
     passages, interactions = additive.after(systems), texts.after(additive)
     freedom = len(text) - len(set(cells.reader)) - texts.freedom
@@ -258,7 +255,7 @@ def pilot_spread(cells: Cells) -> Spread:
     interaction = max(0, (interactions.squares - interactions.freedom * residual) / interactions.interaction)
     noise = passages.freedom * residual + passages.interaction * interaction
     passage = (passages.squares - noise) / passages.passage
-    within_texts = percent - group_means(percent, text, ones)
+    within_texts = centred(percent, text)
     reader = within_texts @ within_texts / (len(text) - len(pairs)) - residual
     return Spread(*(math.sqrt(max(0, variance)) for variance in (reader, passage, interaction, residual)))
 

@@ -11,7 +11,7 @@ from typing import NamedTuple
 import numpy as np
 from scipy.special import ndtri, stdtr
 
-from mteval.stats.clustered import group_means
+from mteval.stats.clustered import centred
 from mteval.stats.fitting import TINY, t_quantile
 
 FEWEST_PASSAGES = 5
@@ -95,7 +95,7 @@ def fit_reader(
     passage, system = (np.unique(codes[shared], return_inverse=True)[1] for codes in (passage, system))
     if (passages := len(set(passage))) < FEWEST_PASSAGES:
         return None
-    x, y = _centred(model, passage), _centred(people, passage)
+    x, y = centred(model, passage), centred(people, passage)
     slope = _slope(x, y)
     residual, sizes = y - slope * x, np.bincount(system)
     # Clustered by passage, with each one's residuals scaled up by its leverage.
@@ -174,20 +174,15 @@ def _held_out(
     missed, plain = np.zeros(len(model)), np.zeros(len(model))
     for each in set(system):
         own, others = system == each, system != each
-        x, y = (values - group_means(values, passage, others.astype(float)) for values in (model, people))
+        x, y = (centred(values, passage, others.astype(float)) for values in (model, people))
         missed[own], plain[own] = y[own] - _slope(x[others], y[others]) * x[own], y[own]
     return missed, plain
 
 
 def _squared_errors(errors: np.ndarray, system: np.ndarray) -> np.ndarray:
     """The mean square of the systems' mean errors, and of the texts' about those: (2,)."""
-    within = _centred(errors, system)
+    within = centred(errors, system)
     return np.array([np.mean((errors - within) ** 2), np.mean(within**2)])
-
-
-def _centred(values: np.ndarray, group: np.ndarray) -> np.ndarray:
-    centred: np.ndarray = values - group_means(values, group, np.ones(len(values)))
-    return centred
 
 
 def _slope(x: np.ndarray, y: np.ndarray) -> float:

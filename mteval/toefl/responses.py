@@ -1,18 +1,14 @@
 """A table of readers' answers, with one row per reader and question."""
 
 import math
-from collections import defaultdict
-from collections.abc import Callable, Hashable, Iterable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import NamedTuple, TypeVar
+from typing import NamedTuple
 
 from mteval.errors import InputError
 from mteval.io.frames import TableSource, read_frame_or_table
 from mteval.io.tables import RIGHT_SIGNS, WRONG_SIGNS, Table
 from mteval.toefl.designs import WAVE_READER
-
-T = TypeVar("T")
-K = TypeVar("K", bound=Hashable)
 
 ENTRY_COLUMNS = ("examinee", "number", "choice", "passage", "question", "design")
 """The columns of the sheet that `toefl design` writes for typing in paper answers."""
@@ -142,13 +138,6 @@ def _one_each(table: Table, column: str, owners: Sequence[str]) -> list[str]:
                 "earlier row. It can have only one: correct the row."
             )
     return [values.get(owner, "") for owner in owners]
-
-
-def grouped(records: Iterable[T], key: Callable[[T], K]) -> dict[K, list[T]]:
-    groups = defaultdict(list)
-    for record in records:
-        groups[key(record)].append(record)
-    return groups
 
 
 def percent_right(answers: Sequence[Answer]) -> float:

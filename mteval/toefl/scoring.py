@@ -1,12 +1,13 @@
 """The whole result of a reading study, from marked answers."""
 
 from collections.abc import Iterator, Sequence
-from typing import TYPE_CHECKING, Literal, get_args, get_type_hints
+from typing import Literal, get_args
 
 import msgspec
 
 from mteval.errors import InputError
-from mteval.io.frames import records_frame
+from mteval.grouping import grouped
+from mteval.io.records import Frame, field_frame
 from mteval.reasons import Note
 from mteval.toefl.auditing import leaked_words
 from mteval.toefl.comparison import (
@@ -23,11 +24,8 @@ from mteval.toefl.conversion import PAPER, PAPER_CONTROL, Conversion, load_conve
 from mteval.toefl.designs import Design
 from mteval.toefl.examinees import ReaderResult, reader_results
 from mteval.toefl.marking import Marked, mark_study
-from mteval.toefl.responses import Answer, grouped, percent_right
+from mteval.toefl.responses import Answer, percent_right
 from mteval.toefl.study import Study
-
-if TYPE_CHECKING:
-    import pandas as pd
 
 Passages = Literal["sampled", "fixed"]
 """Whether a study's passages stand for others like them, or its results are for these texts alone."""
@@ -81,9 +79,8 @@ class StudyResult(msgspec.Struct, frozen=True, kw_only=True):
     without_leaks: WithoutLeaks | None
     readers: list[ReaderResult]
 
-    def frame(self, table: ResultTable = "systems") -> "pd.DataFrame":
-        [kind] = get_args(get_type_hints(StudyResult)[table])
-        return records_frame(getattr(self, table), kind)
+    def frame(self, table: ResultTable = "systems") -> Frame:
+        return field_frame(self, table)
 
 
 def score_study(study: Study) -> StudyResult | None:
@@ -161,7 +158,7 @@ def score_marked(
 
 
 def _by_test(answers: Sequence[Answer]) -> list[AccuracyByTest]:
-    groups = grouped(answers, lambda a: (a.condition, a.system, a.test))
+    groups = grouped(((a.condition, a.system, a.test), a) for a in answers)
     return [
         AccuracyByTest(system, condition or None, test, percent_right(own), len(own))
         for (condition, system, test), own in sorted(groups.items())
@@ -170,7 +167,7 @@ def _by_test(answers: Sequence[Answer]) -> list[AccuracyByTest]:
 
 
 def _failed_questions(control_answers: Sequence[Answer]) -> list[FailedQuestion]:
-    groups = grouped(control_answers, lambda a: (a.passage, a.question, a.condition))
+    groups = grouped(((a.passage, a.question, a.condition), a) for a in control_answers)
     return [
         FailedQuestion(passage, question, condition or None, percent_right(own), len(own))
         for (passage, question, condition), own in sorted(groups.items())

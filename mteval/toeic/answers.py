@@ -8,6 +8,7 @@ from itertools import groupby
 from mteval.corpus.corpus import Corpus, Segment
 from mteval.corpus.panel import Blank
 from mteval.errors import InputError, RunError
+from mteval.grouping import grouped
 from mteval.io.progress import Advance, ignore_progress
 from mteval.metrics.tokenizers import words
 from mteval.reasons import Note
@@ -28,7 +29,7 @@ def read_corpus_answers(
     path: PanelTable, corpus: Corpus, learners: Collection[str] | None, blank: Blank | None, encoding: str
 ) -> PanelCells[str]:
     """A table of translations of `corpus`, by any of `learners`, or by anyone if that is `None`."""
-    answers = read_answers(path, Known(learners, corpus.rows).in_corpus(corpus), blank, encoding)
+    answers = read_answers(path, Known.of(corpus, learners), blank, encoding)
     _require_same_numbering(corpus, answers, path)
     return answers
 
@@ -92,20 +93,14 @@ def _distances(corpus: Corpus, answers: PanelCells[str]) -> Iterator[tuple[int, 
 
     That is 0, unless another segment's references share rare words with the answers over twice as well.
     """
-    given: dict[str, list[str]] = defaultdict(list)
-    for (_, name), text in answers.values.items():
-        if text.strip():
-            given[name].append(text)
+    given = grouped((name, text) for (_, name), text in answers.values.items() if text.strip())
     language = corpus.pair.target
     references = [_vocabulary(segment.references, language) for segment in corpus.segments]
-    rows_of: dict[str, list[int]] = defaultdict(list)
-    for row, vocabulary in enumerate(references):
-        for word in vocabulary:
-            rows_of[word].append(row)
+    rows_of = grouped((word, row) for row, vocabulary in enumerate(references) for word in vocabulary)
     rarity = {w: math.log(len(references) / len(r)) for w, r in rows_of.items() if len(r) <= _COMMON_WORD}
     norms = [math.hypot(*(rarity.get(word, 0) for word in vocabulary)) or 1 for vocabulary in references]
     for row, segment in enumerate(corpus.segments):
-        if len(given[segment.id]) < _FEWEST_ANSWERS or not segment.references:
+        if len(given.get(segment.id, ())) < _FEWEST_ANSWERS or not segment.references:
             continue
         fits: dict[int, float] = defaultdict(float, {row: 0})
         for word in filter(rarity.__contains__, _vocabulary(given[segment.id], language)):

@@ -1,7 +1,6 @@
 """Calibration: fitting a scale to a marked panel."""
 
 from collections.abc import Iterator, Sequence
-from typing import TYPE_CHECKING
 
 import msgspec
 import numpy as np
@@ -10,8 +9,8 @@ from msgspec.structs import asdict, replace
 from mteval.corpus.panel import SelectionSettings
 from mteval.errors import InputError
 from mteval.io.digests import json_digest
-from mteval.io.frames import rows_frame
 from mteval.io.progress import Advance, Track, untracked
+from mteval.io.records import Frame, rows_frame
 from mteval.reasons import Note
 from mteval.stats.fitting import TINY, fit_line
 from mteval.toeic.item_responses import Profiles, fit_profiles, outliers, person_fit, unusual_learners
@@ -24,9 +23,6 @@ from mteval.toeic.selection import Selection, discriminations
 from mteval.toeic.standing import group_of
 from mteval.toeic.validation import fit_test, folds, guessing_error, held_out, summarise, supported_length
 from mteval.toeic.waves import WaveLink, link_waves
-
-if TYPE_CHECKING:
-    from pandas import DataFrame
 
 
 class LearnerPoint(msgspec.Struct, frozen=True):
@@ -63,7 +59,7 @@ class Calibration(msgspec.Struct, frozen=True):
             if (flags := [flag for flag in ("unusual", "outlier") if getattr(point, flag)])
         }
 
-    def frame(self) -> "DataFrame":
+    def frame(self) -> Frame:
         """A row per learner."""
         pairs = zip(self.learners, self.points, strict=True)
         return rows_frame(

@@ -6,7 +6,7 @@ A sheet of answers that may be right goes out to a person, and those that they a
 import codecs
 from collections.abc import Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING, Unpack
+from typing import Unpack
 
 import msgspec
 import numpy as np
@@ -15,9 +15,11 @@ from msgspec.structs import astuple
 from mteval.corpus.corpus import CORPUS_FILE, Segment
 from mteval.corpus.more_references import COLUMNS, positions_of
 from mteval.errors import InputError
+from mteval.grouping import grouped
 from mteval.io.files import write_atomically
-from mteval.io.frames import TableSource, read_frame_or_table, records_frame
+from mteval.io.frames import TableSource, read_frame_or_table
 from mteval.io.outputs import TABLES, require_output
+from mteval.io.records import Frame, records_frame
 from mteval.io.sheets import write_table
 from mteval.io.tables import read_table
 from mteval.io.text import read_bytes
@@ -29,9 +31,6 @@ from mteval.toeic.overlap import normalise
 from mteval.toeic.panel import PanelOptions, find_panel, open_corpus, require_shareable
 from mteval.toeic.systems import Hypotheses, read_outputs
 from mteval.toeic.tables import PanelCells, read_ticks
-
-if TYPE_CHECKING:
-    from pandas import DataFrame
 
 _APPROVED_FILE = "more-references.csv"
 _MOST_WITNESSES = 30
@@ -59,7 +58,7 @@ class Candidates(msgspec.Struct, frozen=True):
     candidates: tuple[Candidate, ...]
     notes: tuple[Note, ...]
 
-    def frame(self) -> "DataFrame":
+    def frame(self) -> Frame:
         """A row per candidate. With a column `approve`, it can go to `approve`."""
         return records_frame(self.candidates, Candidate)
 
@@ -103,9 +102,7 @@ def references(
     encoding = options.get("encoding") or "utf-8"
     outputs, notes = ([], ()) if hypotheses is None else read_outputs(hypotheses, corpus, encoding)
 
-    given: dict[str, list[str]] = {}
-    for (_, name), text in answers.values.items():
-        given.setdefault(name, []).append(text)
+    given = grouped((name, text) for (_, name), text in answers.values.items())
     found: list[Candidate] = []
     for row, segment in enumerate(corpus.segments):
         texts = given.get(segment.id, []), [output.hypotheses[row] or "" for output in outputs]
@@ -158,9 +155,7 @@ def best_candidates(
     of two likenesses by chrF++: to the nearest reference, and on average to the others' answers.
     """
     answers = [text.strip() for text in (*people, *systems) if text.strip()]
-    spellings: dict[str, list[str]] = {}
-    for text in answers:
-        spellings.setdefault(_distinct_form(text), []).append(text)
+    spellings = grouped((_distinct_form(text), text) for text in answers)
     known = set(map(_distinct_form, (segment.source, *segment.references)))
     groups = sorted(spellings.items(), key=lambda group: (-len(group[1]), group[0]))
     if not segment.references or known.issuperset(spellings):

@@ -5,7 +5,7 @@ the pair was not compared.
 """
 
 from pathlib import Path
-from typing import TYPE_CHECKING, Literal, Unpack
+from typing import Literal, Unpack
 
 import numpy as np
 from msgspec import Struct
@@ -13,8 +13,9 @@ from msgspec.structs import asdict
 
 from mteval.corpus.panel import Exam
 from mteval.errors import InputError
-from mteval.io.frames import TableSource, rows_frame
+from mteval.io.frames import TableSource
 from mteval.io.progress import Track, untracked
+from mteval.io.records import Frame, rows_frame
 from mteval.io.settings import require_known
 from mteval.reasons import Note
 from mteval.stats.fitting import TINY, Line, fieller, fit_line, t_quantile
@@ -26,9 +27,6 @@ from mteval.toeic.systems import Hypotheses, read_outputs
 from mteval.toeic.tables import Known, as_matrix, panel_table, read_judgments, read_marks
 from mteval.toeic.validation import folds
 from mteval.toeic.waves import link_waves
-
-if TYPE_CHECKING:
-    from pandas import DataFrame
 
 _PRIOR_OUTCOMES = 2  # A segment is taken to be average until more outcomes than this say otherwise.
 
@@ -56,7 +54,7 @@ class PairedPlacements(Struct, frozen=True):
     simulated: bool
     notes: tuple[Note, ...]
 
-    def frame(self) -> "DataFrame":
+    def frame(self) -> Frame:
         """A row per system."""
         return rows_frame(map(asdict, self.placements))
 
@@ -108,7 +106,7 @@ def _judged(source: PanelSource, judgments: TableSource) -> tuple[dict[str, np.n
     if (people := source.learners()) is None:
         raise InputError("A paired comparison needs the learners' scores. Give `--learners`.")
     table, names = panel_table(judgments, "judgments"), sorted(people)
-    judged = read_judgments(table, Known(people, source.segment_ids), source.encoding)
+    judged = read_judgments(table, Known.of(source.corpus, people), source.encoding)
     scores = np.array([np.nan if people[name].professional else people[name].score for name in names])
     scored = ~np.isnan(scores)
     outcomes = {name: as_matrix(cells, names, cells.segments)[scored] for name, cells in judged.items()}

@@ -82,10 +82,6 @@ class PanelSource:
             return nullcontext()
         return open_marker(self.corpus, self.marking, self.settings.strict, track)
 
-    @property
-    def segment_ids(self) -> list[str] | None:
-        return [segment.id for segment in self.corpus.segments] if self.corpus else None
-
 
 @dataclass(frozen=True)
 class Panel:
@@ -185,8 +181,7 @@ def load_panel(source: PanelSource, marker: Marker | None = None, track: Track =
     settings, corpus = source.settings, source.corpus
     path, people = source.table("marks" if settings.marks else "answers"), source.learners()
     if settings.marks:
-        known = Known(people, source.segment_ids).in_corpus(corpus)
-        cells = read_marks(path, known, settings.blank, source.encoding)
+        cells = read_marks(path, Known.of(corpus, people), settings.blank, source.encoding)
         cells = with_references(cells, corpus, path) if corpus else cells
     elif marker:
         answers = read_corpus_answers(path, marker.corpus, people, settings.blank, source.encoding)

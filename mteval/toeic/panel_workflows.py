@@ -3,7 +3,7 @@
 import os
 from collections.abc import Iterable, Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING, Literal, Unpack
+from typing import Literal, Unpack
 
 import numpy as np
 from msgspec import Struct
@@ -12,9 +12,9 @@ from msgspec.structs import asdict, replace
 from mteval.corpus.panel import MethodName, PanelSettings, SelectionSettings
 from mteval.errors import InputError
 from mteval.io.files import write_stored
-from mteval.io.frames import rows_frame
 from mteval.io.outputs import require_output
 from mteval.io.progress import Track, untracked
+from mteval.io.records import Frame, rows_frame
 from mteval.io.settings import convert_settings, require_known
 from mteval.io.text import read_bytes
 from mteval.reasons import Note
@@ -33,9 +33,6 @@ from mteval.toeic.validation import (
     summarise,
 )
 from mteval.toeic.waves import link_waves
-
-if TYPE_CHECKING:
-    from pandas import DataFrame
 
 
 class Validation(Struct, frozen=True, kw_only=True):
@@ -56,7 +53,7 @@ class Validation(Struct, frozen=True, kw_only=True):
     simulated: bool
     notes: tuple[Note, ...]
 
-    def frame(self) -> "DataFrame":
+    def frame(self) -> Frame:
         """A row per protocol and method, then one per method at each `length` of the curve."""
         tables = [(self.protocol, None, self.methods), ("fixed", None, self.fixed or {})]
         return rows_frame(

@@ -2,21 +2,17 @@
 
 from bisect import bisect_left
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 import msgspec
 import numpy as np
 from msgspec.structs import asdict
 
 from mteval.errors import InputError
-from mteval.io.frames import rows_frame
+from mteval.io.records import Frame, rows_frame
 from mteval.stats.fitting import t_quantile
 from mteval.toeic.placement import system_half_width
 from mteval.toeic.scale import MIN_LEARNERS, Scale, load_scale
 from mteval.toeic.tables import MAX_LEARNERS
-
-if TYPE_CHECKING:
-    from pandas import DataFrame
 
 _PLANNED_SIZES = {10, 20, 30, 50, 100, 200, 500}
 
@@ -50,7 +46,7 @@ class PanelPlan(msgspec.Struct, frozen=True):
     """The half-width of a placement's interval with the largest panel."""
     needed: Needed | None
 
-    def frame(self) -> "DataFrame":
+    def frame(self) -> Frame:
         """A row per number of learners."""
         return rows_frame({**asdict(size), "simulated": self.scale.simulated} for size in self.sizes)
 

@@ -4,7 +4,7 @@ import dataclasses
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, NamedTuple, get_args
+from typing import Any, NamedTuple, get_args
 
 from msgspec import Struct
 from msgspec.structs import asdict
@@ -13,9 +13,10 @@ from mteval.checks.registry import Checker
 from mteval.corpus.corpus import CORPUS_FILE, Corpus, is_corpus
 from mteval.corpus.panel import Blank
 from mteval.errors import InputError
-from mteval.io.frames import TableSource, rows_frame
+from mteval.io.frames import TableSource
 from mteval.io.outputs import TABLES, require_output
 from mteval.io.progress import Track, untracked
+from mteval.io.records import Frame, rows_frame
 from mteval.io.settings import require_known, suggest
 from mteval.io.sheets import write_table
 from mteval.io.tables import find_header
@@ -29,9 +30,6 @@ from mteval.toeic.standing import Standing
 from mteval.toeic.systems import Hypotheses, mark_output, read_outputs, with_faults
 from mteval.toeic.tables import Known, PanelCells, PanelTable, panel_table, read_marks
 
-if TYPE_CHECKING:
-    from pandas import DataFrame
-
 
 class Placements(Struct, frozen=True):
     """Systems or people on a scale, and each one's difference from the one named `against`."""
@@ -42,7 +40,7 @@ class Placements(Struct, frozen=True):
     differences: dict[str, PlacementDifference]
     notes: tuple[Note, ...]
 
-    def frame(self) -> "DataFrame":
+    def frame(self) -> Frame:
         """A row per system or person."""
         return rows_frame(self.rows())
 
@@ -64,7 +62,7 @@ class ScaleSegments(Struct, frozen=True):
     scale: Scale
     rows: tuple[dict[str, Any], ...]
 
-    def frame(self) -> "DataFrame":
+    def frame(self) -> Frame:
         """A row per segment."""
         return rows_frame(self.rows)
 

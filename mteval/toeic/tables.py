@@ -14,6 +14,7 @@ import numpy as np
 from mteval.corpus.corpus import Corpus
 from mteval.corpus.panel import Blank, Exam
 from mteval.errors import InputError
+from mteval.grouping import grouped
 from mteval.io.frames import TableSource, path_of, read_frame_or_table
 from mteval.io.settings import suggest
 from mteval.io.sidecars import sidecar_path
@@ -93,9 +94,10 @@ class Known:
     sources: Mapping[str, str] | None = None
     """By segment, the text that a form's header may quote."""
 
-    def in_corpus(self, corpus: Corpus | None) -> "Known":
+    @staticmethod
+    def of(corpus: Corpus | None, learners: Collection[str] | None = None) -> "Known":
         sources = {segment.id: segment.source for segment in corpus.segments} if corpus else None
-        return replace(self, sources=sources)
+        return Known(learners, sources, sources)
 
 
 def as_matrix(cells: PanelCells[float], learners: Sequence[str], segments: Sequence[str]) -> np.ndarray:
@@ -166,11 +168,7 @@ def read_marks(
 def read_judgments(path: PanelTable, known: Known, encoding: str = "utf-8") -> dict[str, PanelCells[float]]:
     """Each system's outcomes: 1 for a win, 0.5 for a tie, 0 for a loss. Repeated judgments are averaged."""
     table = _read(path, ("system", "learner", "segment", "outcome"), encoding)
-    keys = zip(
-        _known_ids(table, "learner", known.learners),
-        _known_ids(table, "segment", known.segments),
-        strict=True,
-    )
+    keys = _keys(table, known)
     judged: dict[str, dict[tuple[str, str], list[float]]] = {}
     for row, (system, key, outcome) in enumerate(
         zip(table.names("system"), keys, table.ids("outcome"), strict=True)
@@ -229,9 +227,13 @@ def _unique_learners(table: Table, known: Collection[str] | None = None) -> list
     return learners
 
 
-def _long_keys(table: Table, known: Known) -> list[tuple[str, str]]:
+def _keys(table: Table, known: Known) -> list[tuple[str, str]]:
     learners = _known_ids(table, "learner", known.learners)
-    keys = list(zip(learners, _known_ids(table, "segment", known.segments), strict=True))
+    return list(zip(learners, _known_ids(table, "segment", known.segments), strict=True))
+
+
+def _long_keys(table: Table, known: Known) -> list[tuple[str, str]]:
+    keys = _keys(table, known)
     if (row := _first_repeat(keys)) is not None:
         raise InputError(
             f"{table.where(row)}: learner `{keys[row][0]}` has segment `{keys[row][1]}` twice. Keep one row."
@@ -245,12 +247,8 @@ def _under_segment_ids(table: Table, known: Known) -> Table:
         raise InputError(
             f"{sidecar_path(table.path)} names the column `{min(absent)}`, which {table.path} lacks."
         )
-    ids: dict[str, list[str]] = {}
-    for name in known.segments or ():
-        ids.setdefault(name.casefold(), []).append(name)
-    by_source: dict[str, list[str]] = {}
-    for name, source in (known.sources or {}).items():
-        by_source.setdefault(_letters(source), []).append(name)
+    ids = grouped((name.casefold(), name) for name in known.segments or ())
+    by_source = grouped((_letters(source), name) for name, source in (known.sources or {}).items())
 
     def meant(header: str) -> list[str]:
         if header.casefold() in ids or not (form := _FORM_HEADER.fullmatch(header)):
@@ -311,9 +309,7 @@ def _numbered_marks(table: Table) -> list[str]:
     names = [
         n for n in table.extra if n not in table.unnamed and _holds_marks(table.ids(n, allow_blank=True))
     ]
-    series: dict[str, list[str]] = {}
-    for name in names:
-        series.setdefault(re.sub(r"\d+", "0", name.casefold()), []).append(name)
+    series = grouped((re.sub(r"\d+", "0", name.casefold()), name) for name in names)
     if len(series) > 1:
         longest = max(series.values(), key=len)
         doubtful = next(name for name in names if name not in longest)
