@@ -1,6 +1,6 @@
 """Inviting learners, readers and judges. An invitation takes account of the tasks given out before."""
 
-from collections import Counter, defaultdict
+from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
@@ -29,7 +29,7 @@ from mteval.project.project import Project, find_project
 from mteval.reasons import Note
 from mteval.toefl.designs import Design, load_design
 from mteval.toefl.study import is_study
-from mteval.toeic.tables import Known, read_answers
+from mteval.toeic.tables import Known, PanelCells, read_answers
 
 Translations = Mapping[str, Mapping[str, str]]
 """Texts by learner or system, and then by segment id."""
@@ -240,11 +240,8 @@ def _learners_translations(store: Store, corpus: Corpus, ids: SegmentIds) -> tup
     """
     people = list_people(store, corpus.name, "learner")
     _, answers = learner_tables(store, [one for one in people if one.certificate.score is not None], ids)
-    collected: dict[str, dict[str, str]] = defaultdict(dict)
-    for learner, segment, translation, _seconds in answers.rows:
-        collected[str(learner)][str(segment)] = str(translation)
-    if collected:
-        return collected, False
+    if collected := {(str(learner), str(segment)): str(text) for learner, segment, text, _ in answers.rows}:
+        return PanelCells(collected).by_learner(), False
     panel = corpus.settings.panel
     if panel is None or panel.answers is None:
         raise InputError(

@@ -248,8 +248,7 @@ def response_tables(
 
 
 def _texts(design: Design, booklet: Booklet) -> _Texts:
-    pages = zip(booklet.readings, design.pages(booklet), strict=True)
-    return {(reading.passage, reading.system): paragraphs for reading, (_, paragraphs) in pages}
+    return {(each.passage, each.system): design.texts[each.system][each.passage] for each in booklet.readings}
 
 
 def _response_table(store: Store, name: str, readers: Sequence[Person], keys: _Keys | None) -> AnswerTable:

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Mapping
-from typing import Literal
+from typing import ClassVar, Literal
 
 import msgspec
 
@@ -35,9 +35,7 @@ class SegmentTask(msgspec.Struct, frozen=True):
 class SentenceTask(SegmentTask, frozen=True, tag="sentence"):
     """A learner translates `source`."""
 
-    @property
-    def fields(self) -> tuple[str, ...]:
-        return ("translation",)
+    fields: ClassVar = ("translation",)
 
     def read(self, form: Mapping[str, str]) -> Answer:
         """Take this task's fields from a form, and check them."""
@@ -96,16 +94,14 @@ class PairTask(SegmentTask, frozen=True, tag="pair"):
     learner_text: str
     system_first: bool = False
 
+    fields: ClassVar = ("better",)
+
     @property
     def translations(self) -> tuple[str, str]:
         """The texts that are shown as A and B."""
         if self.system_first:
             return self.system_text, self.learner_text
         return self.learner_text, self.system_text
-
-    @property
-    def fields(self) -> tuple[str, ...]:
-        return ("better",)
 
     @property
     def walkover(self) -> Answer | None:

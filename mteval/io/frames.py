@@ -1,11 +1,9 @@
-"""DataFrames as input tables, and records as DataFrames."""
+"""DataFrames as input tables."""
 
 import os
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING, TypeAlias, get_args
-
-import msgspec
+from typing import TYPE_CHECKING, TypeAlias
 
 from mteval.errors import InputError
 from mteval.io.tables import Table, column_positions, missing_columns, read_table, require_short_cells
@@ -58,22 +56,3 @@ def _cell_text(value: object) -> str:
     if isinstance(value, bool) or (isinstance(value, float) and value.is_integer()):
         return str(int(value))
     return "" if value is None else nfc(str(value))
-
-
-def rows_frame(rows: Iterable[Mapping[str, object]]) -> "pd.DataFrame":
-    import pandas as pd
-
-    return pd.DataFrame(list(rows))
-
-
-def records_frame(records: Sequence[msgspec.Struct], kind: type[msgspec.Struct]) -> "pd.DataFrame":
-    """One row per record. A nested record's fields become columns such as `gain_low`."""
-    import pandas as pd
-
-    return pd.json_normalize(msgspec.to_builtins(list(records)), sep="_").reindex(columns=[*_columns(kind)])
-
-
-def _columns(kind: type[msgspec.Struct]) -> Iterator[str]:
-    for field in msgspec.structs.fields(kind):
-        nested = [each for each in (field.type, *get_args(field.type)) if hasattr(each, "__struct_fields__")]
-        yield from [f"{field.name}_{name}" for name in _columns(nested[0])] if nested else [field.name]

@@ -76,10 +76,7 @@ SENTENCES: Sentences = {
     "toefl.from-run": "The text of {subject} is that of the run {run}. To translate now, add --fresh.",
     "toefl.translated-now": "No stored run of {subject} has every paragraph, so it was translated now.",
     "toefl.design-kept": "The earlier design is kept as {subject}. Score its readers with --design.",
-    "toefl.empty-paragraphs": lambda note: (
-        f"{note.subject} leaves paragraphs empty in: {', '.join(note.figures['passages'])}. "
-        "Readers will see them so."
-    ),
+    "toefl.empty-paragraphs": "{subject} leaves paragraphs empty in: {passages}. Readers will see them so.",
     "toefl.no-control-translation": (
         "The study has no control translation, so its scores will have nothing to stand beside."
     ),
@@ -88,8 +85,8 @@ SENTENCES: Sentences = {
     ),
     # Scoring
     "toefl.repeated-rows": "Rows that repeat an earlier row were counted once: {rows}.",
-    "toefl.unused-booklets": lambda note: (
-        f"Booklets with nothing typed were taken as not handed out: {', '.join(note.figures['readers'])}. "
+    "toefl.unused-booklets": (
+        "Booklets with nothing typed were taken as not handed out: {readers}. "
         "If one came back blank, type - as its first choice, and its answers count as wrong."
     ),
     "toefl.skipped-questions": (
@@ -97,13 +94,12 @@ SENTENCES: Sentences = {
     ),
     "toefl.no-control": _no_control,
     "toefl.unusual-control": _unusual_control,
-    "toefl.few-clusters": lambda note: (
-        f"Fewer than {note.figures['fewest']} readers or passages stand behind "
-        f"{', '.join(note.figures['systems'])}, so the intervals are wide. With only one, nothing can be "
-        "bounded or tested. For a result on these texts alone, use --passages fixed."
+    "toefl.few-clusters": (
+        "Fewer than {fewest} readers or passages stand behind {systems}, so the intervals are wide. With "
+        "only one, nothing can be bounded or tested. For a result on these texts alone, use --passages fixed."
     ),
-    "toefl.few-readers": lambda note: (
-        f"Fewer than {note.figures['fewest']} readers stand behind {', '.join(note.figures['systems'])}, "
+    "toefl.few-readers": (
+        "Fewer than {fewest} readers stand behind {systems}, "
         "so the intervals are wide. With only one, nothing can be bounded or tested."
     ),
     "toefl.fixed-passages": (

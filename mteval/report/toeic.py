@@ -14,10 +14,6 @@ def _ignored_columns(note: Note) -> str:
     return f"{note.subject}: ignored these columns, which name no segment: {columns}."
 
 
-def _not_placed(note: Note) -> str:
-    return f"Not placed, as they answered no selected segment: {', '.join(note.figures['names'])}."
-
-
 def _floor_missed(note: Note) -> str:
     placement = msgspec.convert(note.figures["placement"], Placement)
     floor, reached = note.figures["floor"], placement.score or placement.at_least
@@ -48,13 +44,6 @@ def _points(reason: Reason) -> str:
     return f"{text}. The learners are simulated." if f["simulated"] else f"{text}."
 
 
-def _marking_rewards(note: Note) -> str:
-    return (
-        f"The marking `{note.subject}` gives wrong answers more than the learners earn: "
-        f"{', '.join(note.figures['kinds'])}. A system with such faults would be placed too high."
-    )
-
-
 SENTENCES: Sentences = {
     "toeic.marked-elsewhere": "The panel was marked elsewhere, so no translation can be placed on its scale.",
     "toeic.floor-missed": _floor_missed,
@@ -72,12 +61,15 @@ SENTENCES: Sentences = {
         "This scale's mean error, {error:.3g}, is no better than the {guess:.3g} of "
         "giving everyone the panel's mean score. Its placements say next to nothing."
     ),
-    "toeic.not-placed": _not_placed,
+    "toeic.not-placed": "Not placed, as they answered no selected segment: {names}.",
     "toeic.paraphrase": (
         "`checked` rests on word overlap, so it undervalues a free paraphrase, by a learner or a system. "
         "The remedies are more references, or `--marking meaning`."
     ),
-    "toeic.marking-rewards": _marking_rewards,
+    "toeic.marking-rewards": (
+        "The marking `{subject}` gives wrong answers more than the learners earn: {kinds}. "
+        "A system with such faults would be placed too high."
+    ),
     "toeic.unmarked": "Translations that `{subject}` could not mark are left out: {left_out} of {total}.",
     "toeic.about": "{about}",
     "toeic.floor-no-scores": "`min_toeic` was not checked, since this panel has no scores.",

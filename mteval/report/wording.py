@@ -9,7 +9,8 @@ from typing import Any
 from mteval.reasons import Reason
 
 Sentences = Mapping[str, str | Callable[[Reason], str]]
-"""By kind: a function, or a template of the reason's figures, `subject`, `message`, `count` and `ids`."""
+"""By kind: a function, or a template of the reason's figures, `subject`, `message`, `count` and `ids`.
+A figure that is a list is joined with commas."""
 
 _UNPRINTABLE = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\ud800-\udfff\ufffe\uffff]")
 
@@ -24,9 +25,8 @@ def sentence(reason: Reason) -> str:
     if callable(wording):
         return wording(reason)
     parts = {"count": counted(len(reason.segments), "segment"), "ids": listed(reason.segments)}
-    return wording.format_map(
-        {"subject": reason.subject, "message": reason.message, **parts, **reason.figures}
-    )
+    figures = {key: ", ".join(map(str, v)) if isinstance(v, list) else v for key, v in reason.figures.items()}
+    return wording.format_map({"subject": reason.subject, "message": reason.message, **parts, **figures})
 
 
 def visible(text: str) -> str:

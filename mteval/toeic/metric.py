@@ -10,7 +10,7 @@ import numpy as np
 from msgspec.structs import asdict
 
 from mteval import __version__
-from mteval.checks.registry import Found
+from mteval.checks.base import Found
 from mteval.corpus.corpus import Corpus
 from mteval.corpus.output import Output
 from mteval.corpus.panel import TOEIC

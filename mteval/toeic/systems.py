@@ -5,7 +5,8 @@ from pathlib import Path
 
 from msgspec.structs import replace
 
-from mteval.checks.registry import FAILED, Found
+from mteval.checks.base import Found
+from mteval.checks.registry import FAILED
 from mteval.corpus.corpus import Corpus
 from mteval.corpus.files import complete, read_output
 from mteval.corpus.lists import checked_hypotheses
