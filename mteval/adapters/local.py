@@ -9,6 +9,7 @@ from typing import Generic, TypeVar
 from mteval.adapters.base import Batch, Failure, Job
 from mteval.corpus.sentences import split_sentences
 from mteval.engines.models import batches_by_length
+from mteval.grouping import grouped
 
 Token = TypeVar("Token")
 Answer = tuple[str | Failure, int]
@@ -90,10 +91,8 @@ def _pieces(
             positions += [position] * len(parts)
             texts += parts
     inputs = encode([text.strip() if split else text for text in texts], positions) if texts else []
-    pieces: dict[int, list[_Piece[Token]]] = {}
-    for position, text, tokens in zip(positions, texts, inputs, strict=True):
-        pieces.setdefault(position, []).append(_Piece(position, text, tokens))
-    return pieces
+    rows = zip(positions, texts, inputs, strict=True)
+    return grouped((position, _Piece(position, text, tokens)) for position, text, tokens in rows)
 
 
 def _sentences(text: str, language: str) -> list[str]:

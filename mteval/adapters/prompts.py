@@ -8,6 +8,7 @@ from mteval.adapters.base import Context
 from mteval.corpus.corpus import Corpus
 from mteval.corpus.languages import Pair, language_name
 from mteval.corpus.sentences import split_sentences
+from mteval.grouping import grouped
 from mteval.io.settings import suggest
 
 DEFAULT_PROMPT = (
@@ -105,10 +106,7 @@ def neighbours_of(corpus: Corpus, count: int) -> list[Context]:
 
     A corpus that names no document is one document.
     """
-    documents: dict[str | None, list[int]] = {}
-    for row, segment in enumerate(corpus.segments):
-        if segment.source.strip():
-            documents.setdefault(segment.document, []).append(row)
+    documents = grouped((s.document, row) for row, s in enumerate(corpus.segments) if s.source.strip())
     if len(documents) > 1:
         documents.pop(None, None)
     contexts: list[Context] = [{"before": "", "after": ""}] * len(corpus.segments)

@@ -9,7 +9,7 @@ from typing import Any, NamedTuple, TypeVar
 import msgspec
 import numpy as np
 
-from mteval.checks.texts import Texts
+from mteval.checks.texts import Texts, remembered
 from mteval.corpus.corpus import Corpus, Need, Segment
 from mteval.corpus.languages import Pair
 from mteval.reasons import Note
@@ -167,18 +167,12 @@ class Lines:
 
     def once(self, analyse: Callable[[Corpus], T]) -> T:
         """`analyse(corpus)`, worked out once however many outputs are checked."""
-        if analyse not in self.corpus_memo:
-            self.corpus_memo[analyse] = analyse(self.corpus)
-        result: T = self.corpus_memo[analyse]
-        return result
+        return remembered(self.corpus_memo, analyse, self.corpus)
 
     def between(self, compare: Callable[["Lines", "Lines"], T]) -> T:
         """`compare` of this side and the other, worked out once. It must not depend on their order."""
         assert self.other
-        if compare not in self.sides_memo:
-            self.sides_memo[compare] = compare(self, self.other)
-        result: T = self.sides_memo[compare]
-        return result
+        return remembered(self.sides_memo, compare, self, self.other)
 
 
 @dataclass(frozen=True)

@@ -13,10 +13,11 @@ from rapidfuzz.distance import Postfix, Prefix
 from mteval.checks.base import REMEMBERED, Flaw, Lines, Span
 from mteval.checks.lengths import align, lengths, originals, sentences_of, sizes
 from mteval.checks.overlap import likeness, profiles, shared_ends
-from mteval.checks.texts import Texts, sizes_of
+from mteval.checks.texts import Texts
 from mteval.checks.wordlists import lazy_pattern, load_words, lowered
 from mteval.corpus.corpus import Corpus, Segment
 from mteval.corpus.languages import UNSPACED, Pair
+from mteval.corpus.symbols import sizes_of
 
 _FAR_SHORTER, _FAR_LONGER = -4.0, 4.3
 """A length this many standard deviations from the expected one is a fault by itself."""
@@ -139,11 +140,8 @@ def omitted_beside(lines: Lines, others: Lines) -> Iterator[Flaw]:
     """A line that is the other less a passage which belongs; or a short one that fits far worse."""
     found, truncated = lines.having("omitted"), lines.having("truncated")
     for position, (passage, blame) in _differences(lines, others, lines.between(_nested)).items():
-        line, other, segment = (
-            lines.hypotheses[position],
-            others.hypotheses[position],
-            lines.segments[position],
-        )
+        line, segment = lines.hypotheses[position], lines.segments[position]
+        other = others.hypotheses[position]
         sentence = passage and segment.source and _finished(line) and _is_sentence(other, passage)
         if blame > 0 and segment.id not in found and (sentence or segment.id not in truncated):
             flaw = _omission(position, line, segment, lines.pair)

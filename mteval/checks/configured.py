@@ -6,7 +6,7 @@ from pathlib import Path
 
 from mteval.checks.base import Check
 from mteval.checks.settings import CheckSettings, CustomSettings
-from mteval.corpus.corpus import Corpus
+from mteval.corpus.corpus import Corpus, require_sources
 from mteval.errors import InputError
 
 ENTRY_POINTS = "mteval.checks"
@@ -18,12 +18,10 @@ def glossary_check(corpus: Corpus, settings: CheckSettings) -> Check:
     from mteval.checks.glossary import Glossary
     from mteval.corpus.termbase import read_glossary
 
-    if not any(segment.source for segment in corpus.segments):
-        raise InputError("A glossary needs the source text. Give it with `--source` or `sources`.")
+    require_sources(corpus.segments, "A glossary")
     entries = read_glossary(corpus.folder / corpus.settings.glossary, corpus.pair, corpus.settings.encoding)
-    return Check(
-        "glossary", Glossary(entries, corpus.pair, preferred=corpus.settings.glossary_preferred).find
-    )
+    glossary = Glossary(entries, corpus.pair, preferred=corpus.settings.glossary_preferred)
+    return Check("glossary", glossary.find)
 
 
 def custom_checks(

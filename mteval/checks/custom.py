@@ -11,7 +11,7 @@ import regex
 
 from mteval.checks.base import Flaw, Lines
 from mteval.checks.settings import CustomSettings
-from mteval.corpus.corpus import Corpus, Segment
+from mteval.corpus.corpus import Corpus, Segment, require_sources
 from mteval.corpus.languages import Pair, parse_pair
 from mteval.engines.functions import call_function
 from mteval.engines.process import run_lines
@@ -40,8 +40,8 @@ class CustomCheck:
     def find(self, lines: Lines) -> Iterator[Flaw]:
         if not self._applies(lines.pair):
             return
-        if self._when and not any(segment.source for segment in lines.corpus.segments):
-            raise InputError(f"The check `{self._name}` needs the source text. Give it with `--source`.")
+        if self._when:
+            require_sources(lines.corpus.segments, f"The check `{self._name}`")
         positions = [n for n, segment in enumerate(lines.segments) if self._selects(segment)]
         if self._forbid or self._require:
             yield from self._match(lines, positions)
@@ -61,9 +61,8 @@ class CustomCheck:
         for position in positions:
             line, segment = lines.hypotheses[position], lines.segments[position]
             if self._forbid and (match := self._search(self._forbid, line, segment)):
-                yield Flaw(
-                    position, "said" if message else "forbidden", "", message or match[0], match.span()
-                )
+                problem = "said" if message else "forbidden"
+                yield Flaw(position, problem, got=message or match[0], span=match.span())
             elif self._require and not self._search(self._require, line, segment):
                 yield Flaw(position, "said" if message else "unmatched", self._require.pattern, message)
             if time.monotonic() > deadline:
@@ -82,12 +81,9 @@ class CustomCheck:
         )
 
     def _ask(self, pair: Pair, segments: Sequence[Segment], texts: Sequence[str]) -> list[str]:
-        """What is wrong with each text, or an empty string. The requests are an external metric's."""
+        """What is wrong with each text, or an empty string."""
         settings = self._settings
-        requests = [
-            {"pair": str(pair), "source": each.source, "hypothesis": text, "references": each.references}
-            for each, text in zip(segments, texts, strict=True)
-        ]
+        requests = [segment.request(pair, text) for segment, text in zip(segments, texts, strict=True)]
         if settings.callable:
             replies = call_function(settings.callable, self._root, requests, timeout=settings.timeout)
         else:

@@ -13,10 +13,11 @@ from typing import NamedTuple, TypeVar
 import numpy as np
 
 from mteval.checks.base import REMEMBERED, Lines, Span, of_references, source_texts
-from mteval.checks.texts import Texts, code_points
+from mteval.checks.texts import Texts
 from mteval.corpus.corpus import Corpus, Segment
 from mteval.corpus.languages import Pair
 from mteval.corpus.sentences import split_sentences
+from mteval.corpus.symbols import code_points
 
 _WEIGHTS = {
     (0x0590, 0x05FF): 1.35,  # Hebrew

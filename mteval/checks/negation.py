@@ -91,10 +91,8 @@ def negation_beside(lines: Lines, others: Lines) -> Iterator[Flaw]:
     pair, settled = lines.pair, lines.having("negation") ^ others.having("negation")
     if pair.target not in _WORDS:
         return
-    alike, differ = (
-        lines.between(worded_alike),
-        lines.measured(_rough_counts) != others.measured(_rough_counts),
-    )
+    alike = lines.between(worded_alike)
+    differ = lines.measured(_rough_counts) != others.measured(_rough_counts)
     for position, hypothesis, segment in lines.where(differ, settled):
         own, other = _negations(hypothesis, pair.target), _negations(others.hypotheses[position], pair.target)
         source = _source_negations(segment, pair)

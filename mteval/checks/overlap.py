@@ -7,7 +7,8 @@ from rapidfuzz.distance import Postfix, Prefix
 from rapidfuzz.process import cpdist
 
 from mteval.checks.base import Lines
-from mteval.checks.texts import Texts, characters, sizes_of
+from mteval.checks.texts import Texts, characters
+from mteval.corpus.symbols import sizes_of
 
 _WINDOW, _MOST_CHARACTERS = 4, 1000
 _POWER = 11

@@ -9,8 +9,9 @@ from dataclasses import dataclass
 import numpy as np
 
 from mteval.checks.base import Flaw, Lines
-from mteval.checks.texts import Texts, sizes_of
+from mteval.checks.texts import Texts
 from mteval.checks.wordlists import lazy_pattern
+from mteval.corpus.symbols import sizes_of
 
 _WINDOW = 8
 _LINES_AT_ONCE = 512
@@ -42,10 +43,8 @@ def repeated_lines(lines: Lines) -> list[Flaw]:
     models = [(segments[row].source, *segments[row].references) for row in suspects.tolist()]
     usual = _repeats(Texts([text for texts in models for text in texts], "").encoded)
     starts = np.cumsum([0, *map(len, models[:-1])])
-    usual_loop, usual_fresh = (
-        np.maximum.reduceat(usual.loop, starts),
-        np.minimum.reduceat(usual.fresh, starts),
-    )
+    usual_loop = np.maximum.reduceat(usual.loop, starts)
+    usual_fresh = np.minimum.reduceat(usual.fresh, starts)
     freshness = found.fresh[suspects] / usual_fresh
     # A reference may say something twice in slightly different words, which is no loop but is no fresher.
     excused = (freshness > 0.8) & (usual_fresh <= 0.8) & (2 * found.loop >= found.echoed)[suspects]

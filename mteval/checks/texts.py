@@ -3,10 +3,12 @@
 import re
 from collections.abc import Callable, Iterable, Sequence
 from functools import cache, cached_property
-from typing import Any, TypeVar
+from typing import Any, TypeVar, cast
 
 import numpy as np
 from ahocorasick_rs import BytesAhoCorasick, MatchKind
+
+from mteval.corpus.symbols import code_points, sizes_of
 
 T = TypeVar("T")
 
@@ -21,10 +23,7 @@ class Texts:
 
     def analysed(self, analyse: Callable[["Texts"], T]) -> T:
         """`analyse(self)`, worked out once however many rules ask for it."""
-        if analyse not in self._known:
-            self._known[analyse] = analyse(self)
-        result: T = self._known[analyse]
-        return result
+        return remembered(self._known, analyse, self)
 
     @cached_property
     def characters(self) -> np.ndarray:
@@ -84,6 +83,13 @@ class Texts:
         return int(self._code_points[0].max(initial=0)) + 1
 
 
+def remembered(memo: dict[object, Any], analyse: Callable[..., T], *arguments: object) -> T:
+    """`analyse(*arguments)`, kept in a `memo` that serves only these arguments."""
+    if analyse not in memo:
+        memo[analyse] = analyse(*arguments)
+    return cast(T, memo[analyse])
+
+
 def characters(texts: Texts) -> np.ndarray:
     """An analysis for `Lines.measured`: each text's length."""
     return texts.characters
@@ -98,14 +104,6 @@ def count_matches(pattern: re.Pattern[str], texts: Sequence[str]) -> np.ndarray:
 def _tally(places: Sequence[int], ends: np.ndarray) -> np.ndarray:
     """How many of these places in a joined text fall in each of its parts."""
     return np.bincount(ends.searchsorted(places, "right"), minlength=len(ends))
-
-
-def sizes_of(texts: Sequence[str] | Sequence[bytes]) -> np.ndarray:
-    return np.fromiter(map(len, texts), int, len(texts))
-
-
-def code_points(text: str) -> np.ndarray:
-    return np.frombuffer(text.encode("utf-32-le", "surrogatepass"), np.uint32)
 
 
 @cache

@@ -15,10 +15,8 @@ _UNSPACED = "[、。「」ぁ-ヿ一-鿿，]"
 _BETWEEN_WORDS = lazy_pattern(f" (?<={_UNSPACED} )(?={_UNSPACED})")
 # French puts a space before the other marks.
 _BEFORE_MARK = r" (?<=[\w)\"%] )(?:[,.{}](?= |$)(?! \.)|(?:n't|' ?(?:s|t|re|ve|ll|m|d))(?= |$)|@-@|-[LR]RB-)"
-_DETACHED, _DETACHED_IN_FRENCH = (
-    lazy_pattern(_BEFORE_MARK.format("?!")),
-    lazy_pattern(_BEFORE_MARK.format("")),
-)
+_DETACHED = lazy_pattern(_BEFORE_MARK.format("?!"))
+_DETACHED_IN_FRENCH = lazy_pattern(_BEFORE_MARK.format(""))
 _DETACHED_HINTS = (" ,", " .", " ?", " !", " n't", " '", " @-@", " -LRB-", " -RRB-")
 _LEAST_SPACES, _LONGEST_TOKENS = 2, 4.5
 """Japanese or Chinese is tokenized with this many spaces between words, and words this long on average."""

@@ -34,6 +34,11 @@ class Segment:
     one_count: bool = False
     """It is a plural form that serves a single count, which "One file" says as well as "%d file" does."""
 
+    def request(self, pair: Pair, hypothesis: str) -> dict[str, object]:
+        """What a user's own metric or check is sent about one translation of this segment."""
+        texts = {"source": self.source, "hypothesis": hypothesis, "references": self.references}
+        return {"pair": str(pair), **texts}
+
 
 class CorpusSettings(Settings, frozen=True, kw_only=True):
     """corpus.toml. Paths are relative to that file."""
@@ -155,6 +160,12 @@ def plain_corpus(name: str, pair: Pair, segments: Sequence[Segment]) -> Corpus:
 def is_many(gaps: int, segments: int) -> bool:
     """Whether so many segments are left out of a score that a fall could hide among them."""
     return gaps > max(_FEW_GAPS, _SMALL_SHARE * segments)
+
+
+def require_sources(segments: Sequence[Segment], user: str, otherwise: str = "") -> None:
+    """Refuse a test set with no sources. `user` is what needs them, and `otherwise` adds a second remedy."""
+    if not any(segment.source for segment in segments):
+        raise InputError(f"{user} needs the source text. Give it with `--source` or `sources`{otherwise}.")
 
 
 def require_references(segments: Sequence[Segment], where: str) -> None:

@@ -23,6 +23,7 @@ from mteval.corpus.languages import Pair, parse_pair
 from mteval.corpus.output import Output
 from mteval.corpus.units import Content, has_sources
 from mteval.errors import InputError
+from mteval.grouping import grouped
 from mteval.io.settings import load_settings, require_lists
 from mteval.io.sidecars import encoding_of
 from mteval.io.text import STDIN, aligned, file_names, filled_length, located, read_aligned, read_bytes
@@ -197,9 +198,7 @@ def _table_segments(path: Path, encoding: str) -> tuple[Segment, ...]:
     table = read_table(path, ("segment", "source"), ("reference", "document", "tag"), encoding)
     columns = {name: table.ids(name, allow_blank=True) for name in ("document", "tag")}
     columns |= {name: [cell.strip() for cell in table.text(name)] for name in ("source", "reference")}
-    rows_of: dict[str, list[int]] = {}
-    for row, segment in enumerate(table.ids("segment")):
-        rows_of.setdefault(segment, []).append(row)
+    rows_of = grouped((segment, row) for row, segment in enumerate(table.ids("segment")))
 
     def single(column: str, segment: str) -> str | None:
         """A segment's rows may repeat a value or leave it blank, but must not disagree."""

@@ -1,6 +1,6 @@
 """Test sets and outputs from the lists that the Python API is given. A wrong shape is never scored."""
 
-from collections.abc import Iterable, Mapping, Sequence, Set
+from collections.abc import Iterable, Mapping, Sequence, Set, Sized
 
 from mteval.corpus.corpus import Corpus, Segment, plain_corpus, present_references, require_references
 from mteval.corpus.languages import parse_pair
@@ -20,25 +20,21 @@ def load_lists(
     """A test set and each named system's output, as `load_outputs` gives them for files."""
     if not isinstance(systems, Mapping):
         raise InputError("`systems` must map each system's name to its hypotheses.")
-    segments = checked_segments(references, sources)
+    segments = _segments(references, sources)
     outputs = [Output(name, checked_hypotheses(texts, segments, name)) for name, texts in systems.items()]
     name = "`sources`" if references is None else "`references`"
     return plain_corpus(name, parse_pair(pair), segments), outputs
 
 
-def checked_segments(
-    references: Sequence[Sequence[str | None]] | None, sources: Sequence[str] | None = None
-) -> list[Segment]:
+def _segments(references: object, sources: object) -> list[Segment]:
     """Segments with the ids 1, 2, 3 ..., in NFC. A blank or `None` reference is an absent one."""
     if references is None:
-        texts = _texts(
-            _items(sources, "sources", "a list with one string per segment, or `references`"), "sources"
-        )
-        return [Segment(str(position + 1), source, ()) for position, source in enumerate(texts)]
+        items = _items(sources, "sources", "a list with one string per segment, or `references`")
+        return [Segment(str(number), source, ()) for number, source in enumerate(_texts(items, "sources"), 1)]
     rows = _items(references, "references", _REFERENCE_SHAPE)
     if not rows:
         raise InputError(f"`references` is empty. Give {_REFERENCE_SHAPE}.")
-    texts = [""] * len(rows) if sources is None else _one_each(sources, len(rows), "sources")
+    texts = [""] * len(rows) if sources is None else checked_hypotheses(sources, rows, "sources")
     segments = [
         Segment(str(position + 1), source, _references(row, position))
         for position, (source, row) in enumerate(zip(texts, rows, strict=True))
@@ -47,18 +43,12 @@ def checked_segments(
     return segments
 
 
-def checked_hypotheses(
-    hypotheses: Sequence[str], segments: Sequence[Segment], what: str = "hypotheses"
-) -> list[str]:
+def checked_hypotheses(texts: object, segments: Sized, what: str) -> list[str]:
     """One string per segment, in NFC. `what` is the argument's name, for the messages."""
-    return _one_each(hypotheses, len(segments), what)
-
-
-def _one_each(texts: object, count: int, what: str) -> list[str]:
     checked = _texts(_items(texts, what, "a list with one string per segment"), what)
-    if len(checked) != count:
+    if len(checked) != len(segments):
         raise InputError(
-            f"`{what}` has {len(checked)} items but the test set has {count} segments. "
+            f"`{what}` has {len(checked)} items but the test set has {len(segments)} segments. "
             "Give one string per segment, and an empty one for empty output. "
             f"`references` must hold {_REFERENCE_SHAPE}, not one list per reference file as in "
             "sacrebleu; `list(zip(*streams))` converts those."

@@ -3,9 +3,10 @@
 import re
 import unicodedata
 from bisect import bisect_right
-from collections import defaultdict
 from collections.abc import Callable, Hashable, Sequence
 from operator import neg
+
+from mteval.grouping import grouped
 
 Key = tuple[str, Hashable]
 """A segment's id, and the content by which it is recognised, such as its source."""
@@ -93,7 +94,4 @@ def _pair_in_order(old: Sequence[Key], new: Sequence[Key], found: list[int | Non
 
 
 def _positions(keys: Sequence[Key]) -> dict[Hashable, list[int]]:
-    positions = defaultdict(list)
-    for position, (_, content) in enumerate(keys):
-        positions[content].append(position)
-    return positions
+    return grouped((content, position) for position, (_, content) in enumerate(keys))

@@ -7,6 +7,7 @@ from pathlib import Path
 from mteval.corpus.corpus import Segment, present_references
 from mteval.corpus.matching import match_segments
 from mteval.errors import InputError
+from mteval.grouping import grouped
 from mteval.io.tables import Table, read_table
 
 COLUMNS = ("segment", "source", "reference")
@@ -14,9 +15,7 @@ COLUMNS = ("segment", "source", "reference")
 
 def with_more_references(segments: Sequence[Segment], path: Path) -> tuple[Segment, ...]:
     table = read_table(path, COLUMNS)
-    added: dict[int, list[str]] = {}
-    for position, text in zip(positions_of(table, segments), table.text("reference"), strict=True):
-        added.setdefault(position, []).append(text.strip())
+    added = grouped(zip(positions_of(table, segments), map(str.strip, table.text("reference")), strict=True))
     extended = list(segments)
     for position, texts in added.items():
         own = segments[position].references

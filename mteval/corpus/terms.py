@@ -12,6 +12,7 @@ from ahocorasick_rs import AhoCorasick, Implementation
 from mteval.corpus.languages import UNSPACED
 from mteval.corpus.termbase import Entry
 from mteval.corpus.verbatim import blanked
+from mteval.grouping import grouped
 
 _LETTERS = re.compile(r"[a-z0-9]{2}")
 _WORD_SIGN = re.compile(r"[^\W\u3000-\u9fff]{2}")
@@ -31,9 +32,7 @@ class TermFinder:
     def __init__(self, entries: Sequence[Entry], language: str, words: Callable[[str], list[str]]) -> None:
         """`words` cuts a Japanese text into its words."""
         self._language, self._words = language, words
-        by_term: dict[str, list[Entry]] = {}
-        for entry in entries:
-            by_term.setdefault(" ".join(folded(entry.source).split()), []).append(entry)
+        by_term = grouped((" ".join(folded(entry.source).split()), entry) for entry in entries)
         by_term.pop("", None)
         if language not in UNSPACED:
             for term, alike in list(by_term.items()):

@@ -3,12 +3,14 @@
 import json
 import os
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 from functools import cache
+from typing import TypeVar
 from urllib.parse import quote, quote_plus
 
 from mteval.errors import InputError
 
+T = TypeVar("T")
 REDACTED = "[redacted]"
 _SECRET_WORD = re.compile(r"KEY|TOKEN|SECRET|PASSWORD|PASSWD|PASSPHRASE|CREDENTIAL|(^|_)(AUTH|PASS|PAT)\d*$")
 _ORDINARY_WORD = re.compile(
@@ -85,17 +87,21 @@ def redact(text: str, keys: Iterable[str] = ()) -> str:
     return text
 
 
-def redact_outputs(texts: Sequence[str]) -> list[str]:
+def redact_outputs(texts: Iterable[str | T]) -> list[str | T]:
     """Remove from translations the secrets that `redact` knows, except any that could be ordinary text.
 
     A wrong match here would change a score, so the value itself must look like a key.
+    Whatever stands for a missing translation, such as `None`, is left as it is.
     """
     secrets = [key for key in _declared_keys() if len(key) >= 16 or (len(key) >= 8 and not key.isalpha())]
     secrets += filter(_looks_random, _suspected_keys())
-    outputs, whole = list(texts), "\n".join(texts)
+    outputs = list(texts)
+    whole = "\n".join([each for each in outputs if isinstance(each, str)])
     for spelling in _spellings(secrets):
         if spelling in whole:
-            outputs = [output.replace(spelling, REDACTED) for output in outputs]
+            outputs = [
+                each.replace(spelling, REDACTED) if isinstance(each, str) else each for each in outputs
+            ]
     return outputs
 
 

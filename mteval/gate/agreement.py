@@ -144,8 +144,7 @@ def _steps(
 
 def _causes(verdict: Verdict) -> list[list[str]]:
     """The metrics that failed the gate, those that improved, and the kinds of check that failed it."""
-    metrics = verdict.comparison.metrics if verdict.comparison else {}
-    kinds = verdict.comparison.breakage if verdict.comparison else {}
+    metrics, kinds = verdict.figures.metrics, verdict.figures.breakage
     return [
         [name for name, result in metrics.items() if result.regressed],
         [name for name, result in metrics.items() if result.improved],

@@ -22,6 +22,7 @@ from mteval.gate.slices import (
     slice_results,
 )
 from mteval.gate.verdict import Verdict, decide
+from mteval.grouping import grouped
 from mteval.reasons import Note, Reason
 
 LEAST_SHARED = 0.9
@@ -147,9 +148,8 @@ class _Shared:
 
     def __init__(self, baseline: Evaluation, candidate: Evaluation) -> None:
         evaluator = baseline.evaluator
-        self.rows: list[int] = np.flatnonzero(
-            baseline.output.translated & candidate.output.translated
-        ).tolist()
+        translated = baseline.output.translated & candidate.output.translated
+        self.rows: list[int] = np.flatnonzero(translated).tolist()
         self.segments = [evaluator.corpus.segments[row] for row in self.rows]
         self.counted = {
             name: (baseline.measurements[name].counted & candidate.measurements[name].counted)[self.rows]
@@ -198,9 +198,7 @@ def _limits(
     """Notes on what the test set cannot show, above all for being too small."""
     segments = shared.segments
     units, unit = (np.arange(len(segments)), "segment") if documents is None else (documents, "document")
-    names_by_count: dict[int, list[str]] = {}
-    for name in gated:
-        names_by_count.setdefault(len(set(units[shared.counted[name]].tolist())), []).append(name)
+    names_by_count = grouped((len(set(units[shared.counted[name]].tolist())), name) for name in gated)
     for count, names in names_by_count.items():
         narrow = count < FEWEST_FOR_INTERVAL
         figures = {"units": count, "unit": unit, "metrics": names, "narrow": narrow}

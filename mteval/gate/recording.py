@@ -15,6 +15,7 @@ from mteval.gate.evaluator import Evaluation, Evaluator
 from mteval.gate.gating import LEAST_SHARED
 from mteval.gate.run import Run, RunHeader, SegmentResult
 from mteval.gate.verdict import Verdict
+from mteval.grouping import grouped
 from mteval.metrics.base import Measurement
 from mteval.metrics.settings import CORPUS_METRICS
 
@@ -53,9 +54,7 @@ def scored_lines(
     old = baseline.output.hypotheses if baseline else evaluation.output.hypotheses
     new_scores = _segment_scores(evaluation, rows)
     old_scores = _segment_scores(baseline, rows) if baseline and baseline is not evaluation else new_scores
-    findings: dict[str, list[Finding]] = {}
-    for finding in all_findings(evaluation, verdict):
-        findings.setdefault(finding.segment, []).append(finding)
+    findings = grouped((finding.segment, finding) for finding in all_findings(evaluation, verdict))
     commented = [each.comments for each in evaluation.measurements.values() if each.comments]
     bare, lines = bare_lines(evaluation.evaluator.corpus.segments, evaluation.output, rows), []
     counts = _segment_statistics(evaluation, rows)
@@ -76,10 +75,8 @@ def scored_lines(
 
 def all_findings(evaluation: Evaluation, verdict: Verdict) -> list[Finding]:
     """The output's own findings, and those that showed only beside the baseline."""
-    beside = [*verdict.comparison.broken, *verdict.comparison.waived] if verdict.comparison else []
-    return list(
-        dict.fromkeys([*(finding for found in evaluation.found.values() for finding in found), *beside])
-    )
+    own = (finding for found in evaluation.found.values() for finding in found)
+    return list(dict.fromkeys([*own, *verdict.figures.broken, *verdict.figures.waived]))
 
 
 def _segment_scores(evaluation: Evaluation, rows: Sequence[int]) -> list[dict[str, float]]:

@@ -97,25 +97,26 @@ class RunHeader(msgspec.Struct, frozen=True, kw_only=True):
     withhold_text: bool = False
 
     @property
+    def key(self) -> tuple[str, str]:
+        """Its system and corpus, which have one history and one baseline."""
+        return self.system, self.corpus
+
+    @property
     def complete(self) -> bool:
         return all(reason.kind != INCOMPLETE for reason in self.verdict.reasons)
 
     @property
     def spending(self) -> dict[str, float]:
         """Time, cost and usage for each freshly translated segment, and the latency of a request."""
-        if (
-            self.translated < min(FEWEST_SEGMENTS, self.segments - self.failed)
-            or not self.segments_per_second
-        ):
+        enough = min(FEWEST_SEGMENTS, self.segments - self.failed)
+        if self.translated < enough or not self.segments_per_second:
             return {}
         # Beside reused segments, a system's start-up would be divided among too few.
         totals = {**self.usage, "cost": self.cost, "seconds": None if self.reused else self.seconds}
-        latency = (
-            {"latency_median": self.latency.median, "latency_p95": self.latency.p95} if self.latency else {}
-        )
-        return {
-            name: total / self.translated for name, total in totals.items() if total is not None
-        } | latency
+        figures = {name: total / self.translated for name, total in totals.items() if total is not None}
+        if self.latency:
+            figures |= {"latency_median": self.latency.median, "latency_p95": self.latency.p95}
+        return figures
 
     def redacted(self, restricted: bool = False) -> "RunHeader":
         """A copy without quoted text or others' messages, if the test set was restricted or now is."""
@@ -172,6 +173,10 @@ class Run:
         if isinstance(lines := self.segments, Deferred):
             return Run(header, lines.without_text())
         return Run(header, list(map(_without_text, lines)))
+
+    def test_set(self) -> tuple[Segment, ...]:
+        """The segments as they were when this run was made."""
+        return tuple(Segment(line.segment, line.source, line.references) for line in self.segments)
 
     def paired_with(
         self, segments: Sequence[Segment], *, loosely: bool = False

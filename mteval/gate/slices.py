@@ -8,6 +8,7 @@ import numpy as np
 from mteval.corpus.corpus import Segment
 from mteval.gate.comparison import Slice, SliceChange
 from mteval.gate.significance import Paired, estimate
+from mteval.grouping import grouped
 
 MOST_TAGS = 50
 
@@ -20,20 +21,13 @@ def document_units(segments: Sequence[Segment]) -> np.ndarray | None:
     if all(segment.document is None for segment in segments):
         return None
     first_rows: dict[str, int] = {}
-    return np.array(
-        [
-            row if s.document is None else first_rows.setdefault(s.document, row)
-            for row, s in enumerate(segments)
-        ]
-    )
+    documents = enumerate(segment.document for segment in segments)
+    return np.array([row if name is None else first_rows.setdefault(name, row) for row, name in documents])
 
 
 def rows_by_tag(segments: Sequence[Segment]) -> dict[str, np.ndarray]:
     """The rows of each tag, largest first."""
-    rows: dict[str, list[int]] = {}
-    for row, segment in enumerate(segments):
-        if segment.tag is not None:
-            rows.setdefault(segment.tag, []).append(row)
+    rows = grouped((segment.tag, row) for row, segment in enumerate(segments) if segment.tag is not None)
     return {tag: np.array(rows[tag]) for tag in sorted(rows, key=lambda tag: -len(rows[tag]))}
 
 

@@ -27,11 +27,14 @@ class Verdict(msgspec.Struct, frozen=True):
     comparison: Comparison | None = None
 
     @property
+    def figures(self) -> Comparison:
+        """The comparison, or an empty one if there was none."""
+        return self.comparison or Comparison(name="")
+
+    @property
     def label(self) -> str:
         """The status, but `improved` for a pass with a significant gain and no significant loss."""
-        gated = (
-            [result for result in self.comparison.metrics.values() if result.gated] if self.comparison else []
-        )
+        gated = [result for result in self.figures.metrics.values() if result.gated]
         better = any(r.improved for r in gated) and not any(r.p_value <= r.level for r in gated)
         return "improved" if self.status == "pass" and better else self.status
 

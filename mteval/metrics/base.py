@@ -1,4 +1,4 @@
-"""What every metric is: additive statistics for each segment of one test set."""
+"""The interface of metrics. Each gives statistics per segment, whose sums make the corpus score."""
 
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
@@ -16,7 +16,7 @@ from mteval.reasons import Note, Reason
 from mteval.stats.measure import Measure
 
 if TYPE_CHECKING:
-    from mteval.checks.registry import Found
+    from mteval.checks.base import Found
     from mteval.gate.comparison import MetricResult
     from mteval.gate.settings import EvaluationSettings, GateSettings
 
@@ -55,21 +55,25 @@ class Context:
     def pair(self) -> Pair:
         return self.corpus.pair
 
+    @property
+    def references(self) -> References:
+        return [segment.references for segment in self.segments]
+
 
 @dataclass(frozen=True)
 class Measurement:
-    """What one metric makes of one output."""
+    """One metric's result on one output."""
 
     statistics: np.ndarray
     """(segments, k), and zero where a segment is not counted."""
     counted: np.ndarray
-    """(segments,) of bool"""
+    """(segments,) of bool: whether each segment counts towards the score."""
     summary: msgspec.Struct | None = None
     """What a run shows in place of a bare score, such as a placement."""
     segment_scores: np.ndarray | None = None
     """(segments,), with NaN for none. By default, each counted segment's statistics are scored alone."""
     comments: Mapping[int, tuple[Comment, ...]] = field(default_factory=dict)
-    """By row."""
+    """The errors that the metric marked, by the segment's row."""
     notes: Sequence[Note] = ()
 
 
@@ -79,8 +83,9 @@ class Metric:
     measure: Measure
     notes: Sequence[Note] = ()
     advisory = False
-    """Only reported: it is never compared with a baseline, and its failure is a note."""
+    """If true, it is reported but never compared with a baseline, and its failure is only a note."""
     calls_outside = False
+    """Whether it runs a model, a program or a plugin, which `mteval check` tries once."""
     cost: Note | None = None
     """What scoring one output will ask of a model, for a dry run."""
     wanted: np.ndarray | None = None
@@ -90,7 +95,7 @@ class Metric:
         raise NotImplementedError
 
     def with_findings(self, measurement: Measurement, output: Output, found: "Found") -> Measurement:
-        """The measurement, once the checks have read the same output."""
+        """The measurement, adjusted for what the checks found in the same output. Most need no change."""
         return measurement
 
     def is_gated(self, settings: "GateSettings") -> bool:
@@ -101,7 +106,7 @@ class Metric:
         return iter(())
 
     def interpret(self, before: Measurement, after: Measurement, result: "MetricResult") -> Iterator[Note]:
-        """Notes on a change, such as its size in an exam's points."""
+        """Remarks on the change from the baseline, such as its size in an exam's points."""
         return iter(())
 
     def try_once(self) -> str:
@@ -109,14 +114,13 @@ class Metric:
         raise NotImplementedError
 
     def score(self, measurement: Measurement) -> Score:
-        total = (
-            self.measure.score(measurement.statistics.sum(axis=0)) if measurement.counted.any() else np.nan
-        )
-        return Score(float(total), self.measure.signature)
+        totals = measurement.statistics.sum(axis=0)
+        score = self.measure.score(totals) if measurement.counted.any() else np.nan
+        return Score(float(score), self.measure.signature)
 
 
 class Scorer(Protocol):
-    """The usual way to write a metric: statistics for each segment by itself."""
+    """The simple interface that most metrics implement. `SegmentMetric` makes a `Metric` of it."""
 
     @property
     def measure(self) -> Measure: ...
@@ -128,12 +132,12 @@ class Scorer(Protocol):
 
 @runtime_checkable
 class Reviewer(Protocol):
-    """A `Scorer` that also says what is wrong, and that may fail to judge a segment."""
+    """A `Scorer` that also lists each translation's errors, or gives `None` for one that it cannot judge."""
 
     def review(self, hypotheses: Sequence[str]) -> Sequence[tuple[Comment, ...] | None]: ...
 
 
 def reference_signature(references: References, settings: str) -> str:
-    """sacrebleu's fields, and then who counted: unlike sacrebleu, we normalise text to NFC."""
+    """A signature in sacrebleu's form. It also says that we normalise to NFC, which sacrebleu does not."""
     counts = set(map(len, references))
     return f"nrefs:{counts.pop() if len(counts) == 1 else 'var'}|{settings}|unicode:nfc|by:mteval"

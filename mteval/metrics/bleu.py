@@ -7,10 +7,10 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from mteval.corpus.symbols import Vocabulary
 from mteval.metrics.base import References, reference_signature
-from mteval.metrics.blocks import Blocks
+from mteval.metrics.blocks import BlockScorer
 from mteval.metrics.ngrams import NgramIndex, ngram_totals
-from mteval.metrics.symbols import Vocabulary
 from mteval.metrics.tokenizers import Tokenizer
 from mteval.reasons import Note
 from mteval.stats.measure import Measure
@@ -19,15 +19,12 @@ ORDERS = 4
 _BLOCK_CHARACTERS = 2**17
 
 
-class Bleu:
+class Bleu(BlockScorer):
     def __init__(self, references: References, tokenizer: Tokenizer, name: str = "bleu") -> None:
         settings = f"case:mixed|eff:no|tok:{tokenizer.signature}|smooth:exp"
         self.measure = Measure(name, reference_signature(references, settings), bleu_score, span=100)
         vocabulary = Vocabulary(tokenizer.split, tokenizer.cut)
-        self._blocks = Blocks(references, lambda block: _BleuBlock(block, vocabulary), _BLOCK_CHARACTERS)
-
-    def statistics(self, hypotheses: Sequence[str]) -> np.ndarray:
-        return self._blocks.aligned_statistics(hypotheses)
+        super().__init__(references, lambda block: _BleuBlock(block, vocabulary), _BLOCK_CHARACTERS)
 
 
 def bleu_score(totals: np.ndarray) -> np.ndarray:

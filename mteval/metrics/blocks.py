@@ -1,10 +1,11 @@
-"""A test set in blocks, so that time grows in step with its size and memory hardly grows at all."""
+"""Indexing references a block of segments at a time, so that time stays linear and memory stays small."""
 
 from collections.abc import Callable, Iterator, Sequence
 from typing import Protocol
 
 import numpy as np
 
+from mteval.corpus.symbols import sizes_of
 from mteval.metrics.base import References
 from mteval.metrics.ngrams import run_edges
 
@@ -23,11 +24,13 @@ class Block(Protocol):
     def statistics(
         self, hypotheses: Sequence[str], segment_of: np.ndarray, round_of: np.ndarray
     ) -> np.ndarray:
-        """(hypotheses, k). Segments count from the block's first, and each is in a round at most once."""
+        """(hypotheses, k). `segment_of` counts from the block's first; see `NgramIndex.match` for rounds."""
         ...
 
 
-class Blocks:
+class BlockScorer:
+    """The base of BLEU and chrF, each of which supplies its own kind of `Block`."""
+
     def __init__(self, references: References, build: Callable[[References], Block], characters: int) -> None:
         """Each block, and each batch of hypotheses, has about `characters` characters."""
         self._references, self._build, self._characters = references, build, characters
@@ -40,25 +43,25 @@ class Blocks:
         # each batch's arrays are handed back to the system and paged in again, which costs a third more.
         np.empty(_WORKING_BYTES, np.uint8)
 
-    def aligned_statistics(self, hypotheses: Sequence[str]) -> np.ndarray:
+    def statistics(self, hypotheses: Sequence[str]) -> np.ndarray:
         """(segments, k), for one hypothesis per segment. Lines that the last output also had are copied."""
         if self._last is None:
-            statistics = self.statistics(hypotheses, np.arange(len(self._references)))
+            statistics = self.statistics_for(hypotheses, np.arange(len(self._references)))
         else:
             known, statistics = self._last[0], self._last[1].copy()
             if rows := [row for row, text in enumerate(hypotheses) if text != known[row]]:
-                statistics[rows] = self.statistics([hypotheses[row] for row in rows], np.array(rows))
+                statistics[rows] = self.statistics_for([hypotheses[row] for row in rows], np.array(rows))
         self._last = tuple(hypotheses), statistics
         return statistics.copy()
 
-    def statistics(self, hypotheses: Sequence[str], segment_of: np.ndarray) -> np.ndarray:
-        """(hypotheses, k), for at least one hypothesis, in any order and any number per segment."""
+    def statistics_for(self, hypotheses: Sequence[str], segment_of: np.ndarray) -> np.ndarray:
+        """(hypotheses, k), for one or more hypotheses in any order. `segment_of` gives each one's segment."""
         round_of = _earlier_repeats(segment_of)
         block_of = np.searchsorted(self._edges, segment_of, side="right") - 1
         order = np.lexsort((round_of, block_of))
         texts = [hypotheses[row] for row in order.tolist()]
         segment_of, round_of, block_of = segment_of[order], round_of[order], block_of[order]
-        read = np.cumsum(np.fromiter(map(len, texts), np.int64, len(texts)) + 1)
+        read = np.cumsum(sizes_of(texts) + 1)
         parts = []
         for start, stop in _runs(block_of):
             first, last = self._edges[block_of[start]], self._edges[block_of[start] + 1]

@@ -10,10 +10,10 @@ from collections.abc import Sequence
 import numpy as np
 from numpy.typing import ArrayLike
 
+from mteval.corpus.symbols import Vocabulary, characters
 from mteval.metrics.base import References, reference_signature
-from mteval.metrics.blocks import Blocks
+from mteval.metrics.blocks import BlockScorer
 from mteval.metrics.ngrams import NgramIndex, ngram_totals
-from mteval.metrics.symbols import Vocabulary, characters
 from mteval.stats.measure import Measure
 
 CHARACTER_ORDERS = 6
@@ -21,15 +21,15 @@ BETA = 2
 _BLOCK_CHARACTERS = 2**16
 
 
-class Chrf:
+class Chrf(BlockScorer):
     def __init__(self, references: References, word_order: int = 0) -> None:
         settings = f"case:mixed|eff:yes|nc:{CHARACTER_ORDERS}|nw:{word_order}|space:no"
         signature = reference_signature(references, settings)
         self.measure = Measure("chrf" + "+" * word_order, signature, chrf_score, span=100)
-        self._blocks = _blocks(references, word_order)
-
-    def statistics(self, hypotheses: Sequence[str]) -> np.ndarray:
-        return self._blocks.aligned_statistics(hypotheses)
+        vocabulary = Vocabulary(str.split, _detach_punctuation)
+        super().__init__(
+            references, lambda block: _ChrfBlock(block, vocabulary, word_order), _BLOCK_CHARACTERS
+        )
 
 
 def sentence_chrf(
@@ -41,7 +41,7 @@ def sentence_chrf(
         raise ValueError("`segment_of` must hold one index into `references` for each hypothesis")
     if not len(hypotheses):
         return np.zeros(0)
-    return chrf_score(_blocks(references, word_order).statistics(hypotheses, segments))
+    return chrf_score(Chrf(references, word_order).statistics_for(hypotheses, segments))
 
 
 def chrf_score(totals: np.ndarray) -> np.ndarray:
@@ -57,11 +57,6 @@ def chrf_score(totals: np.ndarray) -> np.ndarray:
     weighted = BETA**2 * precision + recall
     score: np.ndarray = 100 * ((1 + BETA**2) * precision * recall / np.where(weighted > 0, weighted, 1))
     return score
-
-
-def _blocks(references: References, word_order: int) -> Blocks:
-    vocabulary = Vocabulary(str.split, _detach_punctuation)
-    return Blocks(references, lambda block: _ChrfBlock(block, vocabulary, word_order), _BLOCK_CHARACTERS)
 
 
 class _ChrfBlock:

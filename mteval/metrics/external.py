@@ -5,13 +5,14 @@ import json
 import reprlib
 from collections.abc import Sequence
 from pathlib import Path
-from typing import Any, TypedDict
+from typing import Any
 
 import numpy as np
 
+from mteval.corpus.corpus import require_sources
 from mteval.engines.functions import call_function
 from mteval.engines.process import run_lines
-from mteval.errors import InputError, RunError
+from mteval.errors import RunError
 from mteval.io.digests import digest_files, named_files
 from mteval.metrics.base import Context
 from mteval.metrics.settings import ExternalSettings
@@ -20,22 +21,10 @@ from mteval.stats.measure import Measure, mean_score, mean_statistics
 _ROUNDING = 1e-6
 
 
-class Request(TypedDict):
-    """All that a metric is told about a segment, and so all that its value is cached under."""
-
-    pair: str
-    source: str | None
-    hypothesis: str
-    references: list[str]
-
-
 class ExternalMetric:
     def __init__(self, name: str, settings: ExternalSettings, context: Context) -> None:
-        if settings.needs_source and not any(segment.source for segment in context.segments):
-            raise InputError(
-                f"The metric `{name}` needs the source text. Give it with `--source` or `sources`, "
-                "or set `needs_source = false`."
-            )
+        if settings.needs_source:
+            require_sources(context.segments, f"The metric `{name}`", ", or set `needs_source = false`")
         self._settings, self._context = settings, context
         self._identity = _identity(settings, context.workspace.root)
         self._cache = context.workspace.cached("metrics")
@@ -45,38 +34,25 @@ class ExternalMetric:
         self.measure = Measure(name, signature, mean_score, high - low, settings.higher_is_better, low)
 
     def statistics(self, hypotheses: Sequence[str]) -> np.ndarray:
-        """Asks once for all that is not cached, so a model is loaded at most once for each system."""
-        requests = self._requests(hypotheses)
+        """Sends all uncached segments in one call, so that a model is loaded only once for each system."""
+        hidden = {} if self._settings.needs_source else {"source": None}
+        segments = zip(self._context.segments, hypotheses, strict=True)
+        # A request is all that the metric is told, and so all that its value is cached under.
+        requests = [segment.request(self._context.pair, text) | hidden for segment, text in segments]
         keys = [_digest([self._identity, request]) for request in requests]
         values = {key: value for key in keys if (value := self._cache.get(key)) is not None}
         missing = {key: position for position, key in enumerate(keys) if key not in values}
         self._context.workspace.advance(len(keys) - len(missing))
         if missing:
             replies = self._ask([requests[position] for position in missing.values()])
-            fresh = {
-                key: self._number(reply, missing[key]) for key, reply in zip(missing, replies, strict=True)
-            }
+            fresh = dict(zip(missing, map(self._number, replies, missing.values()), strict=True))
             self._cache.update(fresh)
             values |= fresh
         return mean_statistics([values[key] for key in keys])
 
-    def _requests(self, hypotheses: Sequence[str]) -> list[Request]:
-        return [
-            Request(
-                pair=str(self._context.pair),
-                source=segment.source if self._settings.needs_source else None,
-                hypothesis=hypothesis,
-                references=list(segment.references),
-            )
-            for segment, hypothesis in zip(self._context.segments, hypotheses, strict=True)
-        ]
-
-    def _ask(self, requests: list[Request]) -> Sequence[object]:
-        settings, root, advance = (
-            self._settings,
-            self._context.workspace.root,
-            self._context.workspace.advance,
-        )
+    def _ask(self, requests: list[dict[str, object]]) -> Sequence[object]:
+        settings, workspace = self._settings, self._context.workspace
+        root, advance = workspace.root, workspace.advance
         if not settings.callable:
             # JSON in ASCII survives any locale, and any line break in the text.
             lines = [json.dumps(request) for request in requests]
@@ -108,7 +84,7 @@ class ExternalMetric:
 
 
 def _identity(settings: ExternalSettings, root: Path) -> str:
-    """Changes with the definition, and with the content of `files` and of all that it names."""
+    """A digest of the metric's settings, of its `files`, and of the code that it runs."""
     files = [root / name for name in settings.files] + named_files(root, settings.command, settings.callable)
     definition = [settings.command, settings.callable, settings.version, settings.range]
     return _digest([*definition, digest_files(files)])

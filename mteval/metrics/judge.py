@@ -55,19 +55,16 @@ class Judge:
         source, target = (language_name(tag) for tag in (context.pair.source_tag, context.pair.target_tag))
         self._instruction = _INSTRUCTION.format(source=source, target=target) + self._settings.guidelines
         workspace = context.workspace
-        # Within a command, an unchanged line gets one review on both sides even where none may be kept.
+        # Even without a cache, a line that the baseline and the candidate share must get the same review.
         self._replies = workspace.once("judge", dict[str, str])
         self._kept = workspace.cached("judge") if self._settings.version else {}
         identity = json_digest([self._settings.identity, self._instruction, self._settings.use_references])
-        self.measure = Measure(
-            "judge", f"judge:{self._settings.model}|id:{identity[:12]}", mean_score, span=100
-        )
+        signature = f"judge:{self._settings.model}|id:{identity[:12]}"
+        self.measure = Measure("judge", signature, mean_score, span=100)
 
     def statistics(self, hypotheses: Sequence[str]) -> np.ndarray:
         reviews = self.review(hypotheses)
-        penalties = np.array(
-            [sum(PENALTIES[comment.severity] for comment in review or ()) for review in reviews]
-        )
+        penalties = [sum(PENALTIES[comment.severity] for comment in review or ()) for review in reviews]
         scores = 100 * (1 - np.minimum(penalties, MOST_PENALTY) / MOST_PENALTY)
         return mean_statistics(scores, [review is not None for review in reviews])
 
@@ -86,18 +83,16 @@ class Judge:
         ]
 
     def _prompt(self, segment: Segment, hypothesis: str) -> str:
-        references = (
-            {"references": segment.references} if self._settings.use_references and segment.references else {}
-        )
-        texts = json.dumps(
-            {"source": segment.source, **references, "translation": hypothesis}, ensure_ascii=False
-        )
-        return f"{self._instruction}\n{texts}"
+        texts: dict[str, object] = {"source": segment.source}
+        if self._settings.use_references and segment.references:
+            texts["references"] = segment.references
+        texts["translation"] = hypothesis
+        return f"{self._instruction}\n{json.dumps(texts, ensure_ascii=False)}"
 
     def _ask(self, prompts: dict[str, str]) -> None:
-        self._replies.update(
-            {key: self._kept[key] for key in prompts.keys() - self._replies if key in self._kept}
-        )
+        """Fill `_replies` for these prompts, which are by key: from the cache, or else from the model."""
+        unknown = prompts.keys() - self._replies
+        self._replies.update({key: self._kept[key] for key in unknown if key in self._kept})
         keys = [key for key in prompts if key not in self._replies]
         if not keys:
             return
@@ -105,14 +100,13 @@ class Judge:
             for batch in batches:
                 replies = {keys[index]: redact(completion.text or "") for index, completion in batch.items()}
                 self._replies.update(replies)
-                self._kept.update(
-                    {key: reply for key, reply in replies.items() if _comments(reply, "") is not None}
-                )
+                usable = {key: reply for key, reply in replies.items() if _comments(reply, "") is not None}
+                self._kept.update(usable)
                 self._context.workspace.advance(len(replies))
 
 
 def _answers(reply: str) -> Iterator[_Reply]:
-    """Models often put a code fence or sentences around their answer, and those may hold braces too."""
+    """Each JSON answer in `reply`. Models often add a code fence or sentences, which may hold braces too."""
     end = 0
     while (start := reply.find("{", end)) >= 0:
         end = start + 1

@@ -11,7 +11,7 @@ from mteval.stats.measure import Measure, mean_score, mean_statistics
 
 class Meaning:
     def __init__(self, context: Context) -> None:
-        self._references = [segment.references for segment in context.segments]
+        self._references = context.references
         self._model = similarity_model(context.settings.meaning, context.workspace)
         self._advance = context.workspace.advance
         signature = reference_signature(self._references, self._model.signature)

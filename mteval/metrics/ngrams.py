@@ -12,8 +12,8 @@ from typing import NamedTuple
 
 import numpy as np
 
+from mteval.corpus.symbols import Symbols
 from mteval.metrics.base import References
-from mteval.metrics.symbols import Symbols
 
 # Codes that match nothing on the other side, so that no n-gram runs over the end of a text.
 _UNKNOWN, _END_OF_REFERENCE, _FIRST_CODE = 0, 1, 2
@@ -30,7 +30,7 @@ class NgramIndex:
         orders: int,
         pooled: bool = False,
     ) -> None:
-        """`pooled` makes one reference of a segment's several, with each n-gram's highest count in any."""
+        """`pooled` merges a segment's references as BLEU does: an n-gram has its highest count in any."""
         self._encode, self._orders = encode, orders
         symbols = encode([reference for row in references for reference in row])
         sizes = np.array([len(row) for row in references])
@@ -61,7 +61,7 @@ class NgramIndex:
     ) -> tuple[np.ndarray, np.ndarray]:
         """Lengths (hypotheses,), and clipped matches with each reference (hypotheses, references, orders).
 
-        Rounds count from 0, and a segment has at most one hypothesis in each.
+        `round_of` numbers each segment's hypotheses from 0, so that each is clipped by itself.
         """
         symbols = self._encode(hypotheses)
         codes, height = self._codes(symbols, _UNKNOWN), round_of.max() + 1

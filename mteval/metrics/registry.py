@@ -9,12 +9,12 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from mteval.corpus.codes import span_with_codes
-from mteval.corpus.corpus import Need, Segment, is_many, rows_with
+from mteval.corpus.corpus import Need, Segment, is_many, require_sources, rows_with
 from mteval.corpus.output import Output
 from mteval.engines.workspace import Workspace
 from mteval.errors import InputError, RunError
 from mteval.io.settings import suggest
-from mteval.metrics.base import Comment, Context, Measurement, Metric, References, Reviewer, Scorer
+from mteval.metrics.base import Comment, Context, Measurement, Metric, Reviewer, Scorer
 from mteval.metrics.bleu import Bleu, short_line_notes
 from mteval.metrics.chrf import Chrf
 from mteval.metrics.settings import CORPUS_METRICS, ExternalSettings
@@ -37,12 +37,9 @@ class Entry:
     build: Callable[[Context], Scorer]
     needs: frozenset[Need] = frozenset({"references"})
     slow: bool = False
-    """It tells the workspace of each segment that it has scored."""
+    """Whether it gets a progress bar, which it moves with `Workspace.advance`."""
     outside: bool = False
-
-
-def _references(context: Context) -> References:
-    return [segment.references for segment in context.segments]
+    """As `Metric.calls_outside`."""
 
 
 def _tokenizer(context: Context) -> Tokenizer:
@@ -52,20 +49,19 @@ def _tokenizer(context: Context) -> Tokenizer:
 
 def _spbleu(context: Context) -> Scorer:
     model = context.workspace.root / (context.settings.sentencepiece or "")
-    return Bleu(_references(context), load_sentencepiece(model), "spbleu")
+    return Bleu(context.references, load_sentencepiece(model), "spbleu")
 
 
 def _ter(context: Context) -> Scorer:
     from mteval.metrics.ter import Ter
 
-    return Ter(_references(context), _tokenizer(context), context.workspace.advance)
+    return Ter(context.references, _tokenizer(context), context.workspace.advance)
 
 
 def _judge(context: Context) -> Scorer:
     from mteval.metrics.judge import Judge
 
-    if not any(segment.source for segment in context.segments):
-        raise InputError("The metric `judge` needs the source text. Give it with `--source` or `sources`.")
+    require_sources(context.segments, "The metric `judge`")
     return Judge(context)
 
 
@@ -76,9 +72,9 @@ def _meaning(context: Context) -> Scorer:
 
 
 METRICS = {
-    "bleu": Entry(lambda context: Bleu(_references(context), _tokenizer(context))),
-    "chrf": Entry(lambda context: Chrf(_references(context))),
-    "chrf++": Entry(lambda context: Chrf(_references(context), word_order=2)),
+    "bleu": Entry(lambda context: Bleu(context.references, _tokenizer(context))),
+    "chrf": Entry(lambda context: Chrf(context.references)),
+    "chrf++": Entry(lambda context: Chrf(context.references, word_order=2)),
     "ter": Entry(_ter, slow=True),
     "spbleu": Entry(_spbleu),
     "meaning": Entry(_meaning, slow=True, outside=True),
@@ -87,7 +83,7 @@ METRICS = {
 
 
 class SegmentMetric(Metric):
-    """A `Scorer` on the rows of the corpus that it can score."""
+    """Runs a `Scorer` on the `rows` that have what it needs, and leaves the other rows uncounted."""
 
     def __init__(self, name: str, entry: Entry, context: Context, rows: Sequence[int]) -> None:
         self._entry, self._rows = entry, rows
@@ -110,14 +106,10 @@ class SegmentMetric(Metric):
         statistics[self._rows], counted[self._rows] = scored, output.translated[self._rows]
         statistics[~counted] = 0
         if not isinstance(self._scorer, Reviewer):
-            return Measurement(
-                statistics, counted, notes=short_line_notes(self.measure, statistics, output.name)
-            )
-        reviews = {
-            row: found
-            for row, found in zip(self._rows, self._scorer.review(texts), strict=True)
-            if counted[row]
-        }
+            notes = short_line_notes(self.measure, statistics, output.name)
+            return Measurement(statistics, counted, notes=notes)
+        reviewed = zip(self._rows, self._scorer.review(texts), strict=True)
+        reviews = {row: review for row, review in reviewed if counted[row]}
         skipped = [row for row, review in reviews.items() if review is None]
         counted[skipped], ids = False, tuple(self._context.corpus.segments[row].id for row in skipped)
         notes = [Note(_UNREVIEWED, self.measure.name, ids, {"system": output.name})] if ids else []
@@ -125,7 +117,7 @@ class SegmentMetric(Metric):
         return Measurement(statistics, counted, comments=comments, notes=notes)
 
     def _placed(self, comments: tuple[Comment, ...], text: str) -> tuple[Comment, ...]:
-        """The reviewer read `text` without its inline codes, but it is shown with them."""
+        """The comments with their spans moved to fit `text`, whose inline codes the reviewer did not see."""
         if not self._context.corpus.coded:
             return comments
         return tuple(
@@ -133,7 +125,7 @@ class SegmentMetric(Metric):
         )
 
     def interpret(self, before: Measurement, after: Measurement, result: "MetricResult") -> Iterator[Reason]:
-        """A pass must not rest on a few segments, nor hide bad ones among those that went unjudged."""
+        """An error if a gated reviewer judged too few segments, since bad ones could hide among the rest."""
         if not (result.gated and isinstance(self._scorer, Reviewer)):
             return
         judged = int((before.counted & after.counted).sum())
@@ -143,29 +135,24 @@ class SegmentMetric(Metric):
             yield Reason("gate.little-reviewed", self.measure.name, figures=figures, effect="failed")
 
     def try_once(self) -> str:
-        """Its value for one reference, or else a source. A cached value would hide a broken metric."""
+        """Score one reference, or else a source, without the cache, which would hide a broken metric."""
         context = self._context
         segment = next((each for each in context.segments if each.source), context.segments[0])
-        scorer = self._entry.build(
-            replace(context, segments=[segment], workspace=Workspace(context.workspace.root))
-        )
-        statistics = scorer.statistics(segment.references[:1] or [segment.source])
+        uncached = replace(context, segments=[segment], workspace=Workspace(context.workspace.root))
+        statistics = self._entry.build(uncached).statistics(segment.references[:1] or [segment.source])
         return f"{float(self.measure.score(statistics.sum(axis=0))):.4g}"
 
 
 def build_metrics(context: Context) -> list[Metric]:
-    """The metrics that the settings name, and then those that a project's corpus brings with it."""
+    """The metrics that the settings name, and then a project's `CORPUS_METRICS`, such as the TOEIC mark."""
     _require_within_limits(context.segments)
     builders = (import_module(module).build for module in CORPUS_METRICS.values()) if context.project else ()
     brought: list[Metric] = [metric for build in builders if (metric := build(context))]
     wanted = wanted_rows(brought, len(context.segments))
     named: list[Metric] = []
     for name in context.settings.names:
-        entry = (
-            _from_outside(name, context)
-            if name in context.settings.external or name not in METRICS
-            else METRICS[name]
-        )
+        built_in = name in METRICS and name not in context.settings.external
+        entry = METRICS[name] if built_in else _from_outside(name, context)
         if rows := rows_with(entry.needs, context.segments, wanted):
             named.append(SegmentMetric(name, entry, context, rows))
     return named + brought
@@ -200,7 +187,7 @@ def _require_within_limits(segments: Sequence[Segment]) -> None:
 
 
 def _from_outside(name: str, context: Context) -> Entry:
-    """An entry point is an `ExternalSettings`, or a function from a `Context` to a `Scorer`."""
+    """A metric from [metrics.external], or a plugin: such settings, or a function that builds a `Scorer`."""
     from mteval.engines.plugins import find_plugin, plugin_names
     from mteval.metrics.external import ExternalMetric
 

@@ -81,9 +81,8 @@ def score_files(
     track: Track = untracked,
 ) -> Scores:
     """Score files of any format. Paths in `metrics` are relative to `root`."""
-    return _score(
-        *load_outputs(files, references, pair, source, encoding), metrics, Workspace(root, track=track)
-    )
+    corpus, outputs = load_outputs(files, references, pair, source, encoding)
+    return _score(corpus, outputs, metrics, Workspace(root, track=track))
 
 
 def metric_settings(metrics: Metrics, defaults: MetricSettings | None = None) -> MetricSettings:

@@ -16,7 +16,7 @@ CORPUS_METRICS = {
     "reading": "mteval.toefl.metric",
     "toefl": "mteval.toefl.nightly",
 }
-"""The metrics that a corpus may bring with it, and the module whose `build(context)` makes each."""
+"""The metrics that come from a corpus's scale or study, each with the module that has its `build`."""
 # External metrics could be called `meaning` before one was built in, and those keep their name.
 _RESERVED = {*BUILT_IN, *CORPUS_METRICS} - {"meaning"}
 
@@ -89,13 +89,8 @@ class MetricSettings(Settings, frozen=True, kw_only=True):
     def names(self) -> tuple[str, ...]:
         """The metrics to score: by default BLEU, chrF and whatever else these settings define."""
         if self.chosen is None:
-            return (
-                "bleu",
-                "chrf",
-                *(["spbleu"] if self.sentencepiece else []),
-                *(["judge"] if self.judge else []),
-                *self.external,
-            )
+            defined = {"spbleu": self.sentencepiece, "judge": self.judge}
+            return "bleu", "chrf", *(name for name in defined if defined[name]), *self.external
         return tuple(dict.fromkeys(name.lower() for name in self.chosen))
 
     @property

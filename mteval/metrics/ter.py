@@ -18,7 +18,7 @@ from mteval.metrics.base import References, reference_signature
 from mteval.metrics.tokenizers import Tokenizer
 from mteval.stats.measure import Measure
 
-# Beside these, TER keeps its own words: whatever lies between spaces.
+# Where BLEU uses one of these tokenizers, TER splits only at spaces, as tercom does.
 _FOR_SPACED_TEXT = frozenset({"13a", "intl", "none"})
 MAX_WORD_PAIRS = 10_000_000  # Time and memory grow with the product of the two lengths.
 MAX_PHRASE = 10  # Words that one shift moves.

@@ -19,8 +19,8 @@ TOKENIZERS: tuple[TokenizerName, ...] = get_args(TokenizerName)
 _OWN_TOKENIZERS: dict[str, TokenizerName] = {"ja": "ja-mecab", "zh": "zh", "yue": "zh", "ko": "char"}
 _UNSPACED_SCRIPTS = r"[\p{Thai}\p{Lao}\p{Tibetan}\p{Myanmar}\p{Khmer}\p{Hiragana}\p{Katakana}\p{Han}ー]"
 _SAMPLED_TEXTS = 200
-# But for entities, a tag, line breaks and dots before a digit, 13a only cuts off each ASCII mark other than
-# an apostrophe, a `.` or `,` between digits, and a `-` that follows no digit.
+# 13a splits off each ASCII mark except an apostrophe, a `.` or `,` between digits, and a `-` that follows
+# no digit. `_WORD_OR_MARK` does that; sacrebleu is called only for the rare chunks that `_NEEDS_13A` finds.
 _NEEDS_13A = re.compile(r"&(?:quot|amp|lt|gt);|<skipped>|\n|[.,]{2}[0-9]")
 _WORD_OR_MARK = re.compile(r"(?:[^!-&(-/:-@\[-`{-~]+|(?<=[0-9])[.,](?=[0-9])|(?<![0-9])-)++|.")
 
@@ -48,7 +48,7 @@ def default_tokenizer(language: str) -> TokenizerName:
 
 
 def choose_tokenizer(language: str, references: Sequence[str]) -> TokenizerName:
-    """The language's tokenizer, unless that would take each sentence of `references` for one word."""
+    """The language's tokenizer. It is refused if it splits at spaces and the `references` have none."""
     name = default_tokenizer(language)
     sample = "".join(references[:: len(references) // _SAMPLED_TEXTS + 1])
     if name == "13a" and not sample.isascii() and _is_mostly_unspaced(sample):

@@ -129,11 +129,8 @@ def compare_files(
 
 
 def _compare_plain(plain: Plain, track: Track) -> list[Run]:
-    corpus, (first, *others), policy = (
-        plain.corpus,
-        plain.outputs,
-        Policy(plain.settings.gate, plain.gated_pairs),
-    )
+    corpus, (first, *others) = plain.corpus, plain.outputs
+    policy = Policy(plain.settings.gate, plain.gated_pairs)
     evaluator = Evaluator(corpus, plain.settings, Workspace(plain.root, track=track))
     evaluator.gated(policy.settings)  # A misspelt name should not wait for slow metrics.
     given = [] if policy.settings.min_toeic is None else [Note("project.floor-unchecked")]

@@ -40,7 +40,7 @@ def run_demo(folder: Path, track: Track) -> Demo:
     tonight = run(
         [_recorded_version(project, name, "next", gate=True) for name in ("app", "nightly")], "v1.2"
     )
-    latest = {(each.header.system, each.header.corpus): each for each in (*release, *tonight)}
+    latest = {each.header.key: each for each in (*release, *tonight)}
     study = score_study(load_study(project.folder("reading")))
     return Demo(project.root, release, tonight, study, write_results(project, list(latest.values())))
 

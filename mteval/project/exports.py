@@ -11,6 +11,7 @@ from msgspec.structs import replace
 
 from mteval.errors import InputError
 from mteval.gate.run import Run, RunHeader
+from mteval.grouping import grouped
 from mteval.io.outputs import TABLES, require_output
 from mteval.io.settings import require_known
 from mteval.project.project import Project, find_project
@@ -119,7 +120,7 @@ def _records(table: str, runs: Sequence[Run]) -> list[Record]:
 
 
 def _run_record(header: RunHeader) -> Record:
-    worded, comparison = header_json(header), header.verdict.comparison
+    worded = header_json(header)
     record = {name: worded[name] for name in (*_RUN, *_COUNTS)} | {
         "time": header.time.astimezone(UTC).isoformat(timespec="seconds"),
         "baseline": header.baseline and header.baseline.id,
@@ -129,7 +130,7 @@ def _run_record(header: RunHeader) -> Record:
     }
     for name, score in header.scores.items():
         record |= {_free(name): score.score, f"{name}_signature": score.signature}
-    for name, result in comparison.metrics.items() if comparison else ():
+    for name, result in header.verdict.figures.metrics.items():
         record |= {f"{name}_delta": result.delta, f"{name}_delta_low": result.low}
         record |= {f"{name}_delta_high": result.high, f"{name}_p_value": result.p_value}
     for prefix, names in (("toeic", _PLACEMENT), ("reading", _READING), ("toefl", _TOEFL)):
@@ -143,9 +144,8 @@ def _run_record(header: RunHeader) -> Record:
 
 
 def _segment_records(run: Run) -> Iterable[Record]:
-    header, comparison, kinds = run.header, run.header.verdict.comparison, dict[str, list[str]]()
-    for broken in comparison.broken if comparison else ():
-        kinds.setdefault(broken.segment, []).append(broken.kind)
+    header, comparison = run.header, run.header.verdict.comparison
+    kinds = grouped((finding.segment, finding.kind) for finding in header.verdict.figures.broken)
     added = set(header.baseline.added) if header.baseline else set()
     for line in run.segments:
         compared = comparison and line.hypothesis is not None and line.segment not in added

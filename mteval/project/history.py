@@ -70,7 +70,7 @@ def promote(
     require_names_or_filters(runs, systems, corpora)
     named = [run for name in runs for run in find_runs(project, name)]
     chosen = named or _latest_to_promote(project, systems, corpora)
-    paths = [project.baseline_path(run.header.system, run.header.corpus) for run in chosen]
+    paths = [project.baseline_path(*run.header.key) for run in chosen]
     for run, path in zip(chosen, paths, strict=True):
         _require_fit(run.header, accept_regression)
         if paths.count(path) > 1:

@@ -216,11 +216,11 @@ def _batches(plan: JobPlan) -> Iterator[list[tuple[System, Evaluator]]]:
 def _judged(project: Project, pending: _Pending, histories: PairHistories, require_baseline: bool) -> Run:
     """The run with its verdict, which is an error if its system or a metric failed."""
     header = pending.run.header
-    earlier = histories.of(header.system, header.corpus)
+    earlier = histories.of(*header.key)
     if earlier:  # Their clock may have been ahead of this one.
         header = replace(header, sequence=max(header.sequence, earlier[-1].header.sequence + 1))
     complete = [entry.header for entry in earlier if entry.header.complete]
-    previous = complete[-1] if complete else baseline_header(project, header.system, header.corpus)
+    previous = complete[-1] if complete else baseline_header(project, *header.key)
     try:
         result = judge(
             project,

@@ -6,7 +6,6 @@ from collections.abc import Sequence
 import numpy as np
 from msgspec.structs import replace
 
-from mteval.corpus.corpus import Segment
 from mteval.corpus.output import Output
 from mteval.errors import InputError
 from mteval.gate.evaluator import Evaluation, Evaluator
@@ -62,9 +61,8 @@ def judge(
         elif use.dropped:
             given.append(Note("project.dropped", segments=tuple(use.dropped)))
     verdict = gate(before, evaluation, policy, given)
-    verdict = replace(
-        verdict, notes=(*verdict.notes, *waiver_notes(waivers, all_findings(evaluation, verdict)))
-    )
+    on_waivers = waiver_notes(waivers, all_findings(evaluation, verdict))
+    verdict = replace(verdict, notes=(*verdict.notes, *on_waivers))
     if verdict.comparison is None:
         before = use = None
     else:
@@ -75,7 +73,7 @@ def judge(
 
 def _rates(baseline: Run, evaluator: Evaluator) -> Rates:
     """The baseline's findings on its own segments, which are checked again by today's rules."""
-    segments = tuple(Segment(line.segment, line.source, line.references) for line in baseline.segments)
+    segments = baseline.test_set()
     checker = evaluator.checker.on(dataclasses.replace(evaluator.corpus, segments=segments))
     found = checker.check(output_of(baseline.header.id, baseline.segments))
     return Rates(len(segments), {kind: {f.segment for f in found.get(kind, ())} for kind in checker.kinds})

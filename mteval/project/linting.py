@@ -102,10 +102,8 @@ def lint_files(
 
 
 def _lint(plain: Plain, track: Track) -> Iterator[Linted]:
-    checker, rows = (
-        Checker(plain.corpus, plain.settings, Workspace(plain.root, track=track)),
-        plain.corpus.rows,
-    )
+    checker = Checker(plain.corpus, plain.settings, Workspace(plain.root, track=track))
+    rows = plain.corpus.rows
     for output in plain.outputs:
         with withholding(plain.restricted):
             found = sorted(chain(*checker.check(output).values()), key=lambda finding: rows[finding.segment])

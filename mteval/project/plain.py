@@ -65,7 +65,8 @@ def prepare_plain(
     )
     if glossary:
         corpus = dataclasses.replace(corpus, settings=replace(corpus.settings, glossary=str(glossary)))
-    return Plain(corpus, list(map(_without_secrets, outputs)), settings, gated_pairs, withhold_text, root)
+    outputs = [dataclasses.replace(each, hypotheses=redact_outputs(each.hypotheses)) for each in outputs]
+    return Plain(corpus, outputs, settings, gated_pairs, withhold_text, root)
 
 
 def _overridden_metrics(settings: MetricSettings, given: MetricSettings) -> MetricSettings:
@@ -83,9 +84,3 @@ def _overridden_gate(settings: GateSettings, given: Mapping[str, object]) -> Gat
         elif value is not None:
             values[key] = value
     return convert_settings(values, GateSettings, "The gate's settings")
-
-
-def _without_secrets(output: Output) -> Output:
-    texts = redact_outputs(output.texts(range(len(output.hypotheses))))
-    pairs = zip(output.hypotheses, texts, strict=True)
-    return dataclasses.replace(output, hypotheses=[None if given is None else text for given, text in pairs])

@@ -8,10 +8,8 @@ from pathlib import Path
 
 import numpy as np
 
-from mteval.checks.base import Finding
-from mteval.checks.registry import Found
 from mteval.checks.settings import CheckSettings
-from mteval.corpus.corpus import Segment, plain_corpus
+from mteval.corpus.corpus import plain_corpus
 from mteval.corpus.files import load_outputs
 from mteval.corpus.languages import parse_pair
 from mteval.corpus.lists import load_lists
@@ -23,6 +21,7 @@ from mteval.gate.ranking import DEFAULT_METRIC, Ranking, rank_evaluations
 from mteval.gate.recording import output_of, stored_measurements, stored_output
 from mteval.gate.run import Run
 from mteval.gate.settings import EvaluationSettings
+from mteval.grouping import grouped
 from mteval.io.progress import Track, untracked
 from mteval.metrics.scoring import Metrics
 from mteval.metrics.settings import MetricSettings
@@ -97,7 +96,7 @@ def rank_runs(
     project = find_project(project_dir)
     chosen = choose_runs(project, runs, systems, corpora).runs
     if not runs:  # Retired pairs are left out, but not a run that cannot be read.
-        chosen = [r for r in chosen if (r.header.system, r.header.corpus) in project.pairs or not r.segments]
+        chosen = [run for run in chosen if run.header.key in project.pairs or not run.segments]
     for run in chosen:
         if not run.header.complete or not run.segments:
             raise InputError(
@@ -130,10 +129,8 @@ def _names(runs: Sequence[Run]) -> list[str]:
 
 def reported_rankings(runs: Sequence[Run]) -> list[Ranking]:
     """The report's rankings by chrF: one for each version of a test set on which several runs were made."""
-    alike: dict[tuple[str, str], list[Run]] = {}
-    for run in runs:
-        if run.header.complete and run.segments:
-            alike.setdefault((run.header.corpus, run.header.fingerprint), []).append(run)
+    usable = (run for run in runs if run.header.complete and run.segments)
+    alike = grouped(((run.header.corpus, run.header.fingerprint), run) for run in usable)
     groups = [group for group in alike.values() if 1 < len(group) <= MOST_REPORTED]
     workers = worker_count([line.hypothesis for line in run.segments] for run in chain(*groups))
     return shared_out(lambda share: list(filter(None, map(_stored_ranking, share))), groups, workers)
@@ -146,22 +143,13 @@ def _stored_ranking(runs: Sequence[Run]) -> Ranking | None:
     settings = EvaluationSettings(
         metrics=MetricSettings(chosen=(DEFAULT_METRIC,)), checks=CheckSettings(off=("all",))
     )
-    header = runs[0].header
-    segments = [Segment(line.segment, line.source, line.references) for line in runs[0].segments]
+    header, segments = runs[0].header, runs[0].test_set()
     evaluator = Evaluator(plain_corpus(header.corpus, parse_pair(header.pair), segments), settings)
     evaluations = []
     for run, name in zip(runs, _names(runs), strict=True):
-        evaluation = evaluator.evaluate_compared(
-            output_of(name, run.segments), stored_measurements(run, evaluator)
-        )
-        evaluations.append(replace(evaluation, found=_stored_findings(run)))
+        output, known = output_of(name, run.segments), stored_measurements(run, evaluator)
+        found = grouped((finding.kind, finding) for line in run.segments for finding in line.findings)
+        evaluations.append(replace(evaluator.evaluate_compared(output, known), found=found))
     if not np.all([each.output.translated for each in evaluations], axis=0).any():
         return None
     return rank_evaluations(evaluations, settings.gate)
-
-
-def _stored_findings(run: Run) -> Found:
-    found: dict[str, list[Finding]] = {}
-    for finding in (finding for line in run.segments for finding in line.findings):
-        found.setdefault(finding.kind, []).append(finding)
-    return found

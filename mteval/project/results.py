@@ -8,16 +8,11 @@ from typing import TYPE_CHECKING
 from mteval.errors import InputError, MtevalError
 from mteval.gate.run import Run, RunHeader, SegmentResult, lines_digest
 from mteval.io.files import write_atomically
-from mteval.io.outputs import require_output
+from mteval.io.outputs import PAGES, require_output
 from mteval.io.text import file_name
 from mteval.project.project import Project, find_project
 from mteval.project.ranking import reported_rankings
-from mteval.project.store import (
-    Chosen,
-    PairHistories,
-    baseline_header,
-    choose_runs,
-)
+from mteval.project.store import Chosen, PairHistories, baseline_header, choose_runs
 from mteval.report.explanation import explain
 from mteval.report.markdown import COMMENT_BYTES, summary_markdown
 from mteval.toefl.study import STUDY_FILE, Study, load_study
@@ -46,7 +41,7 @@ def write_report(
 ) -> Report:
     """Write the report, JUnit XML and summary: by default, of the latest run of each system and corpus."""
     html = Path(output) if output else None
-    require_output(html, (".html", ".htm"))
+    require_output(html, PAGES)
     project = find_project(project_dir)
     chosen = choose_runs(project, runs, systems, corpora)
     shown = list(map(project.redacted, chosen.runs))
@@ -62,12 +57,8 @@ def _retired(project: Project, runs: Sequence[Run]) -> dict[str, RunHeader]:
         pairs = project.pairs
     except (InputError, OSError):
         return {}  # Settings that cannot be read must not hide a verdict.
-    gone = {
-        run.header.id: project.redacted(run).header
-        for run in runs
-        if run.segments and (run.header.system, run.header.corpus) not in pairs
-    }
-    return gone if len(gone) < len(runs) else {}
+    gone = [project.redacted(run).header for run in runs if run.segments and run.header.key not in pairs]
+    return {header.id: header for header in gone} if len(gone) < len(runs) else {}
 
 
 def write_results(
@@ -113,9 +104,8 @@ def _study_sections(project: Project, runs: Sequence[Run]) -> "list[StudySection
 
     folders = {file_name(p.parent): p.parent for p in (project.root / "corpora").glob(f"[!._]*/{STUDY_FILE}")}
     sections = []
-    for name in sorted(
-        {*folders, *(run.header.corpus for run in runs if run.header.reading or run.header.toefl)}
-    ):
+    read = {run.header.corpus for run in runs if run.header.reading or run.header.toefl}
+    for name in sorted({*folders, *read}):
         own = [run for run in runs if run.header.corpus == name]
         restricted = project.withholds_text(name) or any(run.header.withhold_text for run in own)
         try:

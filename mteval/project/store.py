@@ -13,6 +13,7 @@ from mteval.corpus.corpus import Corpus
 from mteval.errors import InputError
 from mteval.gate.run import Run, RunHeader
 from mteval.gate.verdict import decide
+from mteval.grouping import grouped
 from mteval.io.settings import require_known, require_lists, suggest
 from mteval.io.text import file_name
 from mteval.project.project import Project
@@ -54,14 +55,11 @@ class History:
     def latest(self, *, complete: bool = False) -> dict[tuple[str, str], StoredRun]:
         """The newest run of each system and corpus."""
         entries = (entry for entry in self.entries if entry.header.complete or not complete)
-        return dict(sorted({(e.header.system, e.header.corpus): e for e in entries}.items()))
+        return dict(sorted({entry.header.key: entry for entry in entries}.items()))
 
     def by_pair(self) -> dict[tuple[str, str], list[StoredRun]]:
         """The runs of each system on each corpus, oldest first."""
-        runs: dict[tuple[str, str], list[StoredRun]] = {}
-        for entry in self.entries:
-            runs.setdefault((entry.header.system, entry.header.corpus), []).append(entry)
-        return runs
+        return grouped((entry.header.key, entry) for entry in self.entries)
 
     def possibly_latest(self, project: Project) -> dict[Path, str]:
         """The unreadable files that may be newer than the latest run of a pair that the project has."""

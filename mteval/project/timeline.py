@@ -8,7 +8,6 @@ from typing import Literal
 import msgspec
 from msgspec.structs import replace
 
-from mteval.corpus.corpus import Segment
 from mteval.errors import InputError
 from mteval.gate.run import Run, RunHeader, SegmentResult
 from mteval.project.project import Project, find_project
@@ -89,7 +88,7 @@ def _versions(lines: Iterable[tuple[RunHeader, SegmentResult]]) -> tuple[list[Ve
             versions[-1] = replace(versions[-1], runs=versions[-1].runs + 1)
             continue
         # Runs of format 1 have their findings only in the comparison.
-        beside = header.verdict.comparison.broken if header.verdict.comparison else ()
+        beside = header.verdict.figures.broken
         kinds = {finding.kind for finding in (*line.findings, *beside) if finding.segment == line.segment}
         event: Event
         if line.hypothesis is None:
@@ -117,7 +116,7 @@ def _versions(lines: Iterable[tuple[RunHeader, SegmentResult]]) -> tuple[list[Ve
 
 def _lines(entries: Sequence[StoredRun], latest: Run, row: int) -> Iterator[tuple[RunHeader, SegmentResult]]:
     """Each run's line for the segment at `row` of the `latest`, wherever it stood then."""
-    today = [Segment(line.segment, line.source, line.references) for line in latest.segments]
+    today = latest.test_set()
     by_digest: dict[str, SegmentResult | None] = {}
     for entry in entries:
         if entry.header.digest not in by_digest:

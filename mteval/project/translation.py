@@ -115,9 +115,8 @@ def checked_batches(system: System, job: Job) -> Generator[Batch]:
             if not batch.outputs.keys() <= missing:
                 raise RunError("The adapter returned a segment twice, or one that was not asked for.")
             missing.difference_update(batch.outputs)
-            yield replace(
-                batch, outputs=_without_secrets({at: _clean(output) for at, output in batch.outputs.items()})
-            )
+            cleaned = redact_outputs(map(_clean, batch.outputs.values()))
+            yield replace(batch, outputs=dict(zip(batch.outputs, cleaned, strict=True)))
     except MtevalError as error:
         raise type(error)(redact(str(error))) from None
     except Exception as error:  # One system's failure must not stop the others.
@@ -137,11 +136,6 @@ def _clean(output: str | Failure) -> str | Failure:
     if output.encode(errors="replace").decode() != output:
         return Failure("the output is not valid Unicode")
     return nfc(output)
-
-
-def _without_secrets(outputs: dict[int, str | Failure]) -> dict[int, str | Failure]:
-    texts = {at: output for at, output in outputs.items() if isinstance(output, str)}
-    return outputs | dict(zip(texts, redact_outputs(list(texts.values())), strict=True))
 
 
 class _Bar:

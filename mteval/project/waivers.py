@@ -69,10 +69,9 @@ def accept(
     found = find_run(project, run)
     header, lines = found.header, {line.segment: line for line in found.segments}
     require_known(list(map(str, segments)), lines, f"segment of the run {header.id}")
-    broken = header.verdict.comparison.broken if header.verdict.comparison else []
     today, added = f"{datetime.now(UTC):%Y-%m-%d}", []
     for line in (lines[name] for name in dict.fromkeys(map(str, segments))):
-        new = [finding for finding in broken if finding.segment == line.segment]
+        new = [finding for finding in header.verdict.figures.broken if finding.segment == line.segment]
         findings = [*new, *line.findings] if kind else new or line.findings
         kinds = list(dict.fromkeys(finding.kind for finding in findings))
         if not kinds or (kind and kind not in kinds):

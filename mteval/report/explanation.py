@@ -132,7 +132,7 @@ def telling_segments(verdict: Verdict) -> list[str]:
 
 
 def _summary(header: RunHeader) -> str:
-    compared = header.verdict.comparison.metrics if header.verdict.comparison else {}
+    compared = header.verdict.figures.metrics
     scores = [
         f"{name} {score_text(name, score.score)}"
         + (f" ({result.delta:+.{decimals(result.span)}f})" if (result := compared.get(name)) else "")

@@ -18,17 +18,7 @@ def metric_change(reason: Reason) -> str:
     )
 
 
-_STATES = {
-    "empty",
-    "untranslated",
-    "truncated",
-    "repeated",
-    "escaped",
-    "leaked",
-    "shifted",
-    "garbled",
-    "tokenized",
-}
+_STATES = "empty untranslated truncated repeated escaped leaked shifted garbled tokenized".split()
 """The kinds of check whose names read as adjectives, as in "newly empty"."""
 
 

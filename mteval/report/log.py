@@ -7,6 +7,7 @@ from dataclasses import replace
 from typing import NamedTuple
 
 from mteval.gate.run import Run, RunHeader
+from mteval.grouping import grouped
 from mteval.report.brief import BRIEF_LINES, Part, Priority, fitted, parts_of
 from mteval.report.explanation import PLAIN, SEVERITY, Explanation, by_severity, explain
 from mteval.report.tables import comparison_tables, runs_table
@@ -94,10 +95,8 @@ def _details(header: RunHeader) -> Iterator[str]:
 
 def _shared_notes(explanations: Sequence[Explanation]) -> Iterator[Part]:
     """Each note once, with the runs that have it. A failing run shows its notes beside its reasons."""
-    subjects: dict[str, list[str]] = {}
-    for explanation in explanations:
-        for note in () if explanation.reasons else explanation.notes:
-            subjects.setdefault(note, []).append(f"{explanation.name} on {explanation.suite}")
+    others = (each for each in explanations if not each.reasons)
+    subjects = grouped((note, f"{each.name} on {each.suite}") for each in others for note in each.notes)
     for note, names in subjects.items():
         subject = "every run" if len(names) == len(explanations) > 1 else listed(names, 5)
         yield Part([f"Note ({subject}): {note}"], Priority.DETAIL)

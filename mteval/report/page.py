@@ -15,6 +15,7 @@ from mteval.corpus.languages import UNSPACED
 from mteval.gate.comparison import Comparison, Slice
 from mteval.gate.ranking import Ranking
 from mteval.gate.run import Run, RunHeader, SegmentResult
+from mteval.grouping import grouped
 from mteval.io.templates import render_in_pieces
 from mteval.reasons import Reason
 from mteval.report.blocks import TitledTable
@@ -80,9 +81,7 @@ def report_html(
     runs = sorted((run.redacted() for run in runs), key=lambda run: run.header.corpus)
     cards = sorted(map(_card, runs), key=_urgency)
     headers, listed = [card.header for card in cards], [card for card in cards if card.run.segments]
-    systems: dict[str, list[_Card]] = {}
-    for card in cards:
-        systems.setdefault(card.header.system, []).append(card)
+
     columns, cells = overview(headers)
     folder = files("mteval.report") / "templates"
     script = "".join((folder / name).read_text("utf-8") for name in ("differences.js", "table.js")).encode()
@@ -95,11 +94,11 @@ def report_html(
         gravest=min((card.explanation.status for card in cards), key=SEVERITY.index),
         cards=cards,
         listed=listed,
-        systems=systems,
+        systems=grouped((card.header.system, card) for card in cards),
         columns=columns,
         cells=cells,
         notes=_shared_notes(cards),
-        caveats=_caveats(headers),
+        caveats=grouped((caveat, h.system) for h in headers if h.toeic for caveat in caveats(h.toeic)),
         retired=past.retired,
         withheld=sorted({card.header.corpus for card in listed if card.header.withhold_text}),
         rulers=rulers_of([run.header for run in runs]),
@@ -168,15 +167,6 @@ def _shared_notes(cards: Sequence[_Card]) -> list[tuple[Reason, list[RunHeader]]
             key = (sentence(note), header.id if note.segments else "")
             shared.setdefault(key, (note, []))[1].append(header)
     return list(shared.values())
-
-
-def _caveats(headers: Sequence[RunHeader]) -> dict[str, list[str]]:
-    """Each caveat on a placement, with the systems that it is about."""
-    systems: dict[str, list[str]] = {}
-    for header in headers:
-        for caveat in caveats(header.toeic) if header.toeic else ():
-            systems.setdefault(caveat, []).append(header.system)
-    return systems
 
 
 def _rank_axis(ranking: Ranking) -> Axis:

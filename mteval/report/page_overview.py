@@ -74,16 +74,12 @@ def _placement(header: RunHeader) -> Iterator[tuple[str, Cell]]:
     detail = cell.detail + " *" * bool(toeic.caveats(p))
     remarks = (*header.verdict.reasons, *header.verdict.notes)
     moved = next((remark.figures for remark in remarks if remark.kind == "toeic.points"), None)
-    result = _compared(header).get("toeic")
+    result = header.verdict.figures.metrics.get("toeic")
     if result and moved and moved["delta"] and not moved["extrapolated"] and p.score is not None:
         change = "+" * (moved["delta"] > 0) + toeic.points(moved["delta"])
         yield exam_name(p), Cell(cell.figure, detail, *_change(change, result))
     else:
         yield exam_name(p), Cell(cell.figure, detail)
-
-
-def _compared(header: RunHeader) -> dict[str, MetricResult]:
-    return header.verdict.comparison.metrics if header.verdict.comparison else {}
 
 
 def _change(text: str, result: MetricResult) -> tuple[str, str]:
@@ -110,7 +106,7 @@ def _reading(header: RunHeader) -> Iterator[tuple[str, Cell]]:
 
 def _metrics(header: RunHeader) -> Iterator[tuple[str, Cell]]:
     for name, score in header.scores.items():
-        figure, result = score_text(name, score.score), _compared(header).get(name)
+        figure, result = score_text(name, score.score), header.verdict.figures.metrics.get(name)
         if result and result.delta:
             yield name, Cell(figure, "", *_change(f"{result.delta:+.{decimals(result.span)}f}", result))
         else:
@@ -121,10 +117,8 @@ def _spending(header: RunHeader) -> Iterator[tuple[str, Cell]]:
     if speed := header.segments_per_second:
         yield "Speed (segments/s)", Cell(amount(speed))
     if header.latency:
-        yield (
-            "Latency (median)",
-            Cell(f"{amount(header.latency.median)} s", "", *_rise(header, "latency_median")),
-        )
+        median = f"{amount(header.latency.median)} s"
+        yield "Latency (median)", Cell(median, "", *_rise(header, "latency_median"))
     if header.cost is not None:
         yield "Cost", Cell(amount(header.cost), "", *_rise(header, "cost"))
 

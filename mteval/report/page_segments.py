@@ -10,6 +10,7 @@ from msgspec.structs import replace
 from mteval.checks.base import Finding, Span
 from mteval.corpus.languages import UNSPACED
 from mteval.gate.run import Run, SegmentResult
+from mteval.grouping import grouped
 from mteval.report.findings import message
 
 
@@ -31,7 +32,6 @@ class Remark(msgspec.Struct, frozen=True, omit_defaults=True):
 def remarks_of(run: Run) -> dict[str, list[Remark]]:
     """What the checks and any judge say of a run, by segment id."""
     verdict = run.header.verdict
-    broken = verdict.comparison.broken if verdict.comparison else []
     waivers = {
         (segment, note.subject): note.figures["reason"]
         for note in verdict.notes
@@ -39,7 +39,7 @@ def remarks_of(run: Run) -> dict[str, list[Remark]]:
         for segment in note.segments
     }
     # Only the comparison's copy of a finding is dated, and runs of format 1 have no other.
-    since = {replace(finding, since=None): finding.since for finding in broken}
+    since = {replace(finding, since=None): finding.since for finding in verdict.figures.broken}
 
     def remark(finding: Finding) -> Remark:
         plain = Remark(finding.kind, message(finding), span=finding.span, source_span=finding.source_span)
@@ -50,9 +50,8 @@ def remarks_of(run: Run) -> dict[str, list[Remark]]:
         reason = waivers.get((finding.segment, finding.kind))
         return plain if reason is None else replace(plain, state="waived", standing="waived", waiver=reason)
 
-    remarks: dict[str, list[Remark]] = {}
-    for finding in dict.fromkeys([*since, *(found for line in run.segments for found in line.findings)]):
-        remarks.setdefault(finding.segment, []).append(remark(finding))
+    findings = dict.fromkeys([*since, *(found for line in run.segments for found in line.findings)])
+    remarks = grouped((finding.segment, remark(finding)) for finding in findings)
     for line in run.segments:
         for comment in line.comments:
             judged = Remark("judge", comment.reason, "judged", comment.severity, span=comment.span)
@@ -92,7 +91,7 @@ def _test_set(run: Run) -> dict[str, object]:
 
 
 def _output(run: Run) -> dict[str, object]:
-    lines, comparison = run.segments, run.header.verdict.comparison
+    lines, compared = run.segments, run.header.verdict.figures.metrics
     source, _, target = run.header.pair.partition("-")
     names = dict.fromkeys([*run.header.scores, *(name for line in lines for name in line.scores)])
     columns: dict[str, object] = {
@@ -105,8 +104,7 @@ def _output(run: Run) -> dict[str, object]:
                 "name": name,
                 "scores": [line.scores.get(name) for line in lines],
                 "deltas": [line.deltas.get(name) for line in lines],
-                "higherIsBetter": not (comparison and name in comparison.metrics)
-                or comparison.metrics[name].higher_is_better,
+                "higherIsBetter": name not in compared or compared[name].higher_is_better,
             }
             for name in names
         ],

@@ -8,6 +8,7 @@ from itertools import accumulate, groupby, pairwise
 from typing import Literal, NamedTuple
 
 from mteval.gate.run import RunHeader
+from mteval.grouping import grouped
 from mteval.report import toefl as toefl_wording
 from mteval.report.figures import Axis, axis_around
 from mteval.report.page_overview import exam_name, spending_figures, when
@@ -96,14 +97,10 @@ class Past:
 
 def trends_of(reported: Sequence[RunHeader], past: Past) -> Iterator[Trend]:
     """A trend for each reported system that had run before."""
-    pairs: dict[tuple[str, str], list[RunHeader]] = {}
-    for header in reported:
-        pairs.setdefault((header.system, header.corpus), []).append(header)
-    for pair, own in pairs.items():
+    for pair, own in grouped((header.key, header) for header in reported).items():
         last, restricted = max(own, key=_order), any(header.withhold_text for header in own)
-        ordered = sorted(
-            {header.id: header for header in (*past.history_of(*pair), *own)}.values(), key=_order
-        )
+        by_id = {header.id: header for header in (*past.history_of(*pair), *own)}
+        ordered = sorted(by_id.values(), key=_order)
         until = [header for header in ordered if _order(header) <= _order(last)][-MOST_RUNS:]
         if len(until) > 1:
             pinned = _newly_pinned(until, past) if last.id == ordered[-1].id else None
@@ -113,9 +110,7 @@ def trends_of(reported: Sequence[RunHeader], past: Past) -> Iterator[Trend]:
 def later_runs(reported: Sequence[RunHeader], past: Past) -> list[RunHeader]:
     """The runs that came after a reported one, for the first that has any."""
     for header in () if past.is_latest else reported:
-        if later := [
-            h for h in past.history_of(header.system, header.corpus) if h.sequence > header.sequence
-        ]:
+        if later := [other for other in past.history_of(*header.key) if other.sequence > header.sequence]:
             return later
     return []
 
@@ -186,9 +181,8 @@ def _scores(header: RunHeader) -> dict[str, _Value]:
             toefl.score, toefl_wording.score_text(toefl) + ", extrapolated" * toefl.extrapolated, toefl.design
         )
     if reading := header.reading:
-        scores["model-read accuracy"] = _Value(
-            reading.accuracy, f"{reading.accuracy:.1f}%", reading.signature
-        )
+        text = f"{reading.accuracy:.1f}%"
+        scores["model-read accuracy"] = _Value(reading.accuracy, text, reading.signature)
     return scores
 
 

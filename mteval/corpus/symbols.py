@@ -1,4 +1,4 @@
-"""Texts as arrays of integers, so that one kernel counts n-grams of characters and of words."""
+"""Texts as arrays of integers, so that NumPy can count their characters, words and n-grams."""
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
@@ -22,15 +22,15 @@ class Symbols:
 
 
 def characters(texts: Sequence[str]) -> Symbols:
-    """Code points, without whitespace."""
-    points = np.frombuffer("\0".join([*texts, ""]).encode("utf-32-le", "surrogatepass"), _SYMBOL)
+    """The characters that chrF counts: each text's code points, without its whitespace."""
+    points = code_points("\0".join([*texts, ""]))
     kept = np.flatnonzero(_IS_SOLID.take(points, mode="clip"))
-    gaps = kept.searchsorted(np.cumsum(_lengths(texts) + 1) - 1)
+    gaps = kept.searchsorted(np.cumsum(sizes_of(texts) + 1) - 1)
     return Symbols(points.take(kept), np.diff(gaps, prepend=-1) - 1)
 
 
 class Vocabulary(dict[str, bytes]):
-    """Numbers words as they come. It maps a chunk of text to its words' numbers, so each is cut only once."""
+    """Gives each distinct word a number. It maps a chunk of text to its words' numbers, cutting it once."""
 
     def __init__(self, split: Callable[[str], list[str]], cut: Callable[[str], list[str]]) -> None:
         """`split` turns a text into chunks, and `cut` turns a chunk into words."""
@@ -47,10 +47,13 @@ class Vocabulary(dict[str, bytes]):
     def encode(self, texts: Sequence[str]) -> Symbols:
         split, numbers_of = self._split, self.__getitem__
         packed = [b"".join(map(numbers_of, split(text))) for text in texts]
-        return Symbols(
-            np.frombuffer(_GAP.join([*packed, b""]), _SYMBOL), _lengths(packed) // _SYMBOL.itemsize
-        )
+        numbers = np.frombuffer(_GAP.join([*packed, b""]), _SYMBOL)
+        return Symbols(numbers, sizes_of(packed) // _SYMBOL.itemsize)
 
 
-def _lengths(items: Sequence[str] | Sequence[bytes]) -> np.ndarray:
+def sizes_of(items: Sequence[str] | Sequence[bytes]) -> np.ndarray:
     return np.fromiter(map(len, items), np.int64, len(items))
+
+
+def code_points(text: str) -> np.ndarray:
+    return np.frombuffer(text.encode("utf-32-le", "surrogatepass"), _SYMBOL)
