@@ -13,7 +13,7 @@ ENTRY_POINTS = "mteval.checks"
 
 
 def glossary_check(corpus: Corpus, settings: CheckSettings) -> Check:
-    if not corpus.settings.glossary or _is_off("glossary", settings):
+    if not (corpus.settings.glossary and settings.is_on("glossary")):
         return Check("glossary", lambda lines: ())
     from mteval.checks.glossary import Glossary
     from mteval.corpus.termbase import read_glossary
@@ -34,13 +34,9 @@ def custom_checks(
         if name in taken:
             raise InputError(f"`{name}` is a built-in kind of check. Give your own check another name.")
         check = CustomCheck(name, definition, root)
-        if not _is_off(name, settings):
+        if settings.is_on(name):
             check.rehearse(corpus)
         yield Check(name, check.find, strict=True)
-
-
-def _is_off(kind: str, settings: CheckSettings) -> bool:
-    return kind in settings.off or "all" in settings.off
 
 
 @cache

@@ -7,8 +7,7 @@ from dataclasses import replace
 from functools import cache
 from typing import TYPE_CHECKING, Any
 
-from mteval.checks.base import Check, Finding, Lines
-from mteval.checks.base import Found as Found
+from mteval.checks.base import Check, Finding, Found, Lines
 from mteval.checks.configured import custom_checks, glossary_check
 from mteval.checks.texts import Texts
 from mteval.corpus.corpus import Corpus, Need, rows_with
@@ -60,7 +59,7 @@ class Checker:
         if settings:
             require_known(off, [*self.kinds[:-1], "all"], "kind of check to turn off")
             require_known(settings.gate.max_new, self.kinds, "kind of check, as `max_new` takes")
-        self._checks = [check for check in checks if check.kind not in off and "all" not in off]
+        self._checks = [check for check in checks if not settings or settings.checks.is_on(check.kind)]
         self.notes = [note for check in self._checks for note in check.notes]
 
     def _bind(self, corpus: Corpus) -> None:
@@ -135,7 +134,7 @@ def _rules() -> list[Check]:
 def _configured(corpus: Corpus, settings: "EvaluationSettings", workspace: "Workspace") -> Iterator[Check]:
     """The checks that settings define. Their files are read now, before any translation is paid for."""
     yield glossary_check(corpus, settings.checks)
-    if settings.metrics.reads_meaning and not {"meaning", "all"} & set(settings.checks.off):
+    if settings.metrics.reads_meaning and settings.checks.is_on("meaning"):
         from mteval.checks.meaning import meaning_check
 
         yield meaning_check(settings.metrics.meaning, corpus.pair.target, workspace)

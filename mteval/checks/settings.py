@@ -41,3 +41,6 @@ class CheckSettings(Settings, frozen=True, kw_only=True):
         for name in self.custom:
             if not re.fullmatch(r"[a-z0-9][a-z0-9_-]*", name):
                 raise ValueError(f"`{name}` cannot name a check; use lower-case letters, digits, `-` and `_`")
+
+    def is_on(self, kind: str) -> bool:
+        return kind not in self.off and "all" not in self.off

@@ -94,7 +94,7 @@ def promote(as_json: bool, **given: Any) -> None:
 
 
 @command
-@argument("run", help="The run that has the findings, by id or file.")
+@argument("run", help="The run that has the findings, by id, label or file.")
 @argument("more", nargs=-1, metavar="[ID]...", help="Further segments, as in --segment 3 4 9.")
 @repeated("--segment", "segments", required=True, metavar="ID", help="A segment to waive.")
 @option("--reason", required=True, help="Why the findings are acceptable. It shows in every report.")

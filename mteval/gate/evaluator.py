@@ -7,7 +7,8 @@ from typing import Any
 
 import numpy as np
 
-from mteval.checks.registry import Checker, Found
+from mteval.checks.base import Found
+from mteval.checks.registry import Checker
 from mteval.corpus.corpus import Corpus, fingerprint
 from mteval.corpus.output import Output
 from mteval.engines.secrets import redact

@@ -126,11 +126,8 @@ def output_of(name: str, lines: Sequence[SegmentResult | None]) -> Output:
 
 def stored_output(run: Run, evaluator: Evaluator) -> Output:
     """A run's translations of the segments that today's corpus still has."""
-    wanted = set(evaluator.rows)
-    lines = [
-        line if row in wanted else None
-        for row, line in enumerate(run.paired_with(evaluator.corpus.segments, loosely=True))
-    ]
+    wanted, paired = set(evaluator.rows), run.paired_with(evaluator.corpus.segments, loosely=True)
+    lines = [line if row in wanted else None for row, line in enumerate(paired)]
     if (count := sum(map(bool, lines))) < LEAST_SHARED * min(len(wanted), len(run.segments)):
         raise InputError(
             f"Only {count:,} of the {len(run.segments):,} segments of {run.header.id} are in today's "

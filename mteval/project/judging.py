@@ -89,18 +89,14 @@ def _evaluated(baseline: Run, candidate: Evaluation) -> tuple[Evaluation, Baseli
             f"The baseline {header.id} was scored against references, but {corpus.name} has none today. "
             "Restore them. To gate on checks alone, promote this run with `--accept-regression`."
         )
-    lines = [
-        line if wanted else None
-        for line, wanted in zip(baseline.paired_with(corpus.segments, loosely=True), tried, strict=True)
-    ]
+    paired = baseline.paired_with(corpus.segments, loosely=True)
+    lines = [line if tried[row] else None for row, line in enumerate(paired)]
     kept = {line.segment for line in lines if line}
     use = BaselineUse(
         id=header.id,
         system=header.system,
         label=header.label,
-        added=[
-            s.id for s, line, wanted in zip(corpus.segments, lines, tried, strict=True) if wanted and not line
-        ],
+        added=[corpus.segments[row].id for row, line in enumerate(lines) if tried[row] and not line],
         dropped=[line.segment for line in baseline.segments if line.segment not in kept],
     )
     if output_of(candidate.output.name, lines) == candidate.output:
