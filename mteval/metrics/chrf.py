@@ -39,9 +39,15 @@ def sentence_chrf(
     segments = np.asarray(segment_of, np.int64)
     if segments.shape != (len(hypotheses),) or ((segments < 0) | (segments >= len(references))).any():
         raise ValueError("`segment_of` must hold one index into `references` for each hypothesis")
-    if not len(hypotheses):
-        return np.zeros(0)
-    return chrf_score(Chrf(references, word_order).statistics_for(hypotheses, segments))
+    # Each round meets every reference of a block, so a block's segments have about as many hypotheses.
+    magnitudes = np.log2(np.bincount(segments)[segments]).astype(int)
+    scores = np.zeros(len(hypotheses))
+    for magnitude in np.flatnonzero(np.bincount(magnitudes)):
+        rows = np.flatnonzero(magnitudes == magnitude)
+        used, places = np.unique(segments[rows], return_inverse=True)
+        scorer = Chrf([references[segment] for segment in used.tolist()], word_order)
+        scores[rows] = chrf_score(scorer.statistics_for([hypotheses[row] for row in rows.tolist()], places))
+    return scores
 
 
 def chrf_score(totals: np.ndarray) -> np.ndarray:

@@ -109,6 +109,22 @@ def test_many_answers_to_one_segment_are_each_clipped_alone():
     assert scores.tolist() == [oracle.sentence_score(text, ["ab" * 7, "ba" * 40]).score for text in answers]
 
 
+def test_a_segment_with_many_answers_does_not_meet_the_references_of_those_with_few(monkeypatch):
+    indexed = []
+
+    def index(rows, *others):
+        indexed.append([text for [text] in rows])
+        return ngrams.NgramIndex(rows, *others)
+
+    monkeypatch.setattr(chrf, "NgramIndex", index)
+    answers, segment_of = ["a", "x", *["b", "x"] * 50], [0, 2, *[1] * 100]
+
+    scores = chrf.sentence_chrf(answers, segment_of, [["a"], ["b"], ["c"], ["d"]], word_order=0)
+
+    assert scores.tolist() == [100, 0] * 51
+    assert sorted(indexed) == [["a", "c"], ["b"]]
+
+
 @given(
     rows=st.lists(references, min_size=3, max_size=3), answers=st.lists(st.tuples(texts, st.integers(0, 2)))
 )
