@@ -31,7 +31,7 @@ _DAMAGE = lazy_pattern(
 _SIGNS = lazy_pattern(r"[\x80-\x9fÂÃÐÑâãä-éïð‚\ud800-\uf8ff\ufffd-\uffff⁇〓¤縺繧繝窶]")
 _ASCII_SIGNS = (
     *map(chr, [*range(0x09), *range(0x0B, 0x20), 0x7F]),
-    *("\\", "??", "? ?", "?   "),
+    *("\\", "??", "? ?", "?  "),
     *(f"?{letter}" for letter in ascii_lowercase),
 )
 """Damage holds one of the `_SIGNS`, or one of these."""

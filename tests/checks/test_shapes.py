@@ -116,6 +116,13 @@ def test_the_source_alone_shows_the_fault_and_its_place(pair, line, kind, text):
     assert marked(line, SOURCE[pair], pair) == {kind: text or line}
 
 
+@pytest.mark.parametrize("spaces", [1, 2, 3])
+def test_question_marks_alone_are_garbled_however_they_are_spaced(spaces):
+    line = (" " * spaces).join("???")
+
+    assert marked(line, "今日 東京 行く", "ja-en")["garbled"] == line
+
+
 @pytest.mark.parametrize(
     ("pair", "source", "line"),
     [
