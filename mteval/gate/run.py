@@ -196,9 +196,9 @@ def _silenced(reasons: Sequence[Reason]) -> tuple[Reason, ...]:
 
 def _without_text(line: SegmentResult) -> SegmentResult:
     texts = {name: getattr(line, name) and "" for name in ("source", "hypothesis", "failure", "baseline")}
-    return replace(
-        line, references=(), comments=(), findings=tuple(map(Finding.redacted, line.findings)), **texts
-    )
+    findings = tuple(map(Finding.redacted, line.findings))
+    # The statistics would give away the exact length of each text.
+    return replace(line, references=(), comments=(), findings=findings, statistics={}, **texts)
 
 
 def microseconds(time: datetime) -> int:

@@ -91,3 +91,13 @@ def test_a_baseline_whose_statistics_were_changed_is_damaged(project):
     code, run = project.run()
 
     assert (code, "damaged" in run["gate_error"]) == (2, True)
+
+
+def test_statistics_are_stored_for_a_restricted_corpus_but_never_returned(project):
+    project.corpus(project.sources, project.references, settings="withhold_text = true")
+    project.release()
+
+    result = mteval.run(project.root)
+
+    assert all(line.statistics for line in runfile.read_run(result.paths[0]).segments)
+    assert [line.statistics for line in result.runs[0].segments] == [{}] * len(project.sources)
