@@ -125,7 +125,10 @@ class Project:
             if (not systems or name in systems) and (not corpora or corpus in corpora)
         ]
         if not chosen:
-            raise InputError("No chosen system runs on a chosen corpus. Check their `pair` and `corpora`.")
+            raise InputError(
+                "There is nothing to run. A system runs only on the corpora of its own `pair`, "
+                "and if it has a `corpora` key, only on those. Check both."
+            )
         # A retired system's baseline can still be the one to beat.
         pinned = {*self.systems, *map(file_name, (self.root / "baselines").glob("*/"))}
         for system, _ in chosen:

@@ -222,7 +222,8 @@ def _texts(
         raise InputError(f"`{study.control}` is the control, which is always included. Name a system.")
     if not chosen:
         raise InputError(
-            f"No system translates the study {study.name}. Add one for {study.pair} under systems/."
+            f"No system translates the study {study.name}. Add one for {study.pair} under systems/, "
+            f"or add `{study.name}` to the `corpora` of one."
         )
     texts, notes = {}, []
     latest = {} if fresh else read_history(project).latest(complete=True)

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 
 from mteval.report.blocks import Blocks, TitledTable
 from mteval.report.tables import CLUSTERS, findings_text, ranking_table, runs_table, score_text, with_interval
-from mteval.report.wording import counted
+from mteval.report.wording import counted, decimals
 
 if TYPE_CHECKING:
     from mteval.gate.agreement import Agreement
@@ -39,7 +39,7 @@ def score_blocks(scores: "Scores") -> Blocks:
 
 def _score_cell(score: float, span: float) -> str | None:
     """A judge that could judge nothing has no score."""
-    return None if math.isnan(score) else f"{score:.{2 if span > 10 else 4}f}"
+    return None if math.isnan(score) else f"{score:.{decimals(span)}f}"
 
 
 def check_blocks(trials: "Trials") -> Blocks:

@@ -4,7 +4,7 @@ from mteval.reasons import Reason
 from mteval.report.wording import Sentences, amount, counted, decimals, listed, p_text
 
 
-def _p_clause(p_value: float) -> str:
+def p_clause(p_value: float) -> str:
     return f"p {p_text(p_value)}" if p_value < 1e-6 else f"p = {p_text(p_value)}"
 
 
@@ -14,7 +14,7 @@ def metric_change(reason: Reason) -> str:
     return (
         f"{reason.subject} {'fell' if f['delta'] < 0 else 'rose'} by {abs(f['delta']):.{places}f}, "
         f"from {f['baseline']:.{places}f} to {f['candidate']:.{places}f} "
-        f"(95% interval {f['low']:+.{places}f} to {f['high']:+.{places}f}, {_p_clause(f['p_value'])})."
+        f"(95% interval {f['low']:+.{places}f} to {f['high']:+.{places}f}, {p_clause(f['p_value'])})."
     )
 
 
@@ -28,9 +28,9 @@ def _kind_change(reason: Reason) -> str:
         ground = f"the limit is {f['limit']}"
     elif "baseline_rate" in f:
         rates = f"{f['broken'] / f['tried']:.1%}, against {f['baseline_rate']:.1%} in the baseline"
-        ground = f"{rates}, {_p_clause(f['p_value'])}"
+        ground = f"{rates}, {p_clause(f['p_value'])}"
     else:
-        ground = f"{f['mended']} mended, {_p_clause(f['p_value'])}"
+        ground = f"{f['mended']} mended, {p_clause(f['p_value'])}"
     if kind in _STATES or not kind:
         state = f"{'is' if one else 'are'} newly {kind or 'broken, in several ways'}"
     else:

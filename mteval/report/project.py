@@ -1,28 +1,30 @@
 """The wording of the reasons and notes that `project/` gives."""
 
 from mteval.reasons import Note
-from mteval.report.wording import Sentences, counted, listed
+from mteval.report.wording import Sentences, listed
 
 
 def _failing(note: Note) -> str:
-    segments = (
-        [f"{counted(len(note.segments), 'segment')} ({listed(note.segments, 10)})"] if note.segments else []
-    )
+    ids = listed(note.segments, 10)
+    segments = [f"segment{'s' * (len(note.segments) > 1)} {ids}"] if note.segments else []
     return ", ".join([*note.figures["metrics"], *segments])
 
 
 SENTENCES: Sentences = {
     "project.unpriced": "The cost is unknown, since the system did not count its {units}.",
     "project.new": lambda note: f"New since the last run: {_failing(note)}.",
-    "project.known": lambda note: f"Already failing, since {note.figures['since']}: {_failing(note)}.",
+    "project.known": lambda note: f"Failing since {note.figures['since']}: {_failing(note)}.",
     "project.budget": (
         "`{subject}` is found in different segments each night: up to {most} in the last {nights} runs. "
         "That history supports a budget of `max_new = {{ {subject} = {budget} }}`."
     ),
     "project.waived": "`{subject}` is waived in {count} ({ids}): {reason}",
-    "project.waiver-idle": "No finding matches the waiver of `{subject}` for {ids}. Delete it from {file}.",
+    "project.waiver-idle": (
+        "No finding matches the waiver of `{subject}` for segment {ids}. Delete it from {file}."
+    ),
     "project.waiver-lapsed": (
-        "The waiver of `{subject}` for {ids} has lapsed, as the source changed. Delete it from {file}."
+        "The waiver of `{subject}` for segment {ids} has lapsed, as the source changed. "
+        "Delete it from {file}."
     ),
     "project.waiver-unused": "{subject} waives a finding of a system or corpus that is not run.",
     "project.no-baseline": "`{subject}` has no baseline. Pin one with `mteval promote`, and commit it.",

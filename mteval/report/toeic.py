@@ -4,7 +4,8 @@ import msgspec
 
 from mteval.corpus.panel import TOEIC
 from mteval.reasons import Note, Reason
-from mteval.report.wording import Sentences, p_text
+from mteval.report.gate import p_clause
+from mteval.report.wording import Sentences
 from mteval.toeic.placement import PanelEstimate, Placement, band
 from mteval.toeic.standing import ROUNDING
 
@@ -39,7 +40,7 @@ def _points(reason: Reason) -> str:
     if reason.effect:
         text += (
             f", as the mark `{reason.subject}` went from {f['baseline']:.4f} to {f['candidate']:.4f} "
-            f"(p-value {p_text(f['p_value'])})"
+            f"({p_clause(f['p_value'])})"
         )
     return f"{text}. The learners are simulated." if f["simulated"] else f"{text}."
 

@@ -93,7 +93,7 @@ def show_placements(result: Placements) -> Blocks:
     )
     if gaps := [[name, *_difference(gap)] for name, gap in result.differences.items()]:
         yield TitledTable(
-            ["Name", "Difference", "95% interval", ""],
+            ["Name", "Difference", "95% interval", "Note"],
             gaps,
             f"Differences from {result.against}, paired by segment",
         )
@@ -194,7 +194,7 @@ def _placement(scale: Scale, p: Placement) -> dict[str, str | None]:
         "Professionals beaten": _standing(p.professionals),
         "With a fault": None if p.faulty is None else f"{p.faulty:.1%}",
         "Below the mean": None if p.behind is None else f"{p.behind:.1%}",
-        "": "; ".join([*remarks, *caveats(p)]),
+        "Note": "; ".join([*remarks, *caveats(p)]),
     }
 
 
