@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from itertools import filterfalse
 
 from msgspec.structs import asdict
 
@@ -60,18 +61,16 @@ def find_changes(
 ) -> tuple[dict[str, Changes], list[Finding]]:
     """The changes by kind, and the new findings that were left out of them for being waived."""
     checker, rows = candidate.evaluator.checker, candidate.evaluator.corpus.rows
-    old, new, waivers = baseline.output, candidate.output, (policy or Policy()).waived
+    old, new, is_waived = baseline.output, candidate.output, (policy or Policy()).is_waived
     sides = (old, baseline.found), (new, candidate.found)
     before, after = checker.compare(*sides)
-    changes, waived = {}, []
+    changes, waived = {}, list[Finding]()
     for kind in checker.kinds:
         paired = old.tried & new.tried if kind == FAILED else old.translated & new.translated
         ours, theirs = after.get(kind, ()), before.get(kind, ())
         gained, lost = _lacking(ours, theirs), _lacking(theirs, ours)
-        waived += [finding for finding in gained if (finding.segment, kind) in waivers]
-        gained, lost, ours = (
-            [f for f in some if (f.segment, kind) not in waivers] for some in (gained, lost, ours)
-        )
+        waived += filter(is_waived, gained)
+        gained, lost, ours = (list(filterfalse(is_waived, some)) for some in (gained, lost, ours))
         changes[kind] = Changes(
             new=gained,
             broken=[segment for segment in _segments(gained) if paired[rows[segment]]],

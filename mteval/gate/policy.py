@@ -1,12 +1,13 @@
 """What counts as a regression: the levels, margins and limits that turn test results into reasons."""
 
-from collections.abc import Collection, Iterator, Mapping, Set
+from collections.abc import Callable, Collection, Iterator, Mapping, Set
 from dataclasses import dataclass, field
 from statistics import NormalDist
 
 import numpy as np
 from msgspec.structs import asdict
 
+from mteval.checks.base import Finding
 from mteval.gate.comparison import MetricResult
 from mteval.gate.settings import GateSettings
 from mteval.gate.significance import ROUNDING, Paired, estimate, randomization_test
@@ -33,8 +34,7 @@ class Policy:
     """The project's number of gated pairs of system and corpus."""
     enforced: bool = True
     """Whether a fall fails the candidate. For a system with `gate = false`, it is only a note."""
-    waived: Set[tuple[str, str]] = frozenset()
-    """The segments and kinds whose findings do not count."""
+    is_waived: Callable[[Finding], bool] = lambda finding: False
     rates: Rates | None = None
     """If given, findings are tested against these, and metrics are not compared."""
 

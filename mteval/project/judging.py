@@ -17,7 +17,7 @@ from mteval.gate.spending import judge_spending
 from mteval.project.project import Project
 from mteval.project.store import BASELINE_REQUIRED, load_baseline
 from mteval.project.systems import System
-from mteval.project.waivers import waiver_notes, waivers_for
+from mteval.project.waivers import waived_by, waiver_notes, waivers_for
 from mteval.reasons import Note, Reason
 
 
@@ -42,8 +42,10 @@ def judge(
     # `gate = false` is about the pinned baseline. Whoever names another is asking for a verdict.
     enforced = bool(baseline or system is None or system.settings.gate)
     waivers = waivers_for(project, header.system, corpus)
-    waived = {(segment, waiver.kind) for waiver, segment in waivers.items() if segment}
-    policy = Policy(project.settings.gate, project.gated_pairs, enforced, waived)
+    covering = waived_by(waivers, corpus)
+    policy = Policy(
+        project.settings.gate, project.gated_pairs, enforced, lambda finding: bool(covering(finding))
+    )
     evaluation, before, use, given = evaluator.evaluate(output), None, None, list(notes)
     try:
         if baseline := baseline or load_baseline(project, pinned, header.corpus):
@@ -61,8 +63,8 @@ def judge(
         elif use.dropped:
             given.append(Note("project.dropped", segments=tuple(use.dropped)))
     verdict = gate(before, evaluation, policy, given)
-    on_waivers = waiver_notes(waivers, all_findings(evaluation, verdict))
-    verdict = replace(verdict, notes=(*verdict.notes, *on_waivers))
+    used = {waiver for finding in all_findings(evaluation, verdict) for waiver in covering(finding)}
+    verdict = replace(verdict, notes=(*verdict.notes, *waiver_notes(waivers, used)))
     if verdict.comparison is None:
         before = use = None
     else:

@@ -1,6 +1,6 @@
 """Waivers: findings that a team has looked at and accepted, in a table that it commits."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence, Set
 from dataclasses import astuple, dataclass, fields
 from datetime import UTC, datetime
 from pathlib import Path
@@ -10,6 +10,7 @@ from mteval.corpus.corpus import Corpus
 from mteval.corpus.matching import Texts, match_texts
 from mteval.errors import InputError
 from mteval.gate.evaluator import Evaluator
+from mteval.grouping import grouped
 from mteval.io.digests import json_digest
 from mteval.io.settings import require_known, require_lists, suggest
 from mteval.io.sheets import write_table
@@ -35,6 +36,12 @@ class Waiver:
     date: str
     digest: str
     """Digests of the source and the references, joined by a hyphen. They find the segment when lines move."""
+    findings: str = ""
+    """A digest of what each accepted finding was about, such as which placeholder. Blank for any."""
+
+    def covers(self, finding: Finding, source: str) -> bool:
+        """Whether it waives this finding in its segment, which has that `source`."""
+        return finding.kind == self.kind and (not self.findings or _about(finding, source) in self.findings)
 
     @property
     def texts(self) -> Texts:
@@ -81,10 +88,10 @@ def accept(
             )
         _, source, (references,) = _digested(line.segment, line.source, line.references)
         digest = f"{source}-{references}"
-        added += [
-            Waiver(header.corpus, header.system, line.segment, name, storable(reason.strip()), today, digest)
-            for name in ([kind] if kind else kinds)
-        ]
+        for name in [kind] if kind else kinds:
+            about = {_about(each, line.source) for each in (*new, *line.findings) if each.kind == name}
+            cells = name, storable(reason.strip()), today, digest, " ".join(sorted(about))
+            added.append(Waiver(header.corpus, header.system, line.segment, *cells))
     replaced = {_identity(waiver) for waiver in added}
     kept = [waiver for waiver in read_waivers(project) if _identity(waiver) not in replaced]
     path = project.root / WAIVER_FILE
@@ -97,7 +104,7 @@ def read_waivers(project: Project) -> dict[Waiver, str]:
     path = project.root / WAIVER_FILE
     if not path.exists():
         return {}
-    required, optional = ("corpus", "segment", "kind", "reason", "digest"), ("system", "date")
+    required, optional = ("corpus", "segment", "kind", "reason", "digest"), ("system", "date", "findings")
     table = read_table(path, required, optional, may_be_empty=True)
     columns = [[cell.strip() for cell in table.text(field.name)] for field in fields(Waiver)]
     waivers = {Waiver(*cells): table.where(row) for row, cells in enumerate(zip(*columns, strict=True))}
@@ -137,19 +144,33 @@ def waivers_for(project: Project, system: str, corpus: Corpus) -> dict[Waiver, s
     return {waiver: None if (row := rows[waiver.texts]) is None else today[row][0] for waiver in own}
 
 
-def waiver_notes(waivers: dict[Waiver, str | None], findings: Sequence[Finding]) -> Iterator[Note]:
-    """Notes that list the waivers: those in use, and those that match none of a run's `findings`."""
-    found = {(finding.segment, finding.kind) for finding in findings}
-    grouped: dict[tuple[str, str, str], list[str]] = {}
+def waived_by(waivers: Mapping[Waiver, str | None], corpus: Corpus) -> Callable[[Finding], list[Waiver]]:
+    """A function that gives the waivers that cover a finding."""
+    by_segment = grouped((segment, waiver) for waiver, segment in waivers.items())
+    return lambda finding: [
+        waiver
+        for waiver in by_segment.get(finding.segment, ())
+        if waiver.covers(finding, corpus.segments[corpus.rows[finding.segment]].source)
+    ]
+
+
+def waiver_notes(waivers: Mapping[Waiver, str | None], used: Set[Waiver]) -> Iterator[Note]:
+    """Notes that list the waivers: those that a run's findings `used`, and the others."""
+    alike: dict[tuple[str, str, str], list[str]] = {}
     for waiver, segment in waivers.items():
-        state = "waived" if (segment, waiver.kind) in found else "waiver-idle" if segment else "waiver-lapsed"
-        grouped.setdefault((state, waiver.kind, waiver.reason), []).append(segment or waiver.segment)
-    for (state, kind, reason), segments in grouped.items():
+        state = "waived" if waiver in used else "waiver-idle" if segment else "waiver-lapsed"
+        alike.setdefault((state, waiver.kind, waiver.reason), []).append(segment or waiver.segment)
+    for (state, kind, reason), segments in alike.items():
         yield Note(f"project.{state}", kind, tuple(segments), {"reason": reason, "file": WAIVER_FILE})
 
 
 def _identity(waiver: Waiver) -> tuple[str, ...]:
     return waiver.corpus, waiver.system, waiver.segment, waiver.kind, waiver.digest
+
+
+def _about(finding: Finding, source: str) -> str:
+    # With the source in it, the digest of a short text such as a number cannot be guessed.
+    return f"f{json_digest([source.strip(), finding.expected])[:6]}"
 
 
 def _digested(segment: str, source: str, references: Sequence[str]) -> Texts:

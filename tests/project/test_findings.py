@@ -138,6 +138,27 @@ def test_a_waiver_covers_only_its_segment_kind_and_system(waived):
     assert waived.run("--system", "t")[0] == 1
 
 
+def test_a_waiver_does_not_cover_another_fault_of_its_kind_in_its_segment(project):
+    project.corpus(
+        ["{name}さんに{count}件の通知です。", *project.sources[1:]],
+        ["{name} has {count} notices.", *project.references[1:]],
+    )
+    with_lines(project, "{{name}} has {{count}} notices.", [0])
+    project.release()
+    with_lines(project, "You have {{count}} notices.", [0])
+    assert project("accept", project.run()[1]["id"], "--segment", "1", "--reason", "shorter").code == 0
+
+    with_lines(project, "There are {{count}} notices.", [0])
+    assert project.run()[0] == 0
+
+    with_lines(project, "You have some notices.", [0])
+    code, run = project.run()
+    assert (code, [finding["expected"] for finding in run["comparison"]["broken"]]) == (1, ["{count}"])
+
+    assert project("accept", run["id"], "--segment", "1", "--reason", "shorter still").code == 0
+    assert project.run()[0] == 0
+
+
 def test_a_waiver_survives_reordering_and_a_new_baseline(waived):
     waived.system(waived.output(1))
     waived.release()
