@@ -107,7 +107,8 @@ def decoded(content: bytes, path: Path, encoding: str | None, *, normalised: boo
         remedy += (
             ", or name its encoding with `--encoding` or the `encoding` setting: "
             "`cp932` for Shift_JIS, `utf-16` for UTF-16. "
-            f'For this file alone, write `encoding = "cp932"` in {path.name}.toml beside it'
+            "For this file alone, or to overrule an encoding that it declares, "
+            f'write `encoding = "cp932"` in {path.name}.toml beside it'
         )
     try:
         text = content.decode(encoding or "utf-8")

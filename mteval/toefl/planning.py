@@ -79,7 +79,7 @@ def assumed_spread(
     for deviation in (reader, passage, interaction):
         _require_within("a standard deviation", deviation, 0, 50)
     left = accuracy * (100 - accuracy) - reader**2 - passage**2 - interaction**2
-    if not left > 0 or not questions >= 1:
+    if not left > 0 or not 1 <= questions < math.inf:
         raise InputError(
             f"At {accuracy:g}% accuracy, percentages cannot spread that widely, or there are too few "
             "questions. Give smaller standard deviations, an accuracy nearer 50, and at least one question."
