@@ -23,6 +23,7 @@ from importlib import import_module
 from importlib.util import find_spec
 from itertools import cycle, islice, pairwise, product
 from pathlib import Path
+from statistics import fmean
 
 MODULES = {"mteval": "mteval.metrics.scoring"}
 
@@ -288,8 +289,11 @@ def process_rows(table, english, japanese, folder):
             ours = table.best(time_mteval, "compare", work, *options)
             table.row(describe(f"compare, {label}", work), ours, "sacrebleu", theirs)
     pairs = changes(japanese, 6)
-    ours = table.best(time_run, write_project(folder / "project", japanese, 2, pairs))
-    calls = [time_sacrebleu(replace(japanese, systems=list(pair)), "--paired-bs") for pair in pairs * 2]
+    project, jobs, calls = write_project(folder / "project", japanese, 2, pairs), [], []
+    for pair in pairs:  # By turns, since a machine's pace drifts in the time that all the calls take.
+        jobs.append(time_run(project))
+        calls += [time_sacrebleu(replace(japanese, systems=list(pair)), "--paired-bs") for _ in range(2)]
+    ours = Timing(fmean(job.wall for job in jobs), fmean(job.cpu for job in jobs))
     theirs = Timing(sum(call.wall for call in calls), sum(call.cpu for call in calls))
     table.row("run, en-ja, 6 changed systems on 2 corpora; peer: 12 calls", ours, "sacrebleu", theirs)
     for work in (
