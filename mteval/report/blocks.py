@@ -2,7 +2,7 @@
 
 import re
 import unicodedata
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from typing import NamedTuple
 
 from mteval.report.wording import visible
@@ -38,6 +38,12 @@ class TitledTable(NamedTuple):
 
 Blocks = Iterator[str | TitledTable]
 """A table that has no rows is not shown."""
+
+
+def filled_table(rows: Sequence[Mapping[str, object]], title: str = "") -> TitledTable:
+    """A table of rows whose cells are given by column. A column that no row fills is left out."""
+    columns = [column for column in rows[0] if any(row[column] for row in rows)]
+    return TitledTable(columns, [[row[column] for column in columns] for row in rows], title)
 
 
 def _width(text: str) -> int:

@@ -177,9 +177,7 @@ def _scores(header: RunHeader) -> dict[str, _Value]:
     if (toefl := header.toefl) and toefl.score is not None:
         # Estimates get a chart of their own, so that none is taken for what people scored.
         name = f"{'estimated ' * toefl.estimated}TOEFL-style score{' (simulated readers)' * toefl.simulated}"
-        scores[name] = _Value(
-            toefl.score, toefl_wording.score_text(toefl) + ", extrapolated" * toefl.extrapolated, toefl.design
-        )
+        scores[name] = _Value(toefl.score, toefl_wording.labelled_score(toefl), toefl.design)
     if reading := header.reading:
         text = f"{reading.accuracy:.1f}%"
         scores["model-read accuracy"] = _Value(reading.accuracy, text, reading.signature)

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from typing import TYPE_CHECKING
 
 from mteval.metrics.settings import BUILT_IN
-from mteval.report.blocks import TitledTable
+from mteval.report.blocks import TitledTable, filled_table
 from mteval.report.wording import amount, decimals, p_text, tally
 
 if TYPE_CHECKING:
@@ -53,9 +53,7 @@ def runs_table(headers: "Sequence[RunHeader]", *, with_ids: bool = False) -> Tit
             "TOEFL-style": run_score_cell(header.toefl) if header.toefl else None,
         }
 
-    rows = [cells(header) for header in headers]
-    columns = [column for column in rows[0] if any(row[column] for row in rows)]
-    return TitledTable(columns, [[row[column] for column in columns] for row in rows])
+    return filled_table([cells(header) for header in headers])
 
 
 def _placement_cell(placement: "Placement") -> str:

@@ -163,6 +163,11 @@ def score_text(result: SystemResult | RunScore) -> str:
     return f"{points(result.score)} ({points(result.low)}-{points(result.high)})"
 
 
+def labelled_score(result: SystemResult | RunScore) -> str:
+    """`score_text`, with the word that must stand beside a score from beyond the conversion's table."""
+    return score_text(result) + ", extrapolated" * result.extrapolated
+
+
 def tested_cells(difference: TestedDifference) -> list[str]:
     """A difference's size, interval, p and significance."""
     if (p_value := difference.p_value) is None:
@@ -185,7 +190,7 @@ def shortfall_text(found: Shortfall) -> str:
 
 def run_score_cell(result: RunScore) -> str:
     """A run's score, short enough for a table of runs."""
-    parts = ["est. " * result.estimated + score_text(result) + ", extrapolated" * result.extrapolated]
+    parts = ["est. " * result.estimated + labelled_score(result)]
     if result.changed:
         parts.append(f"{result.changed} of {result.segments} unread")
     if result.simulated:
@@ -196,7 +201,7 @@ def run_score_cell(result: RunScore) -> str:
 def describe_run_score(result: RunScore, system: str, study: str) -> str:
     """How much of a run's text people have read, its score, and whether new readers are due."""
     who = named("simulated readers" if result.simulated else "readers", result.condition)
-    figure = score_text(result) + ", extrapolated" * result.extrapolated
+    figure = labelled_score(result)
     if result.score is not None and not result.changed:
         return (
             f"TOEFL-style score {figure}; all {counted(result.segments, 'paragraph')} are as {who} saw them."

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, NamedTuple
 from mteval.errors import InputError
 from mteval.io.outputs import FIGURES, require_output
 from mteval.report.figures import Figure, axis_around, draw
-from mteval.report.toefl import named, score_text, tested_cells
+from mteval.report.toefl import labelled_score, named, tested_cells
 
 if TYPE_CHECKING:
     from mteval.toefl.scoring import StudyResult
@@ -34,7 +34,7 @@ def scores_figure(result: StudyResult, earlier: Collection[str] = ()) -> Figure:
     rows = [
         _Row(
             named(each.name, each.condition) + roles.get(each.name, ""),
-            score_text(each) + ", extrapolated" * each.extrapolated,
+            labelled_score(each),
             each.score,
             each.low,
             each.high,

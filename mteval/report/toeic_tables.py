@@ -6,7 +6,7 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from mteval.report.blocks import Blocks, TitledTable
+from mteval.report.blocks import Blocks, TitledTable, filled_table
 from mteval.report.toeic import bands, caveats, headline, panel_phrase, points
 from mteval.report.wording import counted
 from mteval.toeic.placement import Placement, PlacementDifference, system_half_width
@@ -85,12 +85,8 @@ def show_calibration(result: Calibration, output: Path) -> Blocks:
 
 def show_placements(result: Placements) -> Blocks:
     scale, rows = result.scale, [_placement(result.scale, p) for p in result.placements]
-    columns = [column for column in rows[0] if any(row[column] for row in rows)]
-    yield TitledTable(
-        columns,
-        [[row[column] for column in columns] for row in rows],
-        f"Estimates from {_panel(scale)}" + ("; not official scores" if scale.scoring else ""),
-    )
+    title = f"Estimates from {_panel(scale)}" + ("; not official scores" if scale.scoring else "")
+    yield filled_table(rows, title)
     if gaps := [[name, *_difference(gap)] for name, gap in result.differences.items()]:
         yield TitledTable(
             ["Name", "Difference", "95% interval", "Note"],
