@@ -86,7 +86,7 @@ def _endings(text: str) -> dict[str, list[Span]]:
     # A quotation may also begin before the line, or run on after it.
     start, end = text.rfind("」") + 1, len(text.partition("「")[0])
     stops = [match.start() for match in _STOP.finditer(text, start, end)]
-    endings: dict[str, list[Span]] = {"polite": [], "plain": []}
+    endings: dict[str, list[Span]] = {form: [] for form in _FORMS}
     for stop in [*stops, end] if end == len(text) and stops[-1:] != [end - 1] else stops:
         ending = _ENDING.search(text, max(stop - LONGEST_ENDING, 0), stop)
         # A line with no full stop may be a heading or a button, which are in the plain form in any text.

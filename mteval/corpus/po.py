@@ -109,10 +109,9 @@ def _usual_forms(language: str) -> _Forms:
 
 def _forms_by(rule: str) -> _Forms:
     """The forms that everyday counts take. French has a third for millions, which most catalogues lack."""
-    form_of = gettext.c2py(rule)
-    one, greater = form_of(1), set(map(form_of, range(2, 200)))
-    uses = Counter(map(form_of, range(200)))
-    return _Forms(len(uses), None if one in greater else one, frozenset(f for f in uses if uses[f] == 1))
+    form_of = list(map(gettext.c2py(rule), range(200)))
+    uses, singular = Counter(form_of), None if form_of[1] in form_of[2:] else form_of[1]
+    return _Forms(len(uses), singular, frozenset(form for form in uses if uses[form] == 1))
 
 
 def _units(entries: list[Message], stated: _Forms, usual: _Forms) -> Iterator[Unit]:
